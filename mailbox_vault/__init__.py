@@ -1,0 +1,24 @@
+"""Memory and mail for teams of coding agents.
+
+The names in `__all__` are the public API. They are imported on first use, so that hooks start fast.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mailbox_vault.core.errors import MailboxError
+    from mailbox_vault.vault import Vault
+
+__version__ = "1.0.0"
+__all__ = ["MailboxError", "Vault"]
+
+_HOMES = {"MailboxError": "core.errors", "Vault": "vault"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

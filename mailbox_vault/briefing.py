@@ -1,0 +1,1 @@
+"""An agent's spawn block: its memory and a line about its mail."""

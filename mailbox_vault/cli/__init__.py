@@ -1,0 +1,1 @@
+"""The `mailbox` command: a file for each group of verbs."""

@@ -1,0 +1,1 @@
+"""What every other layer stands on: finding the vault, names, text, files and guards."""

@@ -1,0 +1,39 @@
+"""Errors meant for the user. Each message names the cause and the way out."""
+
+from __future__ import annotations
+
+
+class MailboxError(Exception):
+    """Something was refused or failed, and nothing was lost."""
+
+
+class InvalidError(MailboxError):
+    """A name, value or text that cannot be used."""
+
+
+class TooLargeError(InvalidError):
+    """Input past one of the stated limits."""
+
+
+class SecretError(InvalidError):
+    """Text that holds a secret."""
+
+
+class NotFoundError(MailboxError):
+    """No such agent, finding or message."""
+
+
+class NewerFormatError(MailboxError):
+    """Data written by a later release, which this one leaves untouched."""
+
+
+def reason(error: OSError) -> str:
+    """The system's words for a failure, without the number and the path."""
+    return (error.strerror or str(error)).lower()
+
+
+def cannot_write(path: str, error: OSError) -> MailboxError:
+    return MailboxError(
+        f"cannot write {path}: {reason(error)}. What was stored before is unchanged; "
+        "free some space or allow writing there, then try again."
+    )

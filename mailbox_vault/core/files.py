@@ -1,0 +1,112 @@
+"""File reads and writes that leave either the old content or the new, whole and on disk."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+
+from mailbox_vault.core.encoding import decode, wide_codec
+from mailbox_vault.core.errors import cannot_write
+
+_BINARY = getattr(os, "O_BINARY", 0)
+
+
+def read_bytes(path: str) -> bytes:
+    """A regular file's content. A pipe or device in its place is an error, not a hang."""
+    with open(os.open(path, os.O_RDONLY | _BINARY | getattr(os, "O_NONBLOCK", 0)), "rb") as file:
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            raise OSError(errno.EINVAL, "Not a regular file", path)
+        return file.read()
+
+
+def read_text(path: str) -> str:
+    """The file's text however it was saved, with `\\n` line ends; empty if there is no file."""
+    try:
+        return decode(read_bytes(path))
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+
+
+def make_folder(path: str, mode: int = 0o777) -> None:
+    if os.path.isdir(path):
+        return
+    parent = os.path.dirname(path)
+    if parent != path:
+        make_folder(parent)
+    try:
+        os.makedirs(path, mode, exist_ok=True)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    sync_folder(parent)
+
+
+def append(path: str, text: str) -> None:
+    """Add text on a line of its own, in the file's encoding. The caller holds the vault's lock."""
+    make_folder(os.path.dirname(path))
+    try:
+        with open(path, "a+b", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(0)
+            codec = (size % 2 == 0 and wide_codec(file.read(4))) or "utf-8"
+            file.seek(max(size - 2, 0))
+            end = file.read(2)
+            if end and not end.endswith(("\n".encode(codec), b"\n\0")):
+                text = "\n" + text
+            try:
+                _write_all(file.fileno(), text.encode(codec))
+            except BaseException:
+                file.truncate(size)
+                if not size:
+                    os.unlink(path)
+                raise
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    if not size:
+        sync_folder(os.path.dirname(path))
+
+
+def write_atomically(path: str, content: str | bytes, mode: int | None = None) -> None:
+    """Replace a file by rename. It keeps its permissions unless `mode` is given, and its link."""
+    path = os.path.realpath(path)
+    folder = os.path.dirname(path)
+    make_folder(folder)
+    draft = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
+    try:
+        if mode is None and os.path.exists(path):
+            mode = stat.S_IMODE(os.stat(path).st_mode)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
+        descriptor = os.open(draft, flags, 0o666 if mode is None else mode)
+        try:
+            try:
+                _write_all(descriptor, content.encode() if isinstance(content, str) else content)
+            finally:
+                os.close(descriptor)
+            if mode is not None:
+                os.chmod(draft, mode)
+            os.replace(draft, path)
+        except BaseException:
+            os.unlink(draft)
+            raise
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    sync_folder(folder)
+
+
+def sync_folder(path: str) -> None:
+    """Make a new name in the folder survive a power cut, where the system allows it."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        pass
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+    os.fsync(descriptor)

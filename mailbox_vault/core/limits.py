@@ -1,0 +1,32 @@
+"""How much may be stored at once."""
+
+from __future__ import annotations
+
+from mailbox_vault.core.errors import TooLargeError
+
+TEXT_BYTES = 1 << 20
+SUBJECT_CHARACTERS = 1000
+ATTACHMENT_BYTES = 100 << 20
+
+
+def text_too_large(what: str) -> TooLargeError:
+    return TooLargeError(
+        f"{what} is over the limit of 1 MiB. Keep the long text in a file and name the file here."
+    )
+
+
+def check_text(text: str, what: str) -> None:
+    if len(text) > TEXT_BYTES or len(text.encode("utf-8", "replace")) > TEXT_BYTES:
+        raise text_too_large(what)
+
+
+def check_subject(subject: str, what: str = "the subject") -> None:
+    if len(subject) > SUBJECT_CHARACTERS:
+        raise TooLargeError(
+            f"{what} is over the limit of {SUBJECT_CHARACTERS:,} characters. Shorten it."
+        )
+
+
+def check_attachment(size: int, name: str) -> None:
+    if size > ATTACHMENT_BYTES:
+        raise TooLargeError(f"{name} is over the limit of 100 MiB. Send its path instead.")

@@ -1,0 +1,139 @@
+"""Finding the vault, and making it ready for a write."""
+
+from __future__ import annotations
+
+import os
+
+from mailbox_vault.core.errors import MailboxError, cannot_write
+from mailbox_vault.core.files import make_folder, write_atomically
+from mailbox_vault.core.git import Repo, ancestors, find_repo
+
+# Spelled as an escape of the file system's own bytes, so that a C locale finds the same folder.
+PSI = os.fsdecode("ψ".encode())
+VAULT_PATH = os.path.join(PSI, "memory", "mailbox")
+STATE_FOLDER = ".vault"
+
+
+class Location:
+    """Where a vault is, whether or not it exists yet."""
+
+    __slots__ = ("home", "root", "work")
+
+    def __init__(self, root: str, home: Repo | None, work: Repo | None) -> None:
+        self.root = root
+        """The `mailbox` folder."""
+        self.home = home
+        """The repository that holds the vault."""
+        self.work = work
+        """The work tree that the caller is in: findings speak of its branch and files."""
+
+    def exists(self) -> bool:
+        return os.path.isdir(self.root)
+
+    def path(self, *parts: str) -> str:
+        return os.path.join(self.root, *parts)
+
+    def state(self, *parts: str) -> str:
+        """A path in this machine's state: locks, the index, mail, running agents."""
+        return self.path(STATE_FOLDER, *parts)
+
+    def prepare(self) -> None:
+        """Create the vault and its state folder if need be. Only writers call this."""
+        ignore = self.state(".gitignore")
+        if not os.path.exists(ignore):
+            make_folder(self.state())
+            write_atomically(ignore, "*\n")
+
+    def lock(self, name: str = "write", timeout: float = 60) -> Lock:
+        """A lock over the whole vault that dies with its process. It cannot be nested."""
+        return Lock(self, name, timeout)
+
+
+class Lock:
+    def __init__(self, location: Location, name: str, timeout: float) -> None:
+        import filelock
+
+        location.prepare()
+        self._timeout = timeout
+        self._lock = filelock.FileLock(location.state(f"{name}.lock"), timeout=timeout)
+
+    def __enter__(self) -> None:
+        try:
+            self._lock.acquire(poll_interval=0.005)
+        except TimeoutError as error:
+            raise MailboxError(
+                f"another process has held {self._lock.lock_file} for over {self._timeout:g} s. "
+                "Nothing was changed; try again, or end that process if it is stuck."
+            ) from error
+        except OSError as error:
+            raise cannot_write(self._lock.lock_file, error) from error
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+
+def locate(
+    path: str | os.PathLike[str] | None = None, *, start: str | None = None, work: str | None = None
+) -> Location:
+    """The vault at `path`, else at `MAILBOX_VAULT`, else the one for the folder `start`.
+
+    `start` is the current folder by default. `work` is the caller's folder, if it is another.
+    """
+    named = os.fspath(path) if path is not None else os.environ.get("MAILBOX_VAULT", "")
+    start = _above_psi(os.path.abspath(start) if start else _current_folder(named))
+    here = find_repo(start)
+    if named:
+        root = os.path.abspath(os.path.expanduser(named))
+        home = find_repo(_above_psi(root))
+        belongs_to_home = home and root.endswith(VAULT_PATH)
+        if not here or (home and belongs_to_home and home.common_dir != here.common_dir):
+            here = home
+    else:
+        root = os.path.join(_project_folder(start, here), VAULT_PATH)
+        home = here
+    _refuse_broken_path(root)
+    return Location(root, home, (work and find_repo(os.path.abspath(work))) or here)
+
+
+def _project_folder(start: str, repo: Repo | None) -> str:
+    if repo:
+        return repo.main_checkout() or repo.top
+    return next((f for f in ancestors(start) if os.path.lexists(os.path.join(f, PSI))), start)
+
+
+def _current_folder(named: str) -> str:
+    try:
+        physical = os.getcwd()
+    except OSError as error:
+        if os.path.isabs(named):
+            return named
+        raise MailboxError(
+            "the current folder no longer exists. Change to the project's folder, "
+            "or give --vault with a full path."
+        ) from error
+    # After `cd ψ` through a symlink, only the shell remembers which project we came from.
+    logical = os.environ.get("PWD", "")
+    if PSI in logical.split(os.sep) and os.path.realpath(logical) == physical:
+        return logical
+    return physical
+
+
+def _above_psi(path: str) -> str:
+    """From inside `ψ`, which may be a repository of its own, the folder that holds it."""
+    return next((os.path.dirname(f) for f in ancestors(path) if os.path.basename(f) == PSI), path)
+
+
+def _refuse_broken_path(root: str) -> None:
+    for folder in ancestors(root):
+        if os.path.isdir(folder):
+            return
+        if os.path.islink(folder):
+            raise MailboxError(
+                f"{folder} is a link to {os.readlink(folder)}, which is not a folder that can be "
+                "reached. Mount or restore that folder, or correct the link."
+            )
+        if os.path.exists(folder):
+            raise MailboxError(
+                f"{folder} is a file, but the vault needs a folder there. "
+                "Move the file, or name another vault with --vault."
+            )

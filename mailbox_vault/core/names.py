@@ -1,0 +1,98 @@
+"""Agents' names. The same name, however it is cased or composed, is the same mailbox."""
+
+from __future__ import annotations
+
+import os
+
+from mailbox_vault.core.errors import InvalidError, MailboxError, reason
+from mailbox_vault.core.text import clip, one_line, well_formed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+EVERYONE = "all"
+LEAD = "lead"
+_OTHER_TOOLS_FOLDER = "teams"
+_ROOT_FILES = ("standing-orders.md", "orders-history.md", "ledger.jsonl")
+_MAX_BYTES = 200
+_DEVICES = {"con", "prn", "aux", "nul", *(f"{d}{n}" for d in ("com", "lpt") for n in range(1, 10))}
+
+
+def clean(name: str) -> str:
+    """Trimmed and in NFC."""
+    if name.isascii():
+        return name.strip()
+    import unicodedata
+
+    return unicodedata.normalize("NFC", well_formed(name).strip())
+
+
+def fold(name: str) -> str:
+    """The form in which names are compared."""
+    return clean(clean(name).casefold())
+
+
+def check_new(name: str) -> str:
+    """The name as a new mailbox's folder would spell it, or an error that says what is wrong."""
+    name = clean(name)
+    if problem := _problem(name):
+        shown = clip(one_line(name), 60)
+        raise InvalidError(f"'{shown}' cannot name an agent: {problem}. Use a name like 'scout'.")
+    return name
+
+
+def _problem(name: str) -> str | None:
+    if not name:
+        return "it is empty"
+    if len(name.encode()) > _MAX_BYTES:
+        return f"it is longer than {_MAX_BYTES} bytes"
+    if one_line(name) != " ".join(filter(None, name.split(" "))):
+        return "it holds a control character or unusual white space"
+    if forbidden := next((c for c in name if c in '/\\<>:"|?*'), None):
+        return f"it holds '{forbidden}'"
+    if name.startswith(".") or name.endswith("."):
+        return "it starts or ends with a dot"
+    folded = fold(name)
+    if folded in (EVERYONE, _OTHER_TOOLS_FOLDER, *_ROOT_FILES) or folded.split(".")[0] in _DEVICES:
+        return "that name is reserved"
+    return None
+
+
+def agent_folders(root: str) -> list[str]:
+    """The mailboxes of the vault at `root`, as their folders spell them."""
+    try:
+        with os.scandir(root) as entries:
+            folders = [entry.name for entry in entries if entry.is_dir()]
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise MailboxError(
+            f"cannot read {root}: {reason(error)}. Check its permissions."
+        ) from error
+    agents = (f for f in folders if not f.startswith(".") and fold(f) != _OTHER_TOOLS_FOLDER)
+    return sorted(agents, key=lambda folder: (fold(folder), folder))
+
+
+def close_match(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this one looks like a slip of the fingers for."""
+    wanted = fold(name)
+    for candidate in known:
+        other = fold(candidate)
+        # `worker-1` and `worker-2` are colleagues, not typing mistakes.
+        numbered = wanted.rstrip("0123456789-_") == other.rstrip("0123456789-_")
+        if not numbered and min(len(wanted), len(other)) >= 3 and _one_slip_apart(wanted, other):
+            return candidate
+    return None
+
+
+def _one_slip_apart(a: str, b: str) -> bool:
+    """One letter added, dropped or changed, or two neighbours swapped."""
+    while a and a[:1] == b[:1]:
+        a, b = a[1:], b[1:]
+    return a[1:] == b or a == b[1:] or a[1:] == b[1:] or (a[1::-1] == b[:2] and a[2:] == b[2:])
+
+
+def named_caller(explicit: str | None = None) -> str | None:
+    """Who is calling, if they said: by `--as`, else by `MAILBOX_AGENT`."""
+    return clean(explicit or "") or clean(os.environ.get("MAILBOX_AGENT", "")) or None

@@ -1,0 +1,1 @@
+"""Mail between agents: one SQLite store for the CLI, hooks, MCP and HTTP."""

@@ -1,0 +1,1 @@
+"""Knowledge as Markdown: findings, orders, context, the spawn block, search and merging."""

@@ -1,0 +1,1 @@
+"""The HTTP bridge, the MCP server and the dashboard. They need the `server` extra."""

@@ -1,0 +1,49 @@
+"""Helpers that several test files use."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+MAILBOX = str(Path(sys.executable).with_name("mailbox"))
+
+
+def run_mailbox(*arguments, status=0, input=None, env=None, **options):
+    """Run the installed command and check its exit status (unless that is None)."""
+    feed = {"stdin": subprocess.DEVNULL} if input is None else {"input": input}
+    done = subprocess.run(
+        [MAILBOX, *map(str, arguments)],
+        capture_output=True,
+        encoding=None if isinstance(input, bytes) else "utf-8",
+        env={**os.environ, **(env or {})},
+        timeout=120,
+        **feed,
+        **options,
+    )
+    assert status in (None, done.returncode), (done.returncode, done.stdout, done.stderr)
+    assert "Traceback (most recent" not in str(done.stderr)
+    return done
+
+
+def mailbox_json(*arguments, **options):
+    return json.loads(run_mailbox(*arguments, "--json", **options).stdout)
+
+
+def git(*arguments, check=True, **options):
+    done = subprocess.run(["git", *map(str, arguments)], capture_output=True, text=True, **options)
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.strip()
+
+
+def put(path, content):
+    """Write a file and the folders above it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def made_up_token():
+    """Shaped like a GitHub token, and put together here so that no scanner finds one."""
+    return "gh" + "p_" + "aB3dE6gH9" * 4
