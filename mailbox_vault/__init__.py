@@ -8,12 +8,19 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mailbox_vault.core.errors import MailboxError
+    from mailbox_vault.mail.message import Message
+    from mailbox_vault.memory.views import Finding
     from mailbox_vault.vault import Vault
 
 __version__ = "1.0.0"
-__all__ = ["MailboxError", "Vault"]
+__all__ = ["Finding", "MailboxError", "Message", "Vault"]
 
-_HOMES = {"MailboxError": "core.errors", "Vault": "vault"}
+_HOMES = {
+    "Finding": "memory.views",
+    "MailboxError": "core.errors",
+    "Message": "mail.message",
+    "Vault": "vault",
+}
 
 
 def __getattr__(name: str) -> object:

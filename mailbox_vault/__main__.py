@@ -21,9 +21,25 @@ def main() -> None:
 
 
 def _dispatch(arguments: list[str]) -> int:
+    if len(arguments) == 2 and arguments[0] == "load" and not arguments[1].startswith("-"):
+        return _load(arguments[1])
     from mailbox_vault.cli.app import run
 
     return run(arguments)
+
+
+def _load(agent: str) -> int:
+    from mailbox_vault.briefing import brief
+    from mailbox_vault.core.errors import MailboxError
+    from mailbox_vault.core.location import locate
+    from mailbox_vault.core.text import printable
+
+    try:
+        print(brief(locate(), agent).text)
+    except MailboxError as error:
+        print(f"mailbox: {printable(str(error))}", file=sys.stderr)
+        return 1
+    return 0
 
 
 def _speak_utf8() -> None:

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 REPOSITORY = Path(__file__).resolve().parent.parent
 MAILBOX = str(Path(sys.executable).with_name("mailbox"))
 
@@ -47,3 +49,10 @@ def put(path, content):
 def made_up_token():
     """Shaped like a GitHub token, and put together here so that no scanner finds one."""
     return "gh" + "p_" + "aB3dE6gH9" * 4
+
+
+def unavailable(reason):
+    """Skip a test whose tool is missing, except in CI, which installs them all."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from mailbox_vault import __version__
-from mailbox_vault.cli import mail, mcp, memory, serve, setup
+from mailbox_vault.cli import doctor, documents, findings, mail, mailboxes, mcp, serve, setup
 from mailbox_vault.cli.output import notice, say
 from mailbox_vault.cli.verbs import Verb
 from mailbox_vault.core.errors import MailboxError, reason
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode="rich" if sys.stdout.isatty() and sys.stderr.isatty() else None,
     pretty_exceptions_enable=False,
 )
-for group in (memory, mail, setup, serve, mcp):
+for group in (findings, documents, mailboxes, mail, setup, doctor, serve, mcp):
     app.add_typer(group.app)
 
 

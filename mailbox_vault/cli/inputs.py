@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import sys
+from datetime import datetime
 from typing import BinaryIO
 
 import typer
@@ -34,6 +35,17 @@ def given_body(words: list[str] | None, file: str | None) -> str:
     if not words and file is None and _stdin_is_piped():
         words = ["-"]
     return given_text(words, file, "the body") or ""
+
+
+def given_moment(text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    from mailbox_vault.core.human_times import parse_moment
+
+    try:
+        return parse_moment(text)
+    except MailboxError as error:
+        raise typer.BadParameter(str(error)) from error
 
 
 def _stdin_is_piped() -> bool:

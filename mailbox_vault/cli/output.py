@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import atexit
 import json
 import re
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from mailbox_vault.core.text import one_line, printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 def say(text: str = "") -> None:
@@ -44,6 +49,27 @@ def say_markdown(text: str) -> None:
             if token.type == "softbreak":
                 token.type = "hardbreak"
     Console().print(page)
+
+
+class IndexProgress:
+    """A progress bar on a terminal, while many files are being indexed."""
+
+    _bar: Progress
+
+    def __call__(self, done: int, total: int) -> None:
+        if total < 200 or not sys.stderr.isatty():
+            return
+        if done == 1:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            self._bar = Progress(console=Console(stderr=True), transient=True)
+            self._bar.add_task("Indexing", total=total)
+            self._bar.start()
+            atexit.register(self._bar.stop)  # or Ctrl-C would leave the cursor hidden
+        self._bar.update(self._bar.task_ids[0], completed=done)
+        if done == total:
+            self._bar.stop()
 
 
 def say_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

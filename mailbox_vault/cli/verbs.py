@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from mailbox_vault.cli.output import notice
+from mailbox_vault.cli.output import IndexProgress, notice
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import locate
@@ -71,10 +71,14 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value."
 FileOption = Annotated[
     str | None, typer.Option("--file", metavar="PATH", help="Take the text from this file.")
 ]
+SinceOption = Annotated[
+    str | None,
+    typer.Option("--since", metavar="WHEN", help="From then on: a date, yesterday, '2 days'."),
+]
 RedactOption = Annotated[
     bool, typer.Option("--redact", help="Mask secrets instead of refusing the text.")
 ]
 
 
 def open_vault(path: str | None, caller: str | None) -> Vault:
-    return Vault(path, caller=caller, on_notice=notice)
+    return Vault(path, caller=caller, on_notice=notice, on_progress=IndexProgress())

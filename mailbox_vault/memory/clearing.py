@@ -1,0 +1,84 @@
+"""Moving a mailbox out of the vault, and bringing back what has gone from it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from itertools import count
+
+from mailbox_vault.core import names, times
+from mailbox_vault.core.errors import NotFoundError, cannot_write
+from mailbox_vault.core.files import sync_folder
+from mailbox_vault.core.location import Location
+from mailbox_vault.memory import copies
+from mailbox_vault.memory.mailboxes import Mailbox
+from mailbox_vault.memory.recovery import Recovery
+from mailbox_vault.memory.scribe import Notify, writing
+
+
+def clear(location: Location, agent: str) -> str:
+    """Move the mailbox to a private temporary folder, and give that folder's path."""
+    Mailbox(location, agent).require()
+    with writing(location):
+        folder = Mailbox(location, agent).require().name
+        path, now = location.path(folder), times.now()
+        target = _private_folder(f"mailbox-{folder}-{now.astimezone():%Y%m%d_%H%M%S}")
+        copies.set_aside(location, folder, now)
+        if os.path.islink(path):
+            shutil.copytree(path, target, symlinks=True, dirs_exist_ok=True)
+            os.chmod(target, 0o700)
+            os.unlink(path)
+        else:
+            for name in os.listdir(path):
+                shutil.move(os.path.join(path, name), os.path.join(target, name))
+            os.rmdir(path)
+        sync_folder(location.root)
+    return target
+
+
+def _private_folder(name: str) -> str:
+    first = os.path.join(tempfile.gettempdir(), name)
+    for attempt in count(1):
+        path = first if attempt == 1 else f"{first}-{attempt}"
+        try:
+            os.mkdir(path, 0o700)
+            break
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise cannot_write(path, error) from error
+    return path
+
+
+def restore(location: Location, agent: str, notify: Notify) -> list[str]:
+    """Merge the safety copies into the vault, and give the files that gained something.
+
+    `all` takes every mailbox, but leaves what was cleared on purpose.
+    """
+    if not _copies_for(location, agent):
+        if Mailbox(location, agent).exists():
+            return []
+        raise NotFoundError(
+            f"there are no safety copies for {names.clean(agent)} in {copies.places(location)[0]}. "
+            "Check the name; what was committed can be had back with git."
+        )
+    with writing(location, notify) as scribe:
+        recovery = Recovery(location, scribe)
+        for file, path in _copies_for(location, agent):
+            recovery.take(file, path)
+    return list(recovery.gains)
+
+
+def _copies_for(location: Location, agent: str) -> list[tuple[str, str]]:
+    everyone = names.fold(agent) == names.EVERYONE
+    mailbox = Mailbox(location, agent)
+    own, shared = [], []
+    for generation in copies.generations(location):
+        for file, path in copies.copied_files(generation):
+            if "/" not in file:
+                shared.append((file, path))
+            elif os.path.basename(generation) == copies.CURRENT if everyone else mailbox.owns(file):
+                own.append((file, path))
+    # Without the ledger, findings that were withdrawn would come back as true.
+    return own + shared if own or everyone or mailbox.exists() else []

@@ -1,0 +1,84 @@
+"""Safety copies: what we wrote, kept where `git reset --hard` and `git clean` do not reach.
+
+Each copy has its file's path plus `.copy`, under `current/` or, once its mailbox has been cleared,
+under `cleared-<time>/`.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from datetime import datetime
+
+from mailbox_vault.core import files
+from mailbox_vault.core.errors import MailboxError
+from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.location import Location
+
+CURRENT = "current"
+SUFFIX = ".copy"
+
+
+def places(location: Location) -> list[str]:
+    """Where copies go: beside git's own data, else in the vault's state."""
+    fallback = location.state("copies")
+    if not (repo := location.home):
+        return [fallback]
+    inside = os.path.relpath(location.root, repo.main_checkout() or repo.top)
+    key = short_hash(os.fsencode(inside.replace(os.sep, "/")))
+    return [os.path.join(repo.common_dir, "mailbox-vault", key), fallback]
+
+
+def keep(location: Location, generation: str, file: str, write: Callable[[str], None]) -> None:
+    """Write one copy in the first place that takes it."""
+    *preferred, last = (os.path.join(p, generation, file + SUFFIX) for p in places(location))
+    for path in preferred:
+        try:
+            return write(path)
+        except MailboxError:
+            continue
+    return write(last)
+
+
+def generations(location: Location) -> list[str]:
+    """The folders of copies, newest first."""
+    found = []
+    for place in places(location):
+        if os.path.isdir(place):
+            found += [(name, os.path.join(place, name)) for name in os.listdir(place)]
+    return [path for _, path in sorted(found, reverse=True)]  # `current` sorts after `cleared`
+
+
+def copied_files(generation: str) -> Iterator[tuple[str, str]]:
+    """Each copy's file, named from the vault's root, and where the copy is."""
+    for file, path in walk(generation):
+        if file.endswith(SUFFIX):
+            yield file.removesuffix(SUFFIX), path
+
+
+def walk(top: str) -> Iterator[tuple[str, str]]:
+    """Every regular file below `top`: its name from there, and its path."""
+
+    def refuse(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError | NotADirectoryError):
+            raise error
+
+    for folder, _, names in os.walk(top, onerror=refuse):
+        for path in (os.path.join(folder, name) for name in sorted(names)):
+            if os.path.isfile(path):
+                yield os.path.relpath(path, top).replace(os.sep, "/"), path
+
+
+def set_aside(location: Location, folder: str, time: datetime) -> None:
+    """Copy a whole mailbox, and stop expecting its files in the vault."""
+    generation = f"cleared-{time:%Y%m%dT%H%M%S%f}"  # `-whole` sorts as newer than `-ours`
+    for file, path in walk(location.path(folder)):
+        keep(location, generation + "-whole", f"{folder}/{file}", _writer(files.read_bytes(path)))
+    for place in places(location):
+        if os.path.isdir(written := os.path.join(place, CURRENT, folder)):
+            files.make_folder(os.path.join(place, generation + "-ours"))
+            os.rename(written, os.path.join(place, generation + "-ours", folder))
+
+
+def _writer(content: bytes) -> Callable[[str], None]:
+    return lambda path: files.write_atomically(path, content)

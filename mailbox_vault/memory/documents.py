@@ -1,0 +1,100 @@
+"""Standing orders and context: texts that are replaced, with every earlier version kept."""
+
+from __future__ import annotations
+
+from mailbox_vault.core import limits, names, times
+from mailbox_vault.core.errors import InvalidError, NotFoundError
+from mailbox_vault.core.files import read_text
+from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.intake import accept_text
+from mailbox_vault.core.location import Location
+from mailbox_vault.core.secrets import guard
+from mailbox_vault.memory.entry_format import render_entry
+from mailbox_vault.memory.mailboxes import HISTORIES, ORDERS, Mailbox
+from mailbox_vault.memory.records import identify
+from mailbox_vault.memory.scribe import Notify, Scribe, check_agent, writing
+from mailbox_vault.memory.views import Version
+
+
+class Document:
+    """One agent's orders or context, or the orders for all."""
+
+    def __init__(self, location: Location, agent: str, name: str, notify: Notify) -> None:
+        self._location, self._name, self._notify = location, name, notify
+        self._is_shared = name == ORDERS and names.fold(agent) == names.EVERYONE
+        self.agent = names.EVERYONE if self._is_shared else Mailbox(location, agent).name
+        self.noun = "standing orders" if name == ORDERS else "saved context"
+
+    def text(self) -> str:
+        return self._read(self._name).strip("\n")
+
+    def history(self) -> list[Version]:
+        """Newest first."""
+        return versions(self._read(HISTORIES[self._name]))
+
+    def replace(self, text: str, *, add: bool = False, redact: bool = False) -> None:
+        text = accept_text(text, "the text", redact=redact)
+        text = (
+            text.replace("\ufeff", "").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+        )
+        if not text.strip():
+            raise InvalidError(f"the text is empty, so nothing was changed. Give the {self.noun}.")
+        if not self._is_shared:
+            check_agent(self._location, self.agent)
+        with writing(self._location, self._notify) as scribe:
+            if add and (before := self.text()):
+                text = f"{before}\n{text}"
+                limits.check_text(text, "the text, with what it is added to,")
+            file = self._name if self._is_shared else scribe.mailbox(self.agent).file(self._name)
+            replace_document(scribe, file, text)
+
+    def revert(self) -> None:
+        """Go back to the version before this one, which joins the history in its turn."""
+        self._previous()  # so that a mistyped name creates no vault
+        with writing(self._location, self._notify) as scribe:
+            replace_document(scribe, self._file(self._name) or self._name, self._previous())
+
+    def _previous(self) -> str:
+        now = self.text()
+        for version in self.history():
+            if version.text != now:
+                return version.text
+        raise NotFoundError(f"{self.agent} has no earlier {self.noun}, so nothing was changed.")
+
+    def _file(self, name: str) -> str | None:
+        if self._is_shared:
+            return name
+        mailbox = Mailbox(self._location, self.agent)
+        return mailbox.file(name) if mailbox.exists() else None
+
+    def _read(self, name: str) -> str:
+        file = self._file(name)
+        return read_text(self._location.path(file)) if file else ""
+
+
+def replace_document(scribe: Scribe, file: str, text: str) -> None:
+    text = text.strip("\n")
+    before = read_text(scribe.location.path(file)).strip("\n")
+    # History first: a crash in between leaves a spare copy, never a lost one.
+    if before.strip() and before != text:
+        keep_version(scribe, file, before)
+    scribe.replace(file, text + "\n")
+
+
+def keep_version(scribe: Scribe, file: str, text: str) -> None:
+    now = times.now()
+    # Somebody may have put a secret in by hand, and be replacing the text to get it out.
+    text = guard(text, "the earlier text", redact=True)
+    id = short_hash(times.precise_stamp(now), text)
+    scribe.append(history_of(file), render_entry("Earlier version", now, text, {"id": id}))
+
+
+def history_of(file: str) -> str:
+    folder, slash, name = file.rpartition("/")
+    return folder + slash + HISTORIES[name]
+
+
+def versions(history: str) -> list[Version]:
+    entries = (entry for entry in identify("", "", history).values() if entry.is_readable())
+    found = [Version(text=e.body, time=times.parse_time(e.time_text or "")) for e in entries]
+    return sorted(found, key=lambda version: version.time.timestamp() if version.time else 0)[::-1]

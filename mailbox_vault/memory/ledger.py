@@ -1,0 +1,106 @@
+"""Pins, retractions and corrections: a JSON line each, of which the latest wins."""
+
+from __future__ import annotations
+
+import json
+
+from mailbox_vault.memory.entry_format import is_newer
+from mailbox_vault.memory.mailboxes import LEDGER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from mailbox_vault.memory.records import Reader, Record
+
+    Line = dict[str, Any]
+
+PIN, UNPIN, RETRACT, SUPERSEDE = "pin", "unpin", "retract", "supersede"
+_CONFLICT_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+
+
+class Ledger:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self.lines: list[Line] = []
+        self.damaged: list[str] = []
+        self._by_id: dict[str, list[Line]] = {}
+        for text in dict.fromkeys(map(str.strip, reader.text(LEDGER).split("\n"))):
+            if text and not text.startswith(_CONFLICT_MARKS):
+                self._take(text)
+        # A merge puts lines in any order, so their times decide.
+        self.lines.sort(key=lambda line: line["time"])
+        self._marks = {x["id"]: x for x in self.lines if x["op"] in (PIN, UNPIN)}
+        self.withdrawals = {x["id"]: x for x in self.lines if x["op"] in (RETRACT, SUPERSEDE)}
+        self._break_circles()
+        self.pins = self._find_pins()
+        """For each pinned id, newest pin first: its file, then those of what it corrects."""
+
+    def standing(self, record: Record) -> Record | None:
+        """The finding itself, the correction that has taken its place, or None if retracted."""
+        if record.id not in self.withdrawals:
+            return record
+        target = self.follow(record.id, record.file)
+        return self._reader.find(*target) if target else None
+
+    def follow(self, id: str, file: str) -> tuple[str, str] | None:
+        while line := self.withdrawals.get(id):
+            if line["op"] == RETRACT:
+                return None
+            id, file = line["with"], line["with_file"]
+        return id, file
+
+    def about(self, id: str) -> list[Line]:
+        """The lines that name this finding, as their target or as its correction."""
+        if not self._by_id:
+            for line in self.lines:
+                for named in {line["id"], str(line.get("with"))}:
+                    self._by_id.setdefault(named, []).append(line)
+        return self._by_id.get(id, [])
+
+    def _take(self, text: str) -> None:
+        try:
+            line = json.loads(text)
+        except (ValueError, RecursionError):
+            line = None
+        if isinstance(line, dict) and is_newer(line):
+            self._reader.problems[LEDGER] = "a line is in a newer format; upgrade mailbox-vault"
+        elif isinstance(line, dict) and _is_whole(line):
+            self.lines.append(line)
+        else:
+            self.damaged.append(text)
+            self._reader.problems.setdefault(LEDGER, "a line is damaged")
+
+    def _break_circles(self) -> None:
+        """Two clones may each correct A with B and B with A: the later correction stands."""
+        checked: set[str] = set()
+        for id in list(self.withdrawals):
+            path: dict[str, Line] = {}
+            while id not in checked and (line := self.withdrawals.get(id)):
+                if line["op"] == RETRACT:
+                    break
+                checked.add(id)
+                path[id] = line
+                id = str(line["with"])
+            if id in path:
+                circle = list(path.values())[list(path).index(id) :]
+                self.withdrawals.pop(max(circle, key=lambda x: x["time"])["with"], None)
+
+    def _find_pins(self) -> dict[str, list[str]]:
+        pins: dict[str, list[str]] = {}
+        for line in reversed(self.lines):
+            if line["op"] != PIN or self._marks[line["id"]] is not line:
+                continue
+            if target := self.follow(line["id"], line["file"]):
+                own = self._marks.get(target[0], line)
+                if own["op"] == PIN or own["time"] < line["time"]:
+                    pins.setdefault(target[0], [target[1]]).append(line["file"])
+        return pins
+
+
+def _is_whole(line: Line) -> bool:
+    needed = ["op", "id", "file", "time"]
+    if line.get("op") == SUPERSEDE:
+        needed += ["with", "with_file"]
+    known = line.get("op") in (PIN, UNPIN, RETRACT, SUPERSEDE)
+    return known and all(isinstance(line.get(key), str) for key in needed)

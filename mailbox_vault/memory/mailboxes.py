@@ -1,0 +1,110 @@
+"""An agent's folder, and what the names of the files in it mean."""
+
+from __future__ import annotations
+
+import os
+
+from mailbox_vault.core import names
+from mailbox_vault.core.errors import NotFoundError
+from mailbox_vault.core.text import clip, one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mailbox_vault.core.location import Location
+
+ORDERS = "standing-orders.md"
+CONTEXT = "context.md"
+HISTORIES = {ORDERS: "orders-history.md", CONTEXT: "context-history.md"}
+LEDGER = "ledger.jsonl"
+DAILY_END = "_findings.md"
+MARKER_END = "_session-end.md"
+SNAPSHOT_END = "_skill-snapshot.md"
+
+
+class Mailbox:
+    """One agent's memory. Files are named from the vault's root, with `/` on every system."""
+
+    __slots__ = ("folders", "location", "name")
+
+    def __init__(self, location: Location, name: str, folders: list[str] | None = None) -> None:
+        self.location = location
+        if folders is None:
+            wanted = names.fold(name)
+            folders = [f for f in names.agent_folders(location.root) if names.fold(f) == wanted]
+        self.folders = folders
+        """None yet, one, or several whose names differ only in case."""
+        self.name = folders[0] if folders else names.clean(name)
+
+    def exists(self) -> bool:
+        return bool(self.folders)
+
+    def file(self, name: str) -> str:
+        """Where a file of this name is, or would be written."""
+        files = [f"{folder}/{name}" for folder in self.folders or [names.check_new(self.name)]]
+        return next((f for f in files if os.path.lexists(self.location.path(f))), files[0])
+
+    def listings(self) -> list[tuple[str, list[str]]]:
+        """Each folder that may hold findings, with the names in it."""
+        found = []
+        for folder in self.folders:
+            inside = os.listdir(self.location.path(folder))
+            found.append((folder, inside))
+            for name in [n for n in inside if n[0] == "t" and n.endswith("-archive")]:
+                path = self.location.path(folder, name)
+                if name.startswith("team-") and os.path.isdir(path):
+                    found.append((f"{folder}/{name}", os.listdir(path)))
+        return found
+
+    def files(self) -> list[str]:
+        return sorted(
+            f"{folder}/{name}"
+            for folder, inside in self.listings()
+            for name in inside
+            if name[0] != "." and not name.endswith("-archive")
+        )
+
+    def finding_files(self) -> list[str]:
+        return [file for file in self.files() if holds_findings(file.rpartition("/")[2])]
+
+    def owns(self, file: str) -> bool:
+        return names.fold(agent_of(file)) == names.fold(self.name)
+
+    def suggestion(self) -> str | None:
+        """The existing name that this one may be a slip for."""
+        known = [] if self.exists() else names.agent_folders(self.location.root)
+        return names.close_match(self.name, known)
+
+    def require(self) -> Mailbox:
+        if self.exists():
+            return self
+        meant = self.suggestion()
+        way_out = f"Did you mean {meant}?" if meant else "`mailbox list` shows who has one."
+        raise NotFoundError(f"no mailbox for {clip(one_line(self.name), 200)}. {way_out}")
+
+
+def all_mailboxes(location: Location) -> list[Mailbox]:
+    twins: dict[str, list[str]] = {}
+    for folder in names.agent_folders(location.root):
+        twins.setdefault(names.fold(folder), []).append(folder)
+    return [Mailbox(location, folders[0], folders) for folders in twins.values()]
+
+
+def agent_of(file: str) -> str:
+    return file.partition("/")[0]
+
+
+def starts_with_date(name: str) -> bool:
+    return name[4:5] == name[7:8] == "-" and name[:10].replace("-", "").isdigit()
+
+
+def is_daily(name: str) -> bool:
+    """Whether a file of this name holds entries, rather than one report."""
+    return name[10:].lower() == DAILY_END and starts_with_date(name)
+
+
+def holds_findings(name: str) -> bool:
+    name = name.lower()
+    if name.endswith(DAILY_END):
+        return name[0] != "."
+    is_note = starts_with_date(name) and name.endswith(".md")
+    return is_note and not name.endswith((MARKER_END, SNAPSHOT_END))

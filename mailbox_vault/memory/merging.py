@@ -1,0 +1,63 @@
+"""Git's merge driver for files of entries. It moves whole entries and never weaves two."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from mailbox_vault.core.errors import MailboxError
+from mailbox_vault.core.files import read_text, write_atomically
+from mailbox_vault.memory.conflicts import sides
+from mailbox_vault.memory.entry_parser import Entry, split_entries
+from mailbox_vault.memory.records import identify
+
+
+def merge_files(base: str, ours: str, theirs: str) -> None:
+    """Leave the result in `ours`, as git expects; on failure, leave it as it was."""
+    write_atomically(ours, merge(read_text(base), read_text(ours), read_text(theirs)))
+
+
+def merge(base: str, ours: str, theirs: str) -> str:
+    """Both sides' entries. Where both changed one, both versions are kept."""
+    before, left, right = _entries(base), _entries(ours), _entries(theirs)
+    # A deletion or an edit on one side holds, since that is how a secret gets scrubbed.
+    entries: list[Entry] = []
+    for key, entry in left.items():
+        if key in right or key not in before:
+            entries.append(entry)
+        elif (edited := _edited(entry, right, before)) and edited not in left:
+            entries.append(right.pop(edited))
+    entries += [entry for key, entry in right.items() if key not in left and key not in before]
+    merged = _top(base, ours, theirs) + "".join(entry.text() for entry in entries)
+    if Counter(map(_reading, _entries(merged).values())) != Counter(map(_reading, entries)):
+        raise MailboxError("these files cannot be merged entry by entry. Merge them by hand.")
+    return merged
+
+
+def _entries(text: str) -> dict[str, Entry]:
+    """By all that they say, so that a changed entry counts as a new one."""
+    entries = identify("", "2000-01-01", text).values()
+    return {repr(_reading(entry)): entry for entry in entries}
+
+
+def _reading(entry: Entry) -> tuple[object, ...]:
+    return entry.subject, entry.time_text, entry.body, repr(entry.fields), entry.is_readable()
+
+
+def _edited(entry: Entry, side: dict[str, Entry], before: dict[str, Entry]) -> str | None:
+    """The key of that side's new version of the entry, which should keep its place."""
+    for key, other in side.items():
+        if key not in before and (other.subject, other.time_text) == (
+            entry.subject,
+            entry.time_text,
+        ):
+            return key
+    return None
+
+
+def _top(*texts: str) -> str:
+    base, ours, theirs = (split_entries(sides(text)[0])[0].strip("\n") for text in texts)
+    if theirs in (base, ours):
+        top = ours
+    else:
+        top = theirs if ours == base else f"{ours}\n\n{theirs}".strip("\n")
+    return top + "\n" if top else ""

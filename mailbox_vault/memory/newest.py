@@ -1,0 +1,51 @@
+"""An agent's newest findings, without reading the rest of its history."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+
+from mailbox_vault.core.errors import reason
+from mailbox_vault.core.times import stamp
+from mailbox_vault.memory.mailboxes import holds_findings
+from mailbox_vault.memory.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mailbox_vault.memory.mailboxes import Mailbox
+    from mailbox_vault.memory.records import Reader
+
+# A file is named for its writer's local date, which ends up to 36 hours after that date's 00:00Z.
+_LONGEST_DAY = timedelta(hours=36)
+
+
+def newest_first(mailbox: Mailbox, reader: Reader) -> Iterator[Record]:
+    """Every finding in the mailbox, withdrawn or not. Files are read as they are needed."""
+    try:
+        listings = mailbox.listings()
+    except OSError as error:
+        reader.problems[f"{mailbox.name}/"] = reason(error)
+        return
+    waiting: list[Record] = []
+    dated: list[str] = []
+    for folder, inside in listings:
+        # A rough test, because it is made on every name of ten years.
+        undated = {name for name in inside if not "1970-" < name < "2100-" or name[4:5] != "-"}
+        for name in filter(holds_findings, undated):
+            waiting += reader.records(f"{folder}/{name}")
+        dated += [f"{name}/{folder}" for name in inside if name not in undated]
+    waiting.sort(key=Record.order)
+    for place in sorted(dated, reverse=True):
+        name, _, folder = place.partition("/")
+        if holds_findings(name):
+            while waiting and _is_after(waiting[-1], name[:10]):
+                yield waiting.pop()
+            waiting += reader.records(f"{folder}/{name}")
+            waiting.sort(key=Record.order)
+    yield from reversed(waiting)
+
+
+def _is_after(record: Record, day: str) -> bool:
+    """Whether the finding is later than anything that a file of that day can hold."""
+    return stamp(record.time - _LONGEST_DAY)[:10] >= day

@@ -1,0 +1,114 @@
+"""Gathering what may go into an agent's spawn block."""
+
+from __future__ import annotations
+
+from mailbox_vault.core.text import clip
+from mailbox_vault.memory.block import LINES, Material, compose
+from mailbox_vault.memory.block_parts import Item
+from mailbox_vault.memory.ledger import Ledger
+from mailbox_vault.memory.mailboxes import CONTEXT, ORDERS
+from mailbox_vault.memory.newest import newest_first
+from mailbox_vault.memory.provenance import Labeller
+from mailbox_vault.memory.records import Reader
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mailbox_vault.memory.mailboxes import Mailbox
+    from mailbox_vault.memory.records import Record
+
+# How far back we look for written findings, once captured reports could fill the block.
+_MOST_PASSED_OVER = 1000
+
+
+def gather(
+    mailbox: Mailbox, lines: int, task: str | None = None, patience: float | None = None
+) -> Material:
+    """`patience` is how many seconds the search for `task` may spend on updating the index."""
+    return _Recall(mailbox, lines).material(task, patience)
+
+
+def orders_fit(mailbox: Mailbox) -> bool:
+    """Whether the default block holds the orders whole, also once findings and mail have come."""
+    material = gather(mailbox, LINES)
+    to_come = Item("0" * 8, "", [], "x" * 400, "", captured=False)
+    material.newest += [to_come] * 2
+    material.mail = "x" * 200
+    return compose(material).orders_are_whole
+
+
+class _Recall:
+    def __init__(self, mailbox: Mailbox, lines: int) -> None:
+        self.mailbox = mailbox
+        self.lines = lines
+        self.reader = Reader(mailbox.location)
+        self.ledger = Ledger(self.reader)
+        self.labeller = Labeller(mailbox.location.work)
+        self.taken: set[tuple[str, str]] = set()
+        self.runs: set[str] = set()
+
+    def material(self, task: str | None, patience: float | None) -> Material:
+        material = Material(self.mailbox.name)
+        material.shared_orders = self.reader.text(ORDERS)
+        material.orders = self.reader.document(self.mailbox, ORDERS)
+        material.context = self.reader.document(self.mailbox, CONTEXT)
+        material.pins = self._pins()
+        if task and task.strip():
+            material.matches = self._matches(task, patience)
+        material.newest, material.has_older = self._newest()
+        material.trouble = self._trouble()
+        return material
+
+    def _pins(self) -> list[Item]:
+        pins = self.ledger.pins.items()
+        own = ((id, files[0]) for id, files in pins if any(map(self.mailbox.owns, files)))
+        records = filter(None, (self.reader.find(id, file) for id, file in own))
+        return [self._item(record) for record in records if self._take(record)]
+
+    def _matches(self, task: str, patience: float | None) -> list[Item]:
+        from mailbox_vault.memory.search.task import matches_for
+
+        found = matches_for(task, self.mailbox, self.reader, self.ledger, self.lines // 3, patience)
+        return [self._item(record, passage) for record, passage in found if self._take(record)]
+
+    def _newest(self) -> tuple[list[Item], bool]:
+        items: list[Item] = []
+        written = passed_over = 0
+        for found in newest_first(self.mailbox, self.reader):
+            record = self.ledger.standing(found)
+            if record is not found:
+                self.runs.add(found.field("run") or "")  # its earlier drafts are no better
+            if not record or not self._take(record):
+                continue
+            if written >= self.lines or passed_over >= _MOST_PASSED_OVER:
+                return items, True
+            if record.is_captured() and len(items) - written >= self.lines:
+                passed_over += 1
+            else:
+                written += not record.is_captured()
+                items.append(self._item(record))
+        return items, passed_over > 0
+
+    def _take(self, record: Record) -> bool:
+        """Each finding appears once, and each run with its last report only."""
+        key, run = (record.id, record.subject), record.field("run")
+        if key in self.taken or (run and run in self.runs and record.id not in self.ledger.pins):
+            return False
+        self.taken.add(key)
+        self.runs.add(run or "")
+        return True
+
+    def _item(self, record: Record, passage: str | None = None) -> Item:
+        pinned = record.id in self.ledger.pins
+        labels = ["pinned"] * pinned + ["captured"] * record.is_captured()
+        if not self.mailbox.owns(record.file):
+            labels.append(f"from {record.agent}")
+        labels += self.labeller.labels(record)
+        gist = passage or record.gist()
+        captured = record.is_captured() and not pinned
+        return Item(record.id, record.day, labels, record.subject, gist, captured=captured)
+
+    def _trouble(self) -> str | None:
+        if not self.reader.problems:
+            return None
+        problems = "; ".join(f"{file} ({why})" for file, why in self.reader.problems.items())
+        return f"Could not read all of {clip(problems, 250)}. See: mailbox doctor"

@@ -1,0 +1,1 @@
+"""Search over all mailboxes. The files are the truth; the index can be thrown away."""
