@@ -1,0 +1,128 @@
+"""A scripted stand-in for the Messages API, which records what the client sends it."""
+
+import itertools
+import json
+import re
+import threading
+from collections import defaultdict
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+MAIN = "main"
+
+
+def say(text):
+    return {"type": "text", "text": text}
+
+
+def call(tool, /, **arguments):
+    return {"type": "tool_use", "name": tool, "input": arguments}
+
+
+def bash(command):
+    return call("Bash", command=command, description="run it")
+
+
+def spawn(part, task="Look around.", **arguments):
+    """Start an agent whose replies come from `script[part]`."""
+    return call("Agent", description=f"play {part}", prompt=f"{task} (part:{part})", **arguments)
+
+
+class Model:
+    """Answers each conversation from `script[part]`, in order, and then with "Done.".
+
+    A reply is a block, a list of blocks, or a function from the request to either. A function may
+    also act, as another agent would while this one thinks.
+    """
+
+    def __init__(self, listener):
+        self.script = {}
+        self.requests = defaultdict(list)
+        self._serial = itertools.count(1)
+        self._server = ThreadingHTTPServer(listener.getsockname(), _Handler, False)
+        self._server.socket.close()
+        self._server.socket, self._server.model = listener, self
+        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def heard(self, part=MAIN, request=-1):
+        """All the text of one of the part's requests; empty if it has made none."""
+        made = self.requests[part]
+        return "\n".join(_strings(made[request]["messages"])) if made else ""
+
+    def answer(self, request):
+        named = re.search(r"\(part:(\w+)\)", json.dumps(request["messages"][0]))
+        # The client also asks for titles and the like, and offers no tools then.
+        part = (named[1] if named else MAIN) if request.get("tools") else "aside"
+        self.requests[part].append(request)
+        reply = self.script[part].pop(0) if self.script.get(part) else say("Done.")
+        reply = reply(request) if callable(reply) else reply
+        blocks = [
+            {**block, "id": f"toolu_{next(self._serial):06}"} if "input" in block else block
+            for block in (reply if isinstance(reply, list) else [reply])
+        ]
+        return {
+            "id": f"msg_{next(self._serial):06}",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "content": blocks,
+            "stop_reason": "tool_use" if "input" in blocks[-1] else "end_turn",
+            "stop_sequence": None,
+            "usage": {"input_tokens": 1, "output_tokens": 1},
+        }
+
+
+def _strings(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _stream(message):
+    yield {"type": "message_start", "message": {**message, "content": [], "stop_reason": None}}
+    for index, block in enumerate(message["content"]):
+        if "input" in block:
+            opening = {**block, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        else:
+            opening, delta = say(""), {"type": "text_delta", "text": block["text"]}
+        yield {"type": "content_block_start", "index": index, "content_block": opening}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    ending = {"stop_reason": message["stop_reason"]}
+    yield {"type": "message_delta", "delta": ending, "usage": message["usage"]}
+    yield {"type": "message_stop"}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send("{}")
+
+    def do_HEAD(self):
+        self._send("")
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if not self.path.partition("?")[0].endswith("/messages"):
+            return self._send(json.dumps({"input_tokens": 1}))
+        message = self.server.model.answer(request)
+        if not request.get("stream"):
+            return self._send(json.dumps(message))
+        events = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _stream(message))
+        return self._send("".join(events), "text/event-stream")
+
+    def _send(self, text, kind="application/json"):
+        self.send_response(200)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass
