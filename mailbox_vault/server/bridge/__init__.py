@@ -1,0 +1,1 @@
+"""The HTTP bridge: WrongStack's mailbox routes, and ours for memory."""
