@@ -24,7 +24,7 @@ from mailbox_vault.memory.recall import orders_fit
 from mailbox_vault.memory.records import Reader, Record
 from mailbox_vault.memory.scribe import Scribe, writing
 from mailbox_vault.memory.search import finder
-from mailbox_vault.memory.search.ranking import Scope
+from mailbox_vault.memory.search.candidates import Scope
 from mailbox_vault.memory.views import Contents, Finding, Presenter, Summary, Version
 from mailbox_vault.memory.writing import write_finding
 

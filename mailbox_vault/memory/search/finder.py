@@ -12,9 +12,10 @@ from mailbox_vault.core.ids import is_short_hash
 from mailbox_vault.core.text import clip, one_line, well_formed
 from mailbox_vault.memory.ledger import Ledger
 from mailbox_vault.memory.records import Reader, Record
+from mailbox_vault.memory.search.candidates import Hit, Scope
 from mailbox_vault.memory.search.index import Progress, with_index
 from mailbox_vault.memory.search.passages import passage
-from mailbox_vault.memory.search.ranking import Hit, Scope, rank
+from mailbox_vault.memory.search.ranking import rank
 from mailbox_vault.memory.views import Finding, Presenter
 
 _SNIPPET = 200

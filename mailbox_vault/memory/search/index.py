@@ -25,7 +25,9 @@ BEGIN;
 CREATE TABLE mailboxes (agent BLOB PRIMARY KEY, digest TEXT);
 CREATE TABLE files (file BLOB PRIMARY KEY, agent BLOB, signature TEXT, hash TEXT);
 CREATE INDEX files_by_agent ON files (agent);
-CREATE TABLE findings (row INTEGER PRIMARY KEY, id TEXT, file BLOB, agent BLOB, time REAL);
+CREATE TABLE findings (
+    row INTEGER PRIMARY KEY, id TEXT, file BLOB, agent BLOB, time REAL, length INTEGER
+);
 CREATE INDEX findings_by_id ON findings (id);
 CREATE INDEX findings_by_file ON findings (file);
 CREATE VIRTUAL TABLE words USING fts5 (subject, body, tokenize = "{TOKENIZER}");
@@ -167,10 +169,11 @@ class _Update:
         return readable
 
     def _add(self, agent: bytes, record: Record) -> None:
-        values = [record.id, key(record.file), agent, record.time.timestamp()]
-        row = self.db.execute("INSERT INTO findings VALUES (NULL, ?, ?, ?, ?)", values).lastrowid
         texts = [indexed(record.subject), indexed(record.entry.body[:_MOST_INDEXED])]
         texts = [text.encode("utf-8", "replace").decode() for text in texts]
+        length = len(texts[1][:2000].split())
+        values = [record.id, key(record.file), agent, record.time.timestamp(), length]
+        row = self.db.execute("INSERT INTO findings VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid
         self.db.execute("INSERT INTO words (rowid, subject, body) VALUES (?, ?, ?)", [row, *texts])
 
     def _forget(self, file: str) -> None:

@@ -10,10 +10,11 @@ from mailbox_vault.core.text import well_formed
 from mailbox_vault.memory.ledger import Ledger
 from mailbox_vault.memory.mailboxes import Mailbox
 from mailbox_vault.memory.records import Reader, Record
+from mailbox_vault.memory.search.candidates import Hit, Scope
 from mailbox_vault.memory.search.finder import resolve
 from mailbox_vault.memory.search.index import with_index
 from mailbox_vault.memory.search.passages import passage
-from mailbox_vault.memory.search.ranking import Hit, Scope, rank
+from mailbox_vault.memory.search.ranking import rank
 
 _PASSAGE = 300
 _OWN_SHARE_OF_BEST = 0.3
@@ -49,8 +50,8 @@ def matches_for(
 
 def _matches_well(hit: Hit) -> bool:
     """One word in common is chance, unless it is half of what was asked."""
-    share = sum(hit.words.values())
-    return share >= 0.45 or (len(hit.words) >= 2 and share >= 0.2) or len(hit.words) >= 4
+    share, words = hit.query_share, len(hit.words)
+    return share >= 0.45 or (words >= 2 and share >= 0.2) or words >= 4
 
 
 def _shown(record: Record, hit: Hit) -> str:
