@@ -25,7 +25,7 @@ from mailbox_vault.memory.records import Reader, Record
 from mailbox_vault.memory.scribe import Scribe, writing
 from mailbox_vault.memory.search import finder
 from mailbox_vault.memory.search.candidates import Scope
-from mailbox_vault.memory.views import Contents, Finding, Presenter, Summary, Version
+from mailbox_vault.memory.views import Contents, Finding, Presenter, Problem, Summary, Version
 from mailbox_vault.memory.writing import write_finding
 
 if TYPE_CHECKING:
@@ -202,6 +202,14 @@ class Vault:
     def restore(self, agent: str) -> builtins.list[Path]:
         """Bring back what `clear` or git took away, and give the files that gained something."""
         return [self.path / file for file in clearing.restore(self.location, agent, self._notify)]
+
+    def doctor(self, *, fix: bool = False) -> builtins.list[Problem]:
+        """What is wrong with the vault. `fix` makes the repairs that lose nothing."""
+        from mailbox_vault.memory.doctor import checkup
+
+        return (
+            checkup.repair(self.location, self._notify) if fix else checkup.examine(self.location)
+        )
 
     def _look_up(self, id: str) -> Record:
         return finder.look_up(Reader(self.location), id, self._progress)

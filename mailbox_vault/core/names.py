@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 EVERYONE = "all"
 LEAD = "lead"
 _OTHER_TOOLS_FOLDER = "teams"
-_ROOT_FILES = ("standing-orders.md", "orders-history.md", "ledger.jsonl")
+_ROOT_FILES = ("standing-orders.md", "orders-history.md", "ledger.jsonl", "set-aside.txt")
 _MAX_BYTES = 200
 _DEVICES = {"con", "prn", "aux", "nul", *(f"{d}{n}" for d in ("com", "lpt") for n in range(1, 10))}
 
@@ -70,8 +70,11 @@ def agent_folders(root: str) -> list[str]:
         raise MailboxError(
             f"cannot read {root}: {reason(error)}. Check its permissions."
         ) from error
-    agents = (f for f in folders if not f.startswith(".") and fold(f) != _OTHER_TOOLS_FOLDER)
-    return sorted(agents, key=lambda folder: (fold(folder), folder))
+    return sorted(filter(is_agent_folder, folders), key=lambda folder: (fold(folder), folder))
+
+
+def is_agent_folder(name: str) -> bool:
+    return not name.startswith(".") and fold(name) != _OTHER_TOOLS_FOLDER
 
 
 def close_match(name: str, known: Iterable[str]) -> str | None:

@@ -14,6 +14,7 @@ from mailbox_vault.core import files
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.names import fold
 
 CURRENT = "current"
 SUFFIX = ".copy"
@@ -45,8 +46,14 @@ def generations(location: Location) -> list[str]:
     found = []
     for place in places(location):
         if os.path.isdir(place):
-            found += [(name, os.path.join(place, name)) for name in os.listdir(place)]
+            found += [(e.name, e.path) for e in os.scandir(place) if e.is_dir()]
     return [path for _, path in sorted(found, reverse=True)]  # `current` sorts after `cleared`
+
+
+def cleared_agents(location: Location) -> set[str]:
+    """The folded names of those whose mailbox has been cleared at some time."""
+    cleared = (path for path in generations(location) if os.path.basename(path) != CURRENT)
+    return {fold(folder) for path in cleared for folder in os.listdir(path)}
 
 
 def copied_files(generation: str) -> Iterator[tuple[str, str]]:

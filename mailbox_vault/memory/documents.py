@@ -11,7 +11,7 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.core.secrets import guard
 from mailbox_vault.memory.entry_format import render_entry
 from mailbox_vault.memory.mailboxes import HISTORIES, ORDERS, Mailbox
-from mailbox_vault.memory.records import identify
+from mailbox_vault.memory.records import entries_in
 from mailbox_vault.memory.scribe import Notify, Scribe, check_agent, writing
 from mailbox_vault.memory.views import Version
 
@@ -95,6 +95,6 @@ def history_of(file: str) -> str:
 
 
 def versions(history: str) -> list[Version]:
-    entries = (entry for entry in identify("", "", history).values() if entry.is_readable())
+    entries = (entry for entry in entries_in(history) if entry.is_readable())
     found = [Version(text=e.body, time=times.parse_time(e.time_text or "")) for e in entries]
     return sorted(found, key=lambda version: version.time.timestamp() if version.time else 0)[::-1]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     Line = dict[str, Any]
 
 PIN, UNPIN, RETRACT, SUPERSEDE = "pin", "unpin", "retract", "supersede"
-_CONFLICT_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+CONFLICT_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
 
 class Ledger:
@@ -24,13 +24,14 @@ class Ledger:
         self._reader = reader
         self.lines: list[Line] = []
         self.damaged: list[str] = []
+        self.has_newer_lines = False
         self._by_id: dict[str, list[Line]] = {}
         for text in dict.fromkeys(map(str.strip, reader.text(LEDGER).split("\n"))):
-            if text and not text.startswith(_CONFLICT_MARKS):
+            if text and not text.startswith(CONFLICT_MARKS):
                 self._take(text)
         # A merge puts lines in any order, so their times decide.
         self.lines.sort(key=lambda line: line["time"])
-        self._marks = {x["id"]: x for x in self.lines if x["op"] in (PIN, UNPIN)}
+        self.marks = {x["id"]: x for x in self.lines if x["op"] in (PIN, UNPIN)}
         self.withdrawals = {x["id"]: x for x in self.lines if x["op"] in (RETRACT, SUPERSEDE)}
         self._break_circles()
         self.pins = self._find_pins()
@@ -40,8 +41,8 @@ class Ledger:
         """The finding itself, the correction that has taken its place, or None if retracted."""
         if record.id not in self.withdrawals:
             return record
-        target = self.follow(record.id, record.file)
-        return self._reader.find(*target) if target else None
+        end = self.follow(record.id, record.file)
+        return self._reader.find(*end) if end else None
 
     def follow(self, id: str, file: str) -> tuple[str, str] | None:
         while line := self.withdrawals.get(id):
@@ -59,13 +60,11 @@ class Ledger:
         return self._by_id.get(id, [])
 
     def _take(self, text: str) -> None:
-        try:
-            line = json.loads(text)
-        except (ValueError, RecursionError):
-            line = None
-        if isinstance(line, dict) and is_newer(line):
+        line = _parse(text)
+        if is_newer(line):
+            self.has_newer_lines = True
             self._reader.problems[LEDGER] = "a line is in a newer format; upgrade mailbox-vault"
-        elif isinstance(line, dict) and _is_whole(line):
+        elif _is_whole(line):
             self.lines.append(line)
         else:
             self.damaged.append(text)
@@ -89,13 +88,27 @@ class Ledger:
     def _find_pins(self) -> dict[str, list[str]]:
         pins: dict[str, list[str]] = {}
         for line in reversed(self.lines):
-            if line["op"] != PIN or self._marks[line["id"]] is not line:
+            if line["op"] != PIN or self.marks[line["id"]] is not line:
                 continue
-            if target := self.follow(line["id"], line["file"]):
-                own = self._marks.get(target[0], line)
+            if end := self.follow(line["id"], line["file"]):
+                own = self.marks.get(end[0], line)
                 if own["op"] == PIN or own["time"] < line["time"]:
-                    pins.setdefault(target[0], [target[1]]).append(line["file"])
+                    pins.setdefault(end[0], [end[1]]).append(line["file"])
         return pins
+
+
+def target(text: str) -> tuple[str, str] | None:
+    """The id and file that a line is about."""
+    line = _parse(text)
+    return (line["id"], line["file"]) if _is_whole(line) else None
+
+
+def _parse(text: str) -> Line:
+    try:
+        line = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return line if isinstance(line, dict) else {}
 
 
 def _is_whole(line: Line) -> bool:

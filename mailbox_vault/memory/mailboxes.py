@@ -16,6 +16,7 @@ ORDERS = "standing-orders.md"
 CONTEXT = "context.md"
 HISTORIES = {ORDERS: "orders-history.md", CONTEXT: "context-history.md"}
 LEDGER = "ledger.jsonl"
+SET_ASIDE = "set-aside.txt"
 DAILY_END = "_findings.md"
 MARKER_END = "_session-end.md"
 SNAPSHOT_END = "_skill-snapshot.md"
@@ -108,3 +109,17 @@ def holds_findings(name: str) -> bool:
         return name[0] != "."
     is_note = starts_with_date(name) and name.endswith(".md")
     return is_note and not name.endswith((MARKER_END, SNAPSHOT_END))
+
+
+def holds_entries(file: str) -> bool:
+    name = file.rpartition("/")[2]
+    return is_daily(name) or name in HISTORIES.values()
+
+
+def is_memory(file: str) -> bool:
+    """Whether an agent's briefing, or a history, depends on the file."""
+    folder, _, name = file.rpartition("/")
+    if not folder:
+        return name in (ORDERS, HISTORIES[ORDERS], LEDGER)
+    is_ours = name in HISTORIES or holds_entries(name) or holds_findings(name)
+    return is_ours and names.is_agent_folder(agent_of(file))

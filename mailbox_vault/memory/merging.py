@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
+from mailbox_vault.core.encoding import decode
 from mailbox_vault.core.errors import MailboxError
-from mailbox_vault.core.files import read_text, write_atomically
+from mailbox_vault.core.files import read_bytes, write_atomically
 from mailbox_vault.memory.conflicts import sides
 from mailbox_vault.memory.entry_parser import Entry, split_entries
-from mailbox_vault.memory.records import identify
+from mailbox_vault.memory.records import entries_in
 
 
 def merge_files(base: str, ours: str, theirs: str) -> None:
     """Leave the result in `ours`, as git expects; on failure, leave it as it was."""
-    write_atomically(ours, merge(read_text(base), read_text(ours), read_text(theirs)))
+    write_atomically(ours, merge(*(decode(read_bytes(path)) for path in (base, ours, theirs))))
 
 
 def merge(base: str, ours: str, theirs: str) -> str:
@@ -27,16 +26,21 @@ def merge(base: str, ours: str, theirs: str) -> str:
         elif (edited := _edited(entry, right, before)) and edited not in left:
             entries.append(right.pop(edited))
     entries += [entry for key, entry in right.items() if key not in left and key not in before]
-    merged = _top(base, ours, theirs) + "".join(entry.text() for entry in entries)
-    if Counter(map(_reading, _entries(merged).values())) != Counter(map(_reading, entries)):
+    merged = assemble(_top(base, ours, theirs), entries)
+    if merged is None:
         raise MailboxError("these files cannot be merged entry by entry. Merge them by hand.")
     return merged
 
 
+def assemble(top: str, entries: list[Entry]) -> str | None:
+    """A file of these entries, unless one would read differently beside its new neighbours."""
+    text = (top.strip("\n") + "\n" if top.strip() else "") + "".join(e.text() for e in entries)
+    return text if list(_entries(text)) == [repr(_reading(entry)) for entry in entries] else None
+
+
 def _entries(text: str) -> dict[str, Entry]:
     """By all that they say, so that a changed entry counts as a new one."""
-    entries = identify("", "2000-01-01", text).values()
-    return {repr(_reading(entry)): entry for entry in entries}
+    return {repr(_reading(entry)): entry for entry in entries_in(text)}
 
 
 def _reading(entry: Entry) -> tuple[object, ...]:
@@ -57,7 +61,5 @@ def _edited(entry: Entry, side: dict[str, Entry], before: dict[str, Entry]) -> s
 def _top(*texts: str) -> str:
     base, ours, theirs = (split_entries(sides(text)[0])[0].strip("\n") for text in texts)
     if theirs in (base, ours):
-        top = ours
-    else:
-        top = theirs if ours == base else f"{ours}\n\n{theirs}".strip("\n")
-    return top + "\n" if top else ""
+        return ours
+    return theirs if ours == base else f"{ours}\n\n{theirs}"

@@ -173,6 +173,11 @@ def identify(agent: str, day: str, text: str) -> dict[str, Entry]:
     return found
 
 
+def entries_in(text: str) -> list[Entry]:
+    """The same where no id is needed."""
+    return list(identify("", "2000-01-01", text).values())
+
+
 def _same(a: Entry, b: Entry) -> bool:
     return (a.subject, a.body, a.is_readable()) == (b.subject, b.body, b.is_readable())
 

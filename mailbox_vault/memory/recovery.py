@@ -12,15 +12,17 @@ from mailbox_vault.core.text import counted
 from mailbox_vault.memory import copies
 from mailbox_vault.memory.documents import history_of, keep_version, replace_document, versions
 from mailbox_vault.memory.entry_parser import TORN, Entry
+from mailbox_vault.memory.ledger import target
 from mailbox_vault.memory.mailboxes import (
     HISTORIES,
     LEDGER,
     MARKER_END,
     SNAPSHOT_END,
     Mailbox,
+    holds_entries,
     is_daily,
 )
-from mailbox_vault.memory.records import Reader, identify
+from mailbox_vault.memory.records import Reader, entries_in
 from mailbox_vault.memory.scribe import Scribe
 
 
@@ -48,7 +50,7 @@ class Recovery:
             return
         elif file == LEDGER:
             self._take_lines(file, decode(data))
-        elif is_daily(name) or name in HISTORIES.values():
+        elif holds_entries(file):
             self._take_entries(file, data)
         elif present is None:
             self._put(file, data, "the file")
@@ -58,8 +60,8 @@ class Recovery:
                 self._put(beside, data, "a version of the file")
 
     def _take_entries(self, file: str, data: bytes) -> None:
-        have = {_key(e) for e in _entries(self._text(file)) if e.flaw != TORN}
-        copied = [entry for entry in _entries(decode(data)) if entry.flaw != TORN]
+        have = {_key(e) for e in entries_in(self._text(file)) if e.flaw != TORN}
+        copied = [entry for entry in entries_in(decode(data)) if entry.flaw != TORN]
         missing = [e for e in copied if _key(e) not in have and not self._was_moved(file, e)]
         gain = counted(len(missing), "finding" if is_daily(file.rpartition("/")[2]) else "version")
         if len(missing) == len(copied) and self._bytes(file) is None:
@@ -77,7 +79,10 @@ class Recovery:
 
     def _take_lines(self, file: str, text: str) -> None:
         have = set(map(str.strip, self._text(file).split("\n")))
-        if missing := [x for x in map(str.strip, text.split("\n")) if x and x not in have]:
+        reader = Reader(self._location)
+        missing = [line for line in map(str.strip, text.split("\n")) if line not in have]
+        # A line waits for its finding, so that deleting a dangling one is not undone.
+        if missing := [line for line in missing if (to := target(line)) and reader.find(*to)]:
             self._append(file, "\n".join(missing) + "\n", counted(len(missing), "line"))
 
     def _take_document(self, file: str, copy: str, text: str) -> None:
@@ -120,8 +125,8 @@ class Recovery:
             for place in copies.places(self._location)
         ]
         if is_daily(file.rpartition("/")[2]):
-            kept = {_key(entry) for path in paths for entry in _entries(files.read_text(path))}
-            entries = [e for e in _entries(self._text(file)) if e.flaw != TORN]
+            kept = {_key(entry) for path in paths for entry in entries_in(files.read_text(path))}
+            entries = [e for e in entries_in(self._text(file)) if e.flaw != TORN]
             if text := "".join(entry.text() for entry in entries if _key(entry) not in kept):
                 copies.keep(self._location, copies.CURRENT, file, lambda p: files.append(p, text))
 
@@ -138,10 +143,6 @@ class Recovery:
 
     def _text(self, file: str) -> str:
         return files.read_text(self._location.path(file))
-
-
-def _entries(text: str) -> list[Entry]:
-    return list(identify("", "", text).values())
 
 
 def _key(entry: Entry) -> object:

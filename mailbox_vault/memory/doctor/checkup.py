@@ -1,0 +1,45 @@
+"""Running all the checks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mailbox_vault.core.location import Location
+from mailbox_vault.memory.doctor import contents, ledger_lines, losses, placement
+from mailbox_vault.memory.doctor.fault import Fault
+from mailbox_vault.memory.scribe import Notify, writing
+from mailbox_vault.memory.views import Problem
+
+# Losses come first: what they bring back may be what a ledger line points to.
+_CHECKS = (losses.check, contents.check, ledger_lines.check, placement.check)
+
+
+def examine(location: Location) -> list[Problem]:
+    return [fault.problem for check in _CHECKS for fault in check(location)]
+
+
+def repair(location: Location, notify: Notify) -> list[Problem]:
+    """Every problem, marked as fixed where it now is."""
+    problems = []
+    for check in _CHECKS:
+        faults = list(check(location))
+        if any(fault.repair for fault in faults):
+            with writing(location, notify) as scribe:
+                # Checked again, because others may have written before we had the lock.
+                faults = list(check(location))
+                for fault in faults:
+                    if fault.repair:
+                        fault.repair(scribe)
+            problems += _outcomes(faults, list(check(location)))
+        else:
+            problems += [fault.problem for fault in faults]
+    return problems
+
+
+def _outcomes(before: list[Fault], after: list[Fault]) -> Iterator[Problem]:
+    left = [fault.problem for fault in after]
+    for fault in before:
+        if fault.repair and fault.problem not in left:
+            yield replace(fault.problem, fixed=True)
+    yield from left

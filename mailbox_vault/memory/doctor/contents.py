@@ -1,0 +1,125 @@
+"""Checks of what the files hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from mailbox_vault.core.errors import reason
+from mailbox_vault.core.files import read_text, write_atomically
+from mailbox_vault.core.location import Location
+from mailbox_vault.core.secrets import find_secrets
+from mailbox_vault.core.text import shell_word
+from mailbox_vault.memory.conflicts import sides
+from mailbox_vault.memory.doctor.fault import Fault, set_aside
+from mailbox_vault.memory.entry_parser import NEWER, TORN, split_entries
+from mailbox_vault.memory.mailboxes import (
+    HISTORIES,
+    LEDGER,
+    ORDERS,
+    SET_ASIDE,
+    Mailbox,
+    all_mailboxes,
+    holds_entries,
+)
+from mailbox_vault.memory.merging import assemble
+from mailbox_vault.memory.recall import orders_fit
+from mailbox_vault.memory.records import entries_in
+from mailbox_vault.memory.scribe import Scribe
+
+_TEXT_FILES = (".md", ".txt", ".json", ".jsonl", ".restored")
+_MOST_SECRETS = 10
+
+
+def check(location: Location) -> Iterator[Fault]:
+    files = [ORDERS, HISTORIES[ORDERS], LEDGER, SET_ASIDE]
+    mailboxes = all_mailboxes(location)
+    for mailbox in mailboxes:
+        try:
+            files += [file for file in mailbox.files() if file.lower().endswith(_TEXT_FILES)]
+        except OSError as error:
+            yield _unreadable(f"{mailbox.name}/", error)
+    for file in files:
+        yield from _check_file(location, file)
+    shared = Mailbox(location, "all")
+    for mailbox in mailboxes if orders_fit(shared) else [shared]:
+        if not orders_fit(mailbox):
+            yield Fault(
+                "orders-too-long",
+                f"the standing orders for {mailbox.name} do not fit the spawn block",
+                "Shorten them, or move detail to a file that they name: "
+                f"mailbox orders {shell_word(mailbox.name)} --file PATH",
+            )
+
+
+def _check_file(location: Location, file: str) -> Iterator[Fault]:
+    try:
+        text = read_text(location.path(file))
+        if not text and os.path.islink(location.path(file)):
+            os.stat(location.path(file))
+    except OSError as error:
+        yield _unreadable(file, error)
+        return
+    if secrets := find_secrets(text):
+        places = ", ".join(f"{s.kind} on line {s.line(text)}" for s in secrets[:_MOST_SECRETS])
+        yield Fault(
+            "secret",
+            f"{file} holds a secret: {places}",
+            "Revoke it. Then edit it out of the file and of every copy: see "
+            "'Scrub a secret' in docs/recovery.md.",
+        )
+    in_conflict = len(sides(text)) > 1
+    if holds_entries(file):
+        yield from _check_entries(file, text, in_conflict)
+    elif in_conflict and file not in (LEDGER, SET_ASIDE):
+        yield Fault(
+            "conflict",
+            f"{file} has git's conflict markers, so agents get both versions",
+            "Edit the file and keep the version that holds.",
+        )
+
+
+def _check_entries(file: str, text: str, in_conflict: bool) -> Iterator[Fault]:
+    flaws = [entry.flaw for entry in entries_in(text)]
+    if NEWER in flaws:
+        yield Fault(
+            "newer-format",
+            f"{file} has entries that a later release wrote; they are left as they are",
+            "Upgrade mailbox-vault.",
+        )
+        return
+    rewrite = partial(_rewrite, file)
+    if in_conflict:
+        yield Fault(
+            "conflict",
+            f"{file} has git's conflict markers; both sides are being read",
+            "`mailbox doctor --fix` keeps the entries of both. Then `git add` the file.",
+            rewrite,
+        )
+    if TORN in flaws:
+        yield Fault(
+            "torn-entry",
+            f"{file} has an entry that was cut short, and is not shown",
+            f"`mailbox doctor --fix` moves it to {SET_ASIDE}. Write it again if it matters.",
+            rewrite,
+        )
+
+
+def _rewrite(file: str, scribe: Scribe) -> None:
+    text = read_text(scribe.location.path(file))
+    entries = entries_in(text)
+    whole = assemble(split_entries(sides(text)[0])[0], [e for e in entries if e.flaw != TORN])
+    if whole is not None:
+        for entry in entries:
+            if entry.flaw == TORN:
+                set_aside(scribe, file, "\n".join(entry.lines))
+        write_atomically(scribe.location.path(file), whole)
+
+
+def _unreadable(file: str, error: OSError) -> Fault:
+    return Fault(
+        "unreadable",
+        f"{file} cannot be read: {reason(error)}",
+        "Make it readable, or move it out of the vault.",
+    )

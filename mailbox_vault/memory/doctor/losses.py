@@ -1,0 +1,79 @@
+"""Checks for findings that are somewhere else than the vault."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from mailbox_vault.core.git import run_git
+from mailbox_vault.core.location import VAULT_PATH, Location
+from mailbox_vault.memory import copies
+from mailbox_vault.memory.doctor.fault import Fault
+from mailbox_vault.memory.mailboxes import is_memory
+from mailbox_vault.memory.recovery import Recovery
+from mailbox_vault.memory.scribe import Scribe
+
+_MOST_NAMED = 5
+
+
+def check(location: Location) -> Iterator[Fault]:
+    for place in copies.places(location):
+        found = list(copies.copied_files(os.path.join(place, copies.CURRENT)))
+        if gains := _gains(location, found):
+            yield Fault(
+                "missing",
+                f"the safety copies hold what the vault has lost: {gains}",
+                "`mailbox doctor --fix` or `mailbox restore all` brings it back. If you removed it "
+                f"on purpose, remove it from {os.path.join(place, copies.CURRENT)} too.",
+                partial(_take_all, found),
+            )
+    for folder in _other_vaults(location):
+        found = _uncommitted(folder)
+        if gains := _gains(location, found):
+            yield Fault(
+                "stranded",
+                f"{folder} holds what the vault lacks, and dies with its worktree: {gains}",
+                "`mailbox doctor --fix` copies it into the vault.",
+                partial(_take_all, found),
+            )
+
+
+def _gains(location: Location, found: list[tuple[str, str]]) -> str:
+    trial = Recovery(location)
+    for file, path in sorted(found, key=lambda copy: "/" not in copy[0]):
+        if is_memory(file):
+            try:
+                trial.take(file, path)
+            except OSError:
+                continue  # an unreadable file is another check's to report
+    named = [f"{file} ({gain})" for file, gain in trial.gains.items()]
+    more = len(named) - _MOST_NAMED
+    return ", ".join(named[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def _take_all(found: list[tuple[str, str]], scribe: Scribe) -> None:
+    recovery = Recovery(scribe.location, scribe)
+    for file, path in sorted(found, key=lambda copy: "/" not in copy[0]):  # the ledger last
+        recovery.take(file, path)
+
+
+def _other_vaults(location: Location) -> Iterator[str]:
+    """The worktrees' own `mailbox` folders, which other tools write to."""
+    repo = location.home
+    if not repo or location.root != os.path.join(repo.main_checkout() or repo.top, VAULT_PATH):
+        return
+    for line in (run_git(repo.top, "worktree", "list", "--porcelain") or "").split("\n"):
+        folder = os.path.join(line.removeprefix("worktree "), VAULT_PATH)
+        is_other = os.path.realpath(folder) != os.path.realpath(location.root)
+        if line.startswith("worktree ") and is_other and os.path.isdir(folder):
+            yield folder
+
+
+def _uncommitted(folder: str) -> list[tuple[str, str]]:
+    """What is committed there is safe in git, and belongs to that branch."""
+    untracked = run_git(folder, "ls-files", "-z", "--others") or ""
+    changed = run_git(folder, "diff", "-z", "--name-only", "--relative", "HEAD") or ""
+    files = sorted({*untracked.split("\0"), *changed.split("\0")})
+    paths = [(file, os.path.join(folder, file)) for file in files if is_memory(file)]
+    return [(file, path) for file, path in paths if os.path.isfile(path)]
