@@ -1,0 +1,87 @@
+"""Messages as the mail verbs print them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from mailbox_vault.cli.output import say, say_json, say_table
+from mailbox_vault.core.text import clip, one_line, printable
+from mailbox_vault.core.times import stamp
+from mailbox_vault.mail.addresses import is_group, spoken
+from mailbox_vault.mail.message import Message, Receipt
+
+
+def short(message: Message) -> str:
+    return message.id[:8]
+
+
+def say_messages_json(messages: Sequence[Message]) -> None:
+    say_json([message.to_json() for message in messages])
+
+
+def say_messages(messages: Sequence[Message], *, with_status: bool = False) -> None:
+    """Bodies are indented, so that none can pose as the start of another message."""
+    for number, message in enumerate(messages):
+        body = printable(message.body).rstrip().splitlines()
+        lines = [*_heading(message, with_status), *(f"    {line}".rstrip() for line in body)]
+        say("\n" * bool(number) + "\n".join(lines))
+
+
+def say_whole(message: Message) -> None:
+    lines = [*_heading(message, True), f"  id: {message.id} ({message.mail_id})"]
+    lines += [f"  {_receipt(receipt)}" for receipt in message.receipts]
+    if not message.receipts or (
+        not is_group(message.to) and not message.receipt(message.to) and message.status == "open"
+    ):
+        lines.append(f"  not read by {'anyone' if is_group(message.to) else message.to} yet")
+    say("\n".join([*lines, "", message.body] if message.body else lines))
+
+
+def say_rows(messages: Sequence[Message]) -> None:
+    rows = [
+        (
+            short(message),
+            stamp(message.time),
+            f"{message.sender} → {spoken(message.to)}",
+            message.type,
+            message.status,
+            "read" if any(receipt.read_at for receipt in message.receipts) else "unread",
+            clip(one_line(message.subject), 100),
+        )
+        for message in messages
+    ]
+    say_table(("Id", "Sent", "Route", "Type", "Status", "Seen", "Subject"), rows)
+
+
+def _heading(message: Message, with_status: bool) -> list[str]:
+    facts = [
+        f"{message.type} from {message.sender} to {spoken(message.to)}",
+        stamp(message.time),
+        f"{message.priority} priority" if message.priority != "normal" else "",
+        "leaders only" if message.audience == "leaders" else "",
+        message.status if with_status or message.status == "holding" else "",
+        f"in reply to {message.reply_to[:8]}" if message.reply_to else "",
+        f"expiry {stamp(message.expires_at)}" if message.expires_at else "",
+        f"deleted by {message.deleted_by}" if message.deleted_at else "",
+    ]
+    details = [" · ".join(filter(None, facts))]
+    details += [f"labels: {', '.join(message.labels)}"] if message.labels else []
+    for name, value in message.refs.items():
+        details.append(
+            f"{name}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+        )
+    lines = [one_line(f"[{short(message)}] {message.subject}")]
+    lines += [f"  {one_line(detail)}" for detail in details]
+    return lines + [
+        f"  attached: {file.path} ({file.size:,} bytes)" for file in message.attachments
+    ]
+
+
+def _receipt(receipt: Receipt) -> str:
+    by = f" by {receipt.completed_by}" if receipt.completed_by != receipt.reader else ""
+    parts = [
+        f"read {stamp(receipt.read_at)}" if receipt.read_at else "not read",
+        f"completed {stamp(receipt.completed_at)}{by}" if receipt.completed_at else "",
+        f"outcome: {receipt.outcome}" if receipt.outcome else "",
+    ]
+    return one_line(f"{receipt.reader}: {', '.join(filter(None, parts))}")

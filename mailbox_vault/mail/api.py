@@ -1,0 +1,307 @@
+"""`Vault.mail`: one caller's mail."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mailbox_vault.core.errors import InvalidError, MailboxError
+from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.intake import accept_line
+from mailbox_vault.core.location import Location
+from mailbox_vault.core.text import shell_word
+from mailbox_vault.mail import addresses, folder, roster, sightings, wake
+from mailbox_vault.mail.message import REQUESTS, Message
+from mailbox_vault.mail.store import Ack, Draft, Query, Reader, Store
+
+if TYPE_CHECKING:
+    from mailbox_vault.mail.importing import ImportReport
+
+Show = Callable[[Sequence[Message]], None]
+_Path = str | os.PathLike[str]
+
+# Hosts cut a command's output at about 30,000 characters.
+_MOST_MESSAGES, _MOST_CHARACTERS = 20, 20_000
+_POLL_SECONDS, _SEEN_EVERY_SECONDS = 0.02, 20
+
+
+class Mail:
+    """A `message_id` is a message's UUID, its `mail_*` id, or a unique prefix of either."""
+
+    def __init__(
+        self, location: Location, caller: str | None, notify: Callable[[str], None]
+    ) -> None:
+        self._store = Store(location)
+        self._caller = caller
+        self._notify = notify
+
+    @cached_property
+    def name(self) -> str:
+        """Whose mail this is."""
+        return roster.identify(self._caller)
+
+    def send(
+        self,
+        to: str,
+        subject: str,
+        body: str = "",
+        *,
+        type: str | None = None,
+        priority: str = "normal",
+        audience: str = "all",
+        labels: Iterable[str] = (),
+        refs: Mapping[str, Any] | None = None,
+        attachments: Iterable[_Path] = (),
+        ttl: timedelta | None = None,
+        reply_to: str | None = None,
+        new: bool = False,
+        redact: bool = False,
+    ) -> Message:
+        """Store a message for an agent, or for `all`. `wake` then nudges the recipient."""
+        to, notice = roster.recipient(self._store, to, new=new)
+        draft = replace(
+            self._draft(to, subject, body, attachments, redact),
+            type=type or ("broadcast" if to.lower() in ("all", "*") else "note"),
+            priority=priority,
+            audience=audience,
+            labels=[labels] if isinstance(labels, str) else list(labels),
+            refs=refs or {},
+            ttl_ms=None if ttl is None else math.ceil(ttl / timedelta(milliseconds=1)),
+            reply_to=None if reply_to is None else self.get(reply_to).id,
+        )
+        message = self._store.send(draft)
+        if not addresses.is_group(message.to) and not Reader(to).receives(to, audience):
+            notice = f"this is for leaders only, so {to} will see it only in the leader role."
+        if notice:
+            self._notify(notice)
+        self._seen()
+        return message
+
+    def reply(
+        self,
+        message_id: str,
+        body: str,
+        *,
+        attachments: Iterable[_Path] = (),
+        redact: bool = False,
+    ) -> Message:
+        """Answer under the same subject, and complete the message if it was for this caller."""
+        parent, reader = self.get(message_id), Reader(self.name)
+        follows_up = addresses.key(parent.sender) == reader.key
+        answers = reader.receives(parent.to, parent.audience) and not (
+            follows_up and addresses.is_group(parent.to)
+        )
+        to = parent.to if follows_up else parent.sender
+        draft = replace(
+            self._draft(to, parent.subject, body, attachments, redact),
+            type="result" if answers and parent.type in REQUESTS else "note",
+            audience=parent.audience if addresses.is_group(to) else "all",
+            reply_to=parent.id,
+            topic=parent.details.get("topic"),
+        )
+        if not body.strip() and not draft.attachments:
+            raise InvalidError("the reply is empty. Give a text, or use `mailbox ack` instead.")
+        message = self._store.send(draft, completing=reader if answers else None)
+        if not answers and not follows_up and parent.status in ("open", "holding"):
+            self._notify(f"{parent.id[:8]} stays open, as it is for {parent.to}, not {self.name}.")
+        self._seen()
+        return message
+
+    def wake(self, message: Message, timeout: float = 0) -> str:
+        """Nudge the recipient's tmux session, else notify the desktop. Gives the `wakeup:` line.
+
+        `timeout` is how many seconds to wait for the agent's prompt to be empty.
+        """
+        return wake.wake(self._store, message, timeout)
+
+    def counts(self) -> tuple[int, int]:
+        """How many messages are unread, and how many direct ones are read but not acknowledged."""
+        reader = Reader(self.name)
+        return self._store.unread_count(reader), self._store.unacknowledged_count(reader)
+
+    def check(self, *, peek: bool = False, show: Show | None = None) -> list[Message]:
+        """The oldest unread messages, as many as fit a screenful, now marked as read.
+
+        If `show` is given, they are marked only once it has returned.
+        """
+        reader = Reader(self.name)
+        if not self._store.unread_count(reader):
+            self._check_own_name(peek=peek)
+            return self._show([], show)
+        if peek:
+            return self._show(self._page(reader), show)
+        if not os.access(self._store.location.state(), os.W_OK) and self._store.location.exists():
+            self._notify("the vault is read-only, so this mail stays unread.")
+            return self._show(self._page(reader), show)
+        # Two processes with one name must not both be given a message.
+        with self._store.location.lock(f"check-{short_hash(reader.key)}"):
+            page = self._show(self._page(reader), show)
+            page = self._store.ack([Ack(message.id, reader) for message in page])
+        self._seen()
+        return page
+
+    def wait(
+        self, timeout: float | None = None, *, peek: bool = False, show: Show | None = None
+    ) -> list[Message]:
+        """`check`, as soon as there is unread mail or `timeout` seconds have passed."""
+        reader, database = Reader(self.name), self._store.database
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        next_sighting = 0.0
+        while time.monotonic() < deadline:
+            if database.exists() and self._store.unread_count(reader):
+                page = self.check(peek=peek, show=show and (lambda p: show(p) if p else None))
+                if page:
+                    return page
+            elif time.monotonic() >= next_sighting:
+                self._check_own_name(peek=peek, quiet=bool(next_sighting))
+                next_sighting = time.monotonic() + _SEEN_EVERY_SECONDS
+            time.sleep(_POLL_SECONDS)
+        return self.check(peek=peek, show=show)
+
+    def ack(
+        self, *message_ids: str, outcome: str | None = None, redact: bool = False
+    ) -> list[Message]:
+        """Complete messages that are for this caller: all of them, or none."""
+        reader = Reader(self.name)
+        messages = {message.id: message for message in map(self.get, message_ids)}
+        for message in messages.values():
+            if not reader.receives(message.to, message.audience):
+                owner = "lead" if reader.receives(message.to) else message.to
+                raise InvalidError(
+                    f"{message.id[:8]} is not for {self.name}, so nothing was acknowledged. Add "
+                    f"--as {shell_word(owner)}, or use: mailbox mail status {message.id[:8]} done"
+                )
+        acks = [Ack(i, reader, completed=True, outcome=outcome) for i in messages]
+        done = self._store.ack(acks, redact=redact)
+        self._seen()
+        return done
+
+    def get(self, message_id: str) -> Message:
+        """One message, even a deleted or expired one. It is not marked as read."""
+        return self._store.get(message_id)
+
+    def thread(self, message_id: str) -> list[Message]:
+        """The whole conversation that the message is in, oldest first."""
+        found = self._store.thread(message_id, from_root=True)
+        return sorted((message for message, _ in found), key=lambda message: message.time)
+
+    def who(self) -> list[roster.Member]:
+        return roster.members(self._store)
+
+    def messages(
+        self,
+        *,
+        to: str | None = None,
+        sender: str | None = None,
+        status: str | None = None,
+        label: str | None = None,
+        since: datetime | None = None,
+        deleted: bool = False,
+        limit: int | None = 50,
+    ) -> list[Message]:
+        """The team's mail, newest first. `deleted` gives the deleted, purged and expired mail."""
+        to = addresses.EVERYONE if to and to.lower() == "all" else to
+        query = Query(
+            to=Reader(to).addresses if to else None,
+            sender=sender,
+            statuses=[status] if status else [],
+            labels=[label] if label else [],
+            since=since,
+            only_hidden=deleted,
+        )
+        return self._store.query(query, limit)
+
+    def set_status(self, message_id: str, status: str) -> Message:
+        """Make it `open`, `holding`, `done` or `superseded`. The last two are final."""
+        return self._store.set_status(message_id, status, self.name)[1]
+
+    def history(self, message_id: str) -> list[dict[str, str]]:
+        """Who did what to the message: `at`, `actor`, `action`, and `old` and `new` status."""
+        return [event.to_audit() for event in self._store.history(message_id)]
+
+    def delete(self, *message_ids: str) -> list[Message]:
+        """Hide messages from everyone, until they are restored."""
+        return self._store.delete(message_ids, self.name)
+
+    def restore(self, *message_ids: str) -> list[Message]:
+        """Bring back deleted, purged or expired messages."""
+        return self._store.restore(message_ids, self.name)
+
+    def purge(self, older_than: timedelta = timedelta(days=1)) -> int:
+        """Hide the mail that was finished at least that long ago, and say how much there was."""
+        if not self._store.database.exists():
+            return 0
+        age = older_than / timedelta(milliseconds=1)
+        return self._store.retention.purge_stale(self.name, age, None)["totalPurged"]
+
+    def hint(self) -> str | None:
+        """A first prompt for a launcher to give the agent, if it has mail to deal with."""
+        if not (count := sum(self.counts())):
+            return None
+        return (
+            f"You have {count} unread mailbox envelope(s) in {folder.home(self._store.location)}. "
+            f"Before other work, run: mailbox check --as {shell_word(self.name)}"
+        )
+
+    def import_from(self, *paths: _Path, redact: bool = False) -> ImportReport:
+        """Take in other tools' mail, or an export, from files and folders. They are not changed."""
+        from mailbox_vault.mail.importing import import_mail
+
+        return import_mail(self._store, [Path(path) for path in paths], redact=redact)
+
+    def export_to(self, path: _Path) -> int:
+        """Write all mail to a folder as Markdown files, and say how many."""
+        from mailbox_vault.mail.exporting import export_mail
+
+        return export_mail(self._store, Path(path))
+
+    def _draft(
+        self, to: str, subject: str, body: str, attachments: Iterable[_Path], redact: bool
+    ) -> Draft:
+        paths = [attachments] if isinstance(attachments, str | os.PathLike) else attachments
+        return Draft(
+            self.name,
+            to,
+            accept_line(subject, redact=redact),
+            body,
+            attachments=[os.fspath(path) for path in paths],
+            sender_session=self.name.partition("@")[2] or None,
+            redact=redact,
+        )
+
+    def _page(self, reader: Reader) -> list[Message]:
+        page: list[Message] = []
+        size = 0
+        for message in self._store.unread(reader, _MOST_MESSAGES):
+            size += len(message.subject) + len(message.body) + 200 * (1 + len(message.attachments))
+            if page and size > _MOST_CHARACTERS:
+                break
+            page.append(message)
+        return page
+
+    def _show(self, page: list[Message], show: Show | None) -> list[Message]:
+        if show:
+            show(page)
+        return page
+
+    def _check_own_name(self, *, peek: bool, quiet: bool = False) -> None:
+        """A mistyped caller is told so, and does not become a known name."""
+        if meant := roster.likely_meant(self.name, roster.known(self._store)):
+            if not quiet:
+                self._notify(f"nobody is called '{self.name}' yet. Did you mean {meant}?")
+        elif not peek:
+            self._seen()
+
+    def _seen(self) -> None:
+        try:
+            if self._store.database.exists():
+                sightings.touch(self._store.database, self.name)
+        except MailboxError:
+            pass  # what the caller asked for is done; presence is not worth failing it

@@ -1,0 +1,127 @@
+"""A message before it is stored, and the rules it must pass whichever door it came through."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from mailbox_vault.core import limits, names
+from mailbox_vault.core.errors import InvalidError
+from mailbox_vault.core.intake import accept_line, accept_text
+from mailbox_vault.core.text import clip, one_line
+from mailbox_vault.mail import addresses
+from mailbox_vault.mail.message import AUDIENCES, PRIORITIES, STATUSES, TYPES
+
+TOPIC = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]{0,80}")
+_MOST_LABELS = 100
+
+
+@dataclass(frozen=True)
+class Draft:
+    sender: str
+    to: str
+    subject: str
+    body: str = ""
+    type: str = "note"
+    priority: str = "normal"
+    audience: str = "all"
+    status: str = "open"
+    reply_to: str | None = None
+    """The parent's id of either kind. It need not exist."""
+    ttl_ms: int | None = None
+    labels: Sequence[str] = ()
+    refs: Mapping[str, Any] = field(default_factory=dict)
+    attachments: Sequence[str] = ()
+    """Paths of files to copy."""
+    sender_session: str | None = None
+    topic: str | None = None
+    ref: str | None = None
+    task_context: Mapping[str, Any] | None = None
+    redact: bool = False
+
+
+def accept(draft: Draft) -> Draft:
+    """The draft as it will be stored, or an error that says what to change."""
+    check_choice(draft.type, TYPES, "type")
+    check_choice(draft.priority, PRIORITIES, "priority")
+    check_choice(draft.audience, AUDIENCES, "audience")
+    check_choice(draft.status, STATUSES, "status")
+    to = _recipient(draft)
+    if draft.type in ("assign", "steer") and addresses.is_group(to):
+        raise InvalidError(
+            f"type '{draft.type}' requires a specific recipient. Name one agent, or send a note."
+        )
+    if draft.ttl_ms is not None and draft.ttl_ms < 1:
+        raise InvalidError("the time to live must be more than zero. Try 2h, or leave it out.")
+    if draft.topic is not None and not TOPIC.fullmatch(draft.topic):
+        raise InvalidError(
+            "a topic is 1 to 81 letters, digits and dashes, and does not start with a dash."
+        )
+    limits.check_subject(draft.subject)
+    if not draft.subject.strip():
+        raise InvalidError("the subject is empty. Say in a few words what the message is about.")
+    if len(draft.labels) > _MOST_LABELS:
+        raise InvalidError(f"a message takes at most {_MOST_LABELS} labels. Use fewer.")
+    redact = draft.redact
+    labels = (accept_line(label, "a label", redact=redact) for label in draft.labels)
+    return replace(
+        draft,
+        sender=accept_address(draft.sender, "the sender"),
+        to=to,
+        subject=accept_text(draft.subject, "the subject", redact=redact),
+        body=accept_text(draft.body, redact=redact),
+        labels=tuple(dict.fromkeys(filter(None, labels))),
+        refs=_accept_data(draft.refs, "refs", redact),
+        reply_to=draft.reply_to and accept_line(draft.reply_to, "the parent's id"),
+        sender_session=draft.sender_session and accept_line(draft.sender_session, "the session"),
+        topic=draft.topic and accept_line(draft.topic, "the topic"),
+        ref=draft.ref and accept_line(draft.ref, "the summary", redact=redact),
+        task_context=draft.task_context and _accept_data(draft.task_context, "taskContext", redact),
+    )
+
+
+def accept_address(address: str, what: str) -> str:
+    """Trimmed. An address is no folder's name, so any one line of text will do."""
+    address = names.clean(address)
+    if not address or accept_line(address, what) != " ".join(filter(None, address.split(" "))):
+        raise InvalidError(f"{what} is empty or holds a control character. Use a name like scout.")
+    return address
+
+
+def check_choice(value: str, choices: Sequence[str], what: str) -> None:
+    if value not in choices:
+        raise InvalidError(
+            f"'{clip(one_line(str(value)), 60)}' is no {what}. Use one of: {', '.join(choices)}."
+        )
+
+
+def _recipient(draft: Draft) -> str:
+    to = accept_address(draft.to, "the recipient")
+    if to.lower() == "@session":
+        if not draft.sender_session:
+            raise InvalidError("'@session' needs a sender in a session. Send to @session:ID.")
+        return addresses.SESSION + accept_address(draft.sender_session, "the session")
+    return addresses.EVERYONE if names.fold(to) == names.EVERYONE else to
+
+
+def _accept_data(data: Mapping[str, Any], what: str, redact: bool) -> dict[str, Any]:
+    """Names, each with a plain value or a list of them."""
+
+    def plain(name: str, value: object) -> object:
+        if isinstance(value, str):
+            label = f"{name}: "  # the guard knows some secrets only by the name before them
+            return accept_text(label + value, what, redact=redact).removeprefix(label)
+        if value is None or isinstance(value, bool | int | float):
+            return value
+        raise InvalidError(f"{what} must hold only text, numbers or lists of them. Flatten it.")
+
+    accepted = {}
+    for given, value in data.items():
+        name = accept_line(str(given), what)
+        many = isinstance(value, list | tuple)
+        accepted[name] = [plain(name, item) for item in value] if many else plain(name, value)
+    limits.check_text(json.dumps(accepted, ensure_ascii=False), what)
+    return accepted

@@ -1,0 +1,217 @@
+"""Other tools' mail files, and our exports, read as drafts. Pure functions of text."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import yaml
+
+from mailbox_vault.core.errors import InvalidError
+from mailbox_vault.core.text import clip, one_line
+from mailbox_vault.core.times import parse_time
+from mailbox_vault.mail.drafts import TOPIC, Draft
+from mailbox_vault.mail.message import TYPES, Receipt, from_ms, to_ms
+
+EXPORT_FORMAT = "mailbox-vault/1"
+UNKNOWN = "unknown"
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.DOTALL)
+_MOST_FRONT_MATTER = 8 << 20
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A message from elsewhere, with what had already happened to it."""
+
+    draft: Draft
+    time: datetime | None
+    given_id: str | None = None
+    uuid: str | None = None
+    read: bool = False
+    receipts: tuple[Receipt, ...] = ()
+    expires_at: datetime | None = None
+    deleted: tuple[datetime, str] | None = None
+    history: tuple[Mapping[str, Any], ...] = ()
+
+
+def parse_json(text: str) -> list[Any]:
+    """The records in a JSON file, which holds one or a list of them."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"it is not valid JSON ({error})") from error
+    return value if isinstance(value, list) else [value]
+
+
+def from_record(record: object, *, mailbox: str, delivered: bool) -> Arrival:
+    """A hand-off envelope, or one of maw's messages. `mailbox` is whose folder it was in."""
+    fields = _fields(record)
+    body = _text(fields, "message", "text", "body")
+    if body is None or "from" not in fields:
+        raise InvalidError("it is not a message: it lacks 'from', or 'text' or 'message'")
+    team = _text(fields, "team")
+    draft = Draft(
+        sender=_name(fields, "from") or UNKNOWN,
+        to=_name(fields, "to") or mailbox,
+        subject=_subject(_text(fields, "summary", "subject"), body),
+        body=body,
+        status="done" if delivered else "open",
+        labels=[f"team:{team}"] if team else [],
+        attachments=_texts(fields, "attachments"),
+    )
+    read = str(fields.get("read")).lower() == "true"
+    return Arrival(draft, _time(fields, "sent_at", "timestamp"), _text(fields, "id"), read=read)
+
+
+def from_markdown(text: str, *, mailbox: str | None, outbox: bool) -> Arrival:
+    """Markdown with YAML front matter. `mailbox` stands in for a missing `to` or `from`."""
+    fields, body = _split(text)
+    version = _text(fields, "format") if "uuid" in fields else None
+    if version and version != EXPORT_FORMAT:
+        raise InvalidError(f"it is in export format {version}; upgrade mailbox-vault to read it")
+    if version and (exact := _text(fields, "body")) is not None:
+        body = exact
+    topic, ref = _text(fields, "topic"), _text(fields, "ref")
+    to = _name(fields, "to") or (None if outbox else mailbox)
+    if not (subject := _text(fields, "subject") or ref or topic):
+        raise InvalidError("its front matter has no 'topic' or 'subject'")
+    if not to:
+        raise InvalidError("its front matter has no 'to'")
+    kind = (_text(fields, "type") or "").lower()
+    draft = Draft(
+        sender=_name(fields, "from") or (mailbox if outbox else None) or UNKNOWN,
+        to=to,
+        subject=subject if version else _subject(subject, body),
+        body=body,
+        type=kind if kind in TYPES else "note",
+        priority=(_text(fields, "priority") or "normal").lower(),
+        audience=(_text(fields, "audience") or "all").lower(),
+        status=(_text(fields, "status") or "open").lower(),
+        reply_to=_text(fields, "reply_to"),
+        labels=_texts(fields, "labels", commas=True),
+        refs=_data(fields, "refs") or {},
+        attachments=_texts(fields, "attachments"),
+        sender_session=_text(fields, "session"),
+        topic=topic if topic and TOPIC.fullmatch(topic) else None,
+        ref=ref if ref != subject else None,
+        task_context=_data(fields, "task_context"),
+    )
+    deleted_at = _time(fields, "deleted_at")
+    return Arrival(
+        draft,
+        _time(fields, "created", "date"),
+        _text(fields, "id"),
+        _text(fields, "uuid"),
+        receipts=tuple(map(_receipt, _list(fields, "receipts"))),
+        expires_at=_time(fields, "expires_at"),
+        deleted=(deleted_at, _text(fields, "deleted_by") or UNKNOWN) if deleted_at else None,
+        history=tuple(map(_event, _list(fields, "history"))),
+    )
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps plain values as typed, so that `007`, `no` and `1.10` stay what they are."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.YAMLError("aliases are not read")
+        return super().compose_node(parent, index)
+
+
+_Loader.yaml_implicit_resolvers = {
+    first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith(":null")]
+    for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
+
+
+def _split(text: str) -> tuple[dict[str, Any], str]:
+    if not (match := _FRONT_MATTER.match(text[:_MOST_FRONT_MATTER])):
+        raise InvalidError("it has no front matter between two '---' lines")
+    # YAML forbids tabs where editors put them, and reads a no-break space as text.
+    head = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), match[1])
+    head = re.sub(r"(?m)^([\w -]+:)[\t\xa0]+", r"\1 ", re.sub(r"(?m)(?<![ \t])[ \t]++$", "", head))
+    try:
+        return _fields(yaml.load(head, _Loader)), text[match.end() :]
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        problem = getattr(error, "problem", None) or one_line(str(error))
+        mark = getattr(error, "problem_mark", None)
+        line = f", line {text.count(chr(10), 0, match.start(1)) + mark.line + 1}" if mark else ""
+        raise InvalidError(
+            f"its front matter is not valid YAML ({clip(problem, 80)}{line}); "
+            "put quotes around a value that holds ': ' or starts with a sign"
+        ) from error
+
+
+def _fields(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InvalidError("it is not a message: it holds no named fields")
+    return {re.sub(r"[ -]", "_", str(name).strip().lower()): item for name, item in value.items()}
+
+
+def _text(fields: Mapping[str, Any], *names: str) -> str | None:
+    for name in names:
+        if (value := fields.get(name)) is not None:
+            if isinstance(value, dict | list):
+                raise InvalidError(f"its '{name}' is not text")
+            return str(value)
+    return None
+
+
+def _name(fields: Mapping[str, Any], name: str) -> str | None:
+    value = fields.get(name)
+    return _text(_fields(value), "name") if isinstance(value, dict) else _text(fields, name)
+
+
+def _list(fields: Mapping[str, Any], name: str) -> list[Any]:
+    value = fields.get(name)
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _texts(fields: Mapping[str, Any], name: str, *, commas: bool = False) -> list[str]:
+    if commas and isinstance(fields.get(name), str):
+        return [part.strip() for part in fields[name].split(",")]
+    return [text for item in _list(fields, name) if (text := _text({name: item}, name))]
+
+
+def _data(fields: Mapping[str, Any], name: str) -> dict[str, Any] | None:
+    value = fields.get(name)
+    return value if isinstance(value, dict) else {"links": value} if value else None
+
+
+def _time(fields: Mapping[str, Any], *names: str) -> datetime | None:
+    if not (text := (_text(fields, *names) or "").strip()):
+        return None
+    if re.fullmatch(r"[0-9]{10}|[0-9]{13}", text):
+        return from_ms(int(text.ljust(13, "0")))
+    try:
+        if (exact := datetime.fromisoformat(text)).tzinfo and 1970 < exact.year <= 9999:
+            return from_ms(to_ms(exact))
+    except (ValueError, OverflowError):
+        pass
+    if time := parse_time(text):
+        return time
+    shown = clip(one_line(text), 40)
+    raise InvalidError(f"its time '{shown}' is unclear; write it like 2026-04-13T09:30:00Z")
+
+
+def _subject(given: str | None, body: str) -> str:
+    first_line = clip(one_line(body.strip().partition("\n")[0]), 100)
+    return clip(one_line(given or ""), 1000) or first_line or "(no subject)"
+
+
+def _receipt(value: object) -> Receipt:
+    fields = _fields(value)
+    times = _time(fields, "readat"), _time(fields, "completedat")
+    reader = _text(fields, "actorid") or UNKNOWN
+    return Receipt(reader, *times, _text(fields, "completedby"), _text(fields, "outcome"))
+
+
+def _event(value: object) -> dict[str, Any]:
+    fields = _fields(value)
+    if not (at := _time(fields, "at")):
+        raise InvalidError("an entry of its 'history' has no time")
+    return {"at": at} | {name: _text(fields, name) for name in ("actor", "action", "old", "new")}

@@ -1,0 +1,113 @@
+"""Who is on the team: who is calling, who can be written to, and how each stands with mail."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from mailbox_vault.core import names
+from mailbox_vault.core.errors import InvalidError
+from mailbox_vault.core.text import shell_word
+from mailbox_vault.mail import addresses, inbox, rows, tmux
+from mailbox_vault.mail.addresses import Reader
+from mailbox_vault.mail.drafts import accept_address
+from mailbox_vault.mail.message import from_ms, wire_time
+from mailbox_vault.mail.store import Store
+
+
+@dataclass(frozen=True)
+class Member:
+    """One agent's presence and backlog."""
+
+    agent: str
+    online: bool
+    last_seen: datetime | None
+    task: str | None
+    unread: int
+    unacknowledged: int
+    oldest_unread: datetime | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "agent": self.agent,
+            "online": self.online,
+            "lastSeenAt": wire_time(self.last_seen),
+            "currentTask": self.task,
+            "unread": self.unread,
+            "unacknowledged": self.unacknowledged,
+            "oldestUnreadAt": wire_time(self.oldest_unread),
+        }
+
+
+def identify(caller: str | None) -> str:
+    """The name given, else the tmux session's, else `lead`."""
+    if caller:
+        return _check_name(caller)
+    session = tmux.own_session()
+    try:
+        # tmux numbers the sessions that nobody named.
+        return _check_name(session) if session and not session.isdigit() else names.LEAD
+    except InvalidError:
+        return names.LEAD
+
+
+def known(store: Store) -> dict[str, str]:
+    """Each known name's spelling by its key. A mailbox's folder has the last word."""
+    everyone = (*store.names(), *names.agent_folders(store.location.root))
+    return {addresses.key(name): name for name in everyone}
+
+
+def recipient(store: Store, to: str, *, new: bool) -> tuple[str, str | None]:
+    """The address to send to, and a notice if nobody has that name. A likely typo is refused."""
+    to = accept_address(to, "the recipient")
+    if names.fold(to) in (names.EVERYONE, "@session") or addresses.is_group(to):
+        return to, None
+    team = known(store)
+    if (wanted := addresses.key(to)) in team or wanted in addresses.LEADERS:
+        return team.get(wanted, to), None
+    to = _check_name(to)
+    if (
+        new
+        or wanted in map(addresses.base, team)
+        or addresses.base(to) in (*team, *addresses.LEADERS)
+    ):
+        return to, None
+    if (meant := likely_meant(to, team)) and to not in tmux.active_panes():
+        raise InvalidError(
+            f"nobody is called '{to}', so nothing was sent. Did you mean {meant}? "
+            f"If {to} is a new agent, add --new."
+        )
+    return to, f"{to} is a new name here. The mail waits for: mailbox check --as {shell_word(to)}"
+
+
+def likely_meant(name: str, team: dict[str, str]) -> str | None:
+    """The known name that an unknown one looks like a slip for."""
+    bases = {addresses.base(key): addresses.base(key) for key in (*team, *addresses.LEADERS)}
+    if addresses.base(name) in bases:
+        return None
+    return names.close_match(addresses.base(name), (bases | team).values())
+
+
+def members(store: Store) -> list[Member]:
+    """Everyone known, by name."""
+    team = known(store)
+    present = {addresses.key(agent["agentId"]): agent for agent in store.presence.agents()}
+    found = []
+    for key, name in sorted(team.items()):
+        reader, seen = Reader(name), present.get(key, {})
+        with store.database.read() as db:
+            oldest = [rows.header(db, seq)["sent_at"] for seq in inbox.unread(db, reader, 1)]
+            counts = inbox.count_unread(db, reader), inbox.count_unacknowledged(db, reader)
+        last_seen = datetime.fromisoformat(seen["lastSeenAt"]) if seen else None
+        online, task = seen.get("online", False), seen.get("currentTask")
+        found.append(
+            Member(name, online, last_seen, task, *counts, from_ms(oldest[0]) if oldest else None)
+        )
+    return found
+
+
+def _check_name(address: str) -> str:
+    """An address whose name part could be a mailbox's."""
+    names.check_new(address.partition("@")[0].partition("#")[0])
+    return accept_address(address, "the name")

@@ -1,0 +1,50 @@
+"""The tables. Times are milliseconds since 1970; a `key` is an address as `addresses.key` gives it.
+
+`STEPS[n]` takes a database from version n to n + 1. A released step is never changed.
+"""
+
+from __future__ import annotations
+
+_FIRST = (
+    # `stage` and `completed_at` follow from the receipts and flags: see `receipts.settle`.
+    """CREATE TABLE messages (
+        seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, mail_id TEXT NOT NULL UNIQUE,
+        foreign_id TEXT, sender TEXT NOT NULL, sender_key TEXT NOT NULL, sender_session TEXT,
+        recipient TEXT NOT NULL, recipient_key TEXT NOT NULL, type TEXT NOT NULL,
+        priority TEXT NOT NULL, leaders_only INTEGER NOT NULL, subject TEXT NOT NULL,
+        labels TEXT NOT NULL, reply_to TEXT, sent_at INTEGER NOT NULL, expires_at INTEGER,
+        flag TEXT, hidden TEXT, hidden_at INTEGER, hidden_by TEXT,
+        stage INTEGER NOT NULL DEFAULT 0, completed_at INTEGER, completed_by TEXT)""",
+    "CREATE INDEX inboxes ON messages (recipient_key, stage, seq, expires_at, leaders_only)",
+    "CREATE INDEX by_recipient ON messages (recipient_key, sent_at)",
+    "CREATE INDEX by_sender ON messages (sender_key, sent_at)",
+    "CREATE INDEX by_time ON messages (sent_at)",
+    "CREATE INDEX by_parent ON messages (reply_to) WHERE reply_to IS NOT NULL",
+    "CREATE INDEX by_foreign_id ON messages (foreign_id) WHERE foreign_id IS NOT NULL",
+    """CREATE INDEX open_asks ON messages (seq)
+        WHERE type IN ('ask', 'assign', 'review') AND completed_at IS NULL AND stage < 3""",
+    "CREATE TABLE contents (seq INTEGER PRIMARY KEY, details TEXT NOT NULL, body TEXT NOT NULL)",
+    """CREATE TABLE receipts (
+        seq INTEGER, reader_key TEXT, reader TEXT NOT NULL, read_at INTEGER, completed_at INTEGER,
+        completed_by TEXT, outcome TEXT, PRIMARY KEY (seq, reader_key)) WITHOUT ROWID""",
+    """CREATE TABLE cursors (
+        reader_key TEXT, purpose TEXT, seq INTEGER NOT NULL,
+        PRIMARY KEY (reader_key, purpose)) WITHOUT ROWID""",
+    """CREATE TABLE events (
+        number INTEGER PRIMARY KEY, at INTEGER NOT NULL, seq INTEGER NOT NULL,
+        actor TEXT NOT NULL, action TEXT NOT NULL, old TEXT, new TEXT)""",
+    "CREATE INDEX by_message ON events (seq)",
+    "CREATE TABLE names (key TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID",
+    """CREATE TABLE agents (
+        key TEXT PRIMARY KEY, id TEXT NOT NULL, name TEXT NOT NULL, role TEXT, session TEXT,
+        status TEXT NOT NULL, tool TEXT, task TEXT, iterations INTEGER NOT NULL DEFAULT 0,
+        tool_calls INTEGER NOT NULL DEFAULT 0, pid INTEGER, source TEXT NOT NULL,
+        seen_at INTEGER NOT NULL, beat_at INTEGER) WITHOUT ROWID""",
+    """CREATE TABLE clients (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, session TEXT NOT NULL, pid INTEGER NOT NULL,
+        source TEXT NOT NULL, seen_at INTEGER NOT NULL) WITHOUT ROWID""",
+    """CREATE TABLE credentials (
+        id TEXT PRIMARY KEY, verifier TEXT NOT NULL, record TEXT NOT NULL)""",
+)
+
+STEPS = (_FIRST,)

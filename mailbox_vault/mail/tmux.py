@@ -1,0 +1,111 @@
+"""Asking tmux about sessions and panes, and finding the agent that runs in one."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from typing import NamedTuple
+
+_AGENTS = ("claude", "copilot", "codex")
+_INTERPRETERS = ("node", "bun", "deno")
+_PACKAGES = {"claude-code": "claude", "copilot": "copilot", "codex": "codex"}
+
+
+class Pane(NamedTuple):
+    id: str
+    pid: int
+    takes_keys: bool
+
+
+class _Process(NamedTuple):
+    pid: int
+    parent: int
+    in_foreground: bool
+    words: list[str]
+
+
+def run(*arguments: str) -> str | None:
+    """What tmux printed, or None if it failed, is missing or took too long."""
+    return _output("tmux", "-u", *arguments)
+
+
+def own_session() -> str | None:
+    if not os.environ.get("TMUX"):
+        return None
+    target = ["-t", pane] if (pane := os.environ.get("TMUX_PANE")) else []
+    return (run("display-message", "-p", *target, "#{session_name}") or "").strip() or None
+
+
+def active_panes() -> dict[str, Pane]:
+    """By session, the pane that has the keyboard. tmux's own `-t NAME` would match prefixes."""
+    fields = "#{window_active}#{pane_active} #{pane_id} #{pane_pid} "
+    fields += "#{pane_in_mode}#{pane_dead}#{pane_input_off}#{pane_synchronized} #{session_name}"
+    panes = {}
+    for line in (run("list-panes", "-a", "-F", fields) or "").splitlines():
+        if line.startswith("11 "):
+            _, pane, pid, obstacles, session = line.split(" ", 4)
+            panes[session] = Pane(pane, int(pid), not obstacles.strip("0"))
+    return panes
+
+
+def screen(pane: Pane) -> str:
+    """The pane's text with its colours and other attributes."""
+    return run("capture-pane", "-p", "-e", "-J", "-t", pane.id) or ""
+
+
+def agent_in(pane: Pane) -> int | None:
+    """The pid of the nearest coding agent in the pane, if it is the one that gets the keys."""
+    processes = _processes()
+    level = [process for process in processes if process.pid == pane.pid]
+    while level:
+        if agents := [(kind, p) for p in level if (kind := _kind(p.words))]:
+            one_kind = len({kind for kind, _ in agents}) == 1
+            return next((p.pid for _, p in agents if one_kind and p.in_foreground), None)
+        parents = {process.pid for process in level}
+        level = [process for process in processes if process.parent in parents]
+    return None
+
+
+def _kind(words: list[str]) -> str | None:
+    program, *arguments = words
+    if os.path.basename(program) in _INTERPRETERS:
+        program = next((word for word in arguments if not word.startswith("-")), "")
+    *folders, file = program.split("/")
+    if (name := os.path.splitext(file)[0]) in _AGENTS:
+        return name
+    if folders[-2:] == ["claude", "versions"]:  # the native installer names the file by version
+        return "claude"
+    in_package = "node_modules" in folders
+    return next((_PACKAGES[f] for f in folders[-2:] if in_package and f in _PACKAGES), None)
+
+
+def _processes() -> list[_Process]:
+    if os.path.exists("/proc/self/stat"):  # slim containers have no `ps`
+        return [p for name in os.listdir("/proc") if name.isdigit() and (p := _from_proc(name))]
+    listing = _output("ps", "-axww", "-o", "pid=", "-o", "ppid=", "-o", "stat=", "-o", "args=")
+    rows = (line.split() for line in (listing or "").splitlines())
+    return [
+        _Process(int(row[0]), int(row[1]), "+" in row[2] and row[2][0] not in "TZ", row[3:])
+        for row in rows
+        if len(row) > 3
+    ]
+
+
+def _from_proc(pid: str) -> _Process | None:
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as stat, open(f"/proc/{pid}/cmdline", "rb") as command:
+            state, parent, group, _, _, foreground = stat.read().rpartition(b")")[2].split()[:6]
+            words = os.fsdecode(command.read()).split("\0")
+    except (OSError, ValueError):
+        return None
+    return _Process(int(pid), int(parent), group == foreground and state not in b"TZ", words)
+
+
+def _output(*command: str) -> str | None:
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5, check=True
+        )
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode("utf-8", "replace")
