@@ -1,0 +1,180 @@
+import os
+import resource
+import shutil
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from mailbox_vault.core.errors import MailboxError, NewerFormatError
+from mailbox_vault.mail import glance, schema
+from mailbox_vault.mail.database import VERSION
+from mailbox_vault.mail.store import Ack, Draft, Query, Reader
+from tests.support import MAILBOX, git, put
+
+WORKER = """
+import itertools, sys
+from mailbox_vault import Vault
+mail = Vault(caller="worker").mail
+print("ready", flush=True)
+sys.stdin.readline()
+for _ in itertools.count():
+    print("sent", mail.send("worker", "Job", "x" * 5000).id, flush=True)
+    for message in mail.check():
+        print("got", message.id, flush=True)
+"""
+
+
+@pytest.fixture
+def database(root):
+    return root / ".vault" / "mail" / "mail.db"
+
+
+def snapshot(folder):
+    return {p: (p.stat().st_mtime_ns, p.is_file() and p.read_bytes()) for p in folder.rglob("*")}
+
+
+def test_sixteen_start_together_and_are_killed_losing_and_repeating_nothing(store, database):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    workers = [subprocess.Popen([sys.executable, "-c", WORKER], **pipes) for _ in range(16)]
+    lines = []
+    try:
+        for worker in workers:
+            assert worker.stdout.readline() == "ready\n"
+        for worker in workers:
+            print(file=worker.stdin, flush=True)
+        for worker in workers:
+            lines += [worker.stdout.readline() for _ in range(3)]
+            assert worker.poll() is None
+            worker.kill()
+    finally:
+        for worker in workers:
+            worker.kill()
+            lines += worker.stdout.readlines()
+            worker.communicate()
+    sent, got = ([x[-37:-1] for x in lines if x.startswith(w) and x[-1] == "\n"] for w in "sg")
+    stored = {message.id: message for message in store.query(Query(), None)}
+    assert len(sent) >= 16
+    assert all(stored[message_id].body == "x" * 5000 for message_id in sent)
+    assert len(stored) <= len(sent) + 16
+    assert got
+    assert len(got) == len(set(got))
+    assert len(store.pending(Reader("worker"), 10**6)) == len(stored)
+    with closing(sqlite3.connect(database)) as db:
+        assert db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+
+
+def test_kill_in_the_middle_of_a_transaction_changes_nothing(store, database):
+    store.send(Draft("scout", "builder", "Kept", "whole"))
+    code = (
+        "import os; from mailbox_vault.core.location import locate\n"
+        "from mailbox_vault.mail.database import Database\n"
+        "with Database(locate()).write() as db:\n"
+        "    db.execute('UPDATE contents SET body = zeroblob(9000000)'); os.kill(os.getpid(), 9)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == -9
+    assert database.with_name("mail.db-journal").exists()
+    assert [message.body for message in store.query(Query())] == ["whole"]
+
+
+def test_threads_share_one_store(store):
+    def work(number):
+        sent = store.send(Draft("scout", f"agent-{number % 4}", "Job"))
+        store.ack([Ack(sent.id, Reader(sent.to), completed=True)])
+        return store.get(sent.id).status
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(work, range(64))) == ["done"] * 64
+    assert len(store.events(0)) == 128
+
+
+def test_full_disk_is_an_error_and_loses_nothing(as_, mailbox):
+    as_("scout").send("builder", "Kept")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    failed = mailbox("send", "builder", "Big", input="x " * 400_000, preexec_fn=limit, status=1)
+    assert "mail.db" in failed.stderr
+    assert [message.subject for message in as_("builder").check()] == ["Kept"]
+
+
+def test_reading_creates_and_changes_nothing(as_, location, project):
+    def read_everything():
+        mail = as_("builder")
+        mail.check(peek=True), mail.who(), mail.messages(), mail.hint(), mail.wait(0, peek=True)
+        for look in (glance.waiting_line, glance.unread_count, glance.open_mail, glance.open_asks):
+            look(location, "builder")
+
+    before = snapshot(project)
+    read_everything()
+    as_("builder").check(), as_("builder").purge(), glance.touch_presence(location, "builder")
+    assert snapshot(project) == before
+    as_("scout").send("builder", "Hi")
+    before = snapshot(project)
+    read_everything()
+    assert snapshot(project) == before
+
+
+def test_read_only_vault_shows_mail_and_refuses_to_send(as_, project, root):
+    as_("scout").send("builder", "Still here")
+    mount = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && exec "$@"'
+
+    def read_only(*command):
+        sandbox = ["unshare", "-rm", "sh", "-c", mount, root, *command]
+        return subprocess.run(sandbox, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+
+    if not shutil.which("unshare") or read_only("true").returncode:
+        pytest.skip("needs a mount namespace")
+    checked = read_only(MAILBOX, "check", "--as", "builder")
+    assert (checked.returncode, "Still here" in checked.stdout) == (0, True)
+    assert "stays unread" in checked.stderr
+    refused = read_only(MAILBOX, "send", "builder", "Hi")
+    assert (refused.returncode, str(root) in refused.stderr) == (1, True)
+
+
+def test_newer_schema_is_left_untouched(as_, location, database):
+    assert len(schema.STEPS) == VERSION
+    scout = as_("scout")
+    scout.send("builder", "Hi")
+    with closing(sqlite3.connect(database)) as db:
+        db.execute(f"PRAGMA user_version = {VERSION + 1}")
+    before = database.read_bytes()
+    for use in (
+        scout.check,
+        lambda: scout.send("all", "Hi"),
+        lambda: glance.mark_gone(location, "a"),
+    ):
+        with pytest.raises(NewerFormatError, match="upgrade"):
+            use()
+    assert database.read_bytes() == before
+
+
+def test_damaged_database_is_named_and_can_be_moved_aside(as_, database):
+    as_("scout").send("builder", "Hi")
+    database.write_bytes(b"not a database" * 99)
+    with pytest.raises(MailboxError, match=r"mail\.db.*move it aside"):
+        as_("builder").check()
+    os.rename(database, database.with_name("damaged"))
+    as_("scout").send("builder", "Fresh")
+    assert [message.subject for message in as_("builder").check()] == ["Fresh"]
+
+
+def test_mail_and_attachments_outlive_git_clean(as_, project, root):
+    long_lived = as_("scout")
+    long_lived.send("builder", "Before", attachments=[put(project / "log.txt", "text")])
+    for round_ in range(2):
+        git("clean", "-fdx")
+        assert not root.exists()
+        assert as_("builder").check(peek=True)[0].attachments[0].path.read_text() == "text"
+        assert not root.exists()
+        long_lived.send("builder", f"After {round_}")
+    git("clean", "-fdx")
+    got = as_("builder").check()
+    assert [message.subject for message in got] == ["Before", "After 0", "After 1"]
+    assert got[0].attachments[0].path.is_relative_to(root)
+    assert got[0].attachments[0].path.read_text() == "text"
+    assert git("status", "--porcelain") == ""

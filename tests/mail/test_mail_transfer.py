@@ -1,0 +1,174 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mailbox_vault.core.errors import InvalidError, SecretError
+from mailbox_vault.core.location import locate
+from mailbox_vault.mail import formats
+from mailbox_vault.mail.store import Draft, Query, Store
+from tests.support import made_up_token, mailbox_json, put
+
+LETTER = """---
+id: 20260502-0900-abc123
+from: scout
+to: builder
+topic: cache-size
+status: holding
+created: 2026-05-02T09:00:00Z
+ref: How big is the café's cache?
+labels: [infra, 007]
+refs:
+  depends_on: [20260501-0900-def456]
+---
+It keeps filling up.
+"""
+
+
+def envelope(queue, state, name, **more):
+    fields = {
+        "id": name,
+        "from": {"name": "scout"},
+        "to": {"name": "builder"},
+        "summary": "Logs",
+        "message": "See the file.",
+        "attachments": [],
+        "sent_at": "2026-05-02T09:00:00Z",
+    }
+    return put(queue / "builder" / state / f"{name}.json", json.dumps(fields | more))
+
+
+def test_hand_off_queue_is_taken_in_once_with_reasons_for_the_rest(as_, tmp_path, mailbox):
+    queue = tmp_path / "queue"
+    waiting = envelope(queue, "pending", "first", attachments=["msg-log.json"])
+    put(queue / "builder/pending/first/msg-log.json", "{}")
+    envelope(queue, "delivered", "second")
+    envelope(queue, "pending", "lacking", attachments=["gone.txt"])
+    envelope(queue, "pending", "outside", attachments=["../first.json"])
+    envelope(queue, "pending", "secret", message=made_up_token())
+    put(queue / "builder/pending/torn.json", '{"id": ')
+    before = {path: path.read_bytes() for path in queue.rglob("*") if path.is_file()}
+    report = mailbox_json("mail", "import", queue)
+    assert report["imported"] == 2
+    reasons = [skip["reason"] for skip in report["skipped"]]
+    for why, words in zip(reasons, ("missing", "bare", "secret", "not valid JSON"), strict=True):
+        assert words in why
+    assert {path: path.read_bytes() for path in queue.rglob("*") if path.is_file()} == before
+    builder = as_("builder")
+    [got] = builder.check()
+    assert (got.id, got.attachments[0].path.read_text()) == (builder.get("first").id, "{}")
+    waiting.unlink()
+    envelope(queue, "delivered", "first")
+    again = builder.import_from(queue)
+    assert (again.imported, again.already_there, builder.get("first").status) == (0, 2, "done")
+
+
+def test_default_sources_are_the_project_s_trays_and_maw_s_files(as_, project, root):
+    put(project / ".claude/inbox/2026-05-02-0900-cache-size.md", LETTER)
+    put(project / ".claude/outbox/copy.md", LETTER)
+    reply = "---\nto: scout\ntopic: re\nreply_to: 20260502-0900-abc123\n---\n2 GB"
+    put(project / ".claude/outbox/2026-05-02-1030-re.md", reply)
+    put(project / ".claude/agents/scout.md", "---\nname: scout\n---\n")
+    put(root / "tester/msg-1776070000000.json", '{"from": "lead", "text": "Rebase.\\nNow."}')
+    old = {"from": "scout", "text": "Clean.", "timestamp": "2026-04-13T09:30:00.000Z", "read": True}
+    put(root / "tester/team-alpha-inbox.json", json.dumps([old, 7]))
+    lead = as_("lead")
+    report = lead.import_from()
+    assert (report.imported, report.already_there) == (4, 1)
+    assert report.skipped[0][0].endswith("team-alpha-inbox.json (message 2)")
+    answer = lead.thread("20260502-0900-abc123")[1]
+    assert (answer.sender, answer.time) == ("my project", datetime(2026, 5, 2, 10, 30, tzinfo=UTC))
+    assert as_("tester").counts() == (1, 1)
+    assert as_("tester").check()[0].subject == "Rebase."
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        LETTER.encode(),
+        LETTER.replace("\n", "\r\n").encode("utf-8-sig"),
+        LETTER.encode("utf-16"),
+        LETTER.encode("cp1252"),
+        ("\n" + LETTER.replace("  dep", "\tdep").replace("status: h", "Status:\tH")).encode(),
+        LETTER.replace("2026-05-02T09:00:00Z", "2 May 2026 11:00 +02:00").encode(),
+        LETTER.replace("[infra, 007]", "infra, 007").encode(),
+    ],
+    ids=range(7),
+)
+def test_ordinary_files_read_like_clean_ones(as_, tmp_path, saved):
+    as_("lead").import_from(put(tmp_path / "letter.md", saved))
+    got = as_("lead").get("20260502-0900-abc123")
+    assert (got.subject, got.body) == ("How big is the café's cache?", "It keeps filling up.\n")
+    assert (got.status, got.labels, got.topic) == ("holding", ("infra", "007"), "cache-size")
+    assert got.refs == {"depends_on": ["20260501-0900-def456"]}
+    assert got.time == datetime(2026, 5, 2, 9, tzinfo=UTC)
+
+
+def test_export_comes_back_with_everything(as_, tmp_path, project, root):
+    scout, builder = as_("scout"), as_("builder")
+    files = [put(project / "notes.md", LETTER)]
+    ask = scout.send("builder", "Port?", "---\r\n", attachments=files, refs={"n": 1, "s": "1"})
+    builder.set_status(builder.reply(ask.id, "8080").id, "holding")
+    builder.ack(scout.send("all", "Freeze", ttl=timedelta(days=1)).id, outcome="no")
+    scout.delete(scout.send("builder", "Oops", labels=["no"], priority="low").id)
+    assert [scout.export_to(tmp_path / "out") for _ in range(2)] == [4, 4]
+    assert scout.import_from(tmp_path / "out").already_there == 4
+    copy = as_("scout", tmp_path / "other vault")
+    assert copy.import_from(tmp_path / "out").to_json()["skipped"] == []
+    for message in scout.messages() + scout.messages(deleted=True):
+        twin, unplaced = copy.get(message.id), {"attachments": None}
+        assert twin.to_json() | unplaced == message.to_json() | unplaced
+        assert copy.history(message.id) == scout.history(message.id)
+    assert copy.get(ask.id).attachments[0].path.read_text() == LETTER
+    with pytest.raises(InvalidError, match="inside the vault"):
+        scout.export_to(root / "export")
+
+
+AWKWARD = st.lists(
+    st.sampled_from(
+        ["---\n", "\r\n", "\r", "\ufeff", "\0", " ", "\t", "\xa0", ": ", "null", "\x85"]
+    )
+    | st.text(max_size=4),
+    max_size=8,
+).map("".join)
+
+
+@settings(max_examples=50)
+@given(AWKWARD.filter(str.strip), AWKWARD)
+def test_any_text_survives_export_and_import(tmp_path_factory, subject, body):
+    from mailbox_vault.mail.exporting import export_mail
+    from mailbox_vault.mail.importing import import_mail
+
+    folder = tmp_path_factory.mktemp("trip")
+    first, second = Store(locate(folder / "a")), Store(locate(folder / "b"))
+    try:
+        sent = first.send(Draft("scout", "builder", subject, body))
+    except SecretError:
+        return
+    export_mail(first, folder / "out")
+    import_mail(second, [folder / "out"], redact=False)
+    assert [message.to_json() for message in second.query(Query())] == [sent.to_json()]
+
+
+KEYS = ["from", "to", "text", "topic", "created", "timestamp", "refs", "receipts", "history", "id"]
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text(max_size=12) | st.sampled_from(["0001-01-01T00:00+01:00"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner),
+    max_leaves=4,
+)
+
+
+@given(st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=3))
+def test_odd_fields_give_a_message_or_a_reason(fields):
+    fields = {"from": "a", "to": "b", "text": "c", "topic": "d"} | fields
+    letter = f"---\n{json.dumps(fields)}\n---\n"
+    for parse in (
+        lambda: formats.from_record(fields, mailbox="b", delivered=False),
+        lambda: formats.from_markdown(letter, mailbox="b", outbox=False),
+    ):
+        try:
+            assert isinstance(parse().draft.to, str)
+        except InvalidError as error:
+            assert str(error).startswith(("it", "an entry"))
