@@ -6,6 +6,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -137,11 +138,13 @@ class Mail:
             return self._show([], show)
         if peek:
             return self._show(self._page(reader), show)
-        if not os.access(self._store.location.state(), os.W_OK) and self._store.location.exists():
-            self._notify("the vault is read-only, so this mail stays unread.")
-            return self._show(self._page(reader), show)
-        # Two processes with one name must not both be given a message.
-        with self._store.location.lock(f"check-{short_hash(reader.key)}"):
+        with ExitStack() as turn:
+            try:
+                # Two processes with one name must not both be given a message.
+                turn.enter_context(self._store.location.lock(f"check-{short_hash(reader.key)}"))
+            except MailboxError as error:
+                self._notify(f"this mail stays unread: {error}")
+                return self._show(self._page(reader), show)
             page = self._show(self._page(reader), show)
             page = self._store.ack([Ack(message.id, reader) for message in page])
         self._seen()

@@ -1,12 +1,14 @@
 """Mail as hooks, `load`, `list` and `archive` see it. Nothing here marks mail as read.
 
 This runs at every step of every agent, so it imports little, and SQLite only if there is a
-database. Each function raises `MailboxError` if the database is damaged, newer than this release,
-held by another process for over a second, or (for those that write) read-only.
+database. That may be damaged, newer than this release, held by another process for over a second,
+or read-only. Then `waiting_line`, `open_mail` and `open_asks` give a line that says so, because
+memory must load and archive regardless; the other functions raise `MailboxError`.
 """
 
 from __future__ import annotations
 
+from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.text import clip, counted, one_line, shell_word
 from mailbox_vault.mail import inbox, sightings
 from mailbox_vault.mail.addresses import Reader, spoken
@@ -36,8 +38,11 @@ def waiting_line(location: Location, agent: str) -> str | None:
     if not (database := _existing(location)):
         return None
     reader = Reader(agent)
-    with database.read() as db:
-        unread, read = inbox.count_unread(db, reader), inbox.count_unacknowledged(db, reader)
+    try:
+        with database.read() as db:
+            unread, read = inbox.count_unread(db, reader), inbox.count_unacknowledged(db, reader)
+    except MailboxError:
+        return _unreadable(agent)
     parts = [counted(unread, "unread message")] if unread else []
     parts += [f"{read:,} read but not acknowledged"] if read else []
     return f"Mail: {', '.join(parts)}. {_run_check(agent)}" if parts else None
@@ -67,18 +72,24 @@ def open_mail(location: Location, agent: str) -> list[str]:
     if not (database := _existing(location)):
         return []
     reader = Reader(agent)
-    with database.read() as db:
-        count = inbox.count_unread(db, reader) + inbox.count_unacknowledged(db, reader)
-        return _describe(db, inbox.pending(db, reader, _MOST_LISTED), count)
+    try:
+        with database.read() as db:
+            count = inbox.count_unread(db, reader) + inbox.count_unacknowledged(db, reader)
+            return _describe(db, inbox.pending(db, reader, _MOST_LISTED), count)
+    except MailboxError:
+        return [_unreadable(agent)]
 
 
 def open_asks(location: Location, agent: str) -> list[str]:
     """A line for each open request from or to the agent; past 20, a count of the older ones."""
     if not (database := _existing(location)):
         return []
-    with database.read() as db:
-        asks = inbox.open_asks(db, Reader(agent))
-        return _describe(db, asks[-_MOST_LISTED:], len(asks))
+    try:
+        with database.read() as db:
+            asks = inbox.open_asks(db, Reader(agent))
+            return _describe(db, asks[-_MOST_LISTED:], len(asks))
+    except MailboxError:
+        return [_unreadable(agent)]
 
 
 def touch_presence(
@@ -101,6 +112,10 @@ def _existing(location: Location) -> Database | None:
 
 def _run_check(agent: str) -> str:
     return f"Run: mailbox check --as {shell_word(one_line(agent))}"
+
+
+def _unreadable(agent: str) -> str:
+    return f"Mail could not be read. {_run_check(agent)}"
 
 
 def _describe(db: Connection, seqs: list[int], total: int) -> list[str]:

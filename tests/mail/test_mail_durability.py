@@ -13,7 +13,7 @@ from mailbox_vault.core.errors import MailboxError, NewerFormatError
 from mailbox_vault.mail import glance, schema
 from mailbox_vault.mail.database import VERSION
 from mailbox_vault.mail.store import Ack, Draft, Query, Reader
-from tests.support import MAILBOX, git, put
+from tests.support import MAILBOX, git, put, unavailable
 
 WORKER = """
 import itertools, sys
@@ -128,7 +128,7 @@ def test_read_only_vault_shows_mail_and_refuses_to_send(as_, project, root):
         return subprocess.run(sandbox, stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
     if not shutil.which("unshare") or read_only("true").returncode:
-        pytest.skip("needs a mount namespace")
+        unavailable("a read-only vault needs the right to make a mount namespace")
     checked = read_only(MAILBOX, "check", "--as", "builder")
     assert (checked.returncode, "Still here" in checked.stdout) == (0, True)
     assert "stays unread" in checked.stderr
@@ -153,11 +153,14 @@ def test_newer_schema_is_left_untouched(as_, location, database):
     assert database.read_bytes() == before
 
 
-def test_damaged_database_is_named_and_can_be_moved_aside(as_, database):
+def test_damaged_database_is_named_and_can_be_moved_aside(as_, location, database):
     as_("scout").send("builder", "Hi")
     database.write_bytes(b"not a database" * 99)
     with pytest.raises(MailboxError, match=r"mail\.db.*move it aside"):
         as_("builder").check()
+    line = "Mail could not be read. Run: mailbox check --as builder"
+    assert glance.waiting_line(location, "builder") == line
+    assert glance.open_mail(location, "builder") == glance.open_asks(location, "builder") == [line]
     os.rename(database, database.with_name("damaged"))
     as_("scout").send("builder", "Fresh")
     assert [message.subject for message in as_("builder").check()] == ["Fresh"]
@@ -173,6 +176,7 @@ def test_mail_and_attachments_outlive_git_clean(as_, project, root):
         assert not root.exists()
         long_lived.send("builder", f"After {round_}")
     git("clean", "-fdx")
+    root.mkdir(parents=True)  # as when findings are committed
     got = as_("builder").check()
     assert [message.subject for message in got] == ["Before", "After 0", "After 1"]
     assert got[0].attachments[0].path.is_relative_to(root)
