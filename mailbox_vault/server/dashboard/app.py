@@ -1,0 +1,83 @@
+"""The routes. Pages only read; a change is a POST that ends in a redirect."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from mailbox_vault.core import limits
+from mailbox_vault.core.errors import MailboxError, NotFoundError, reason
+from mailbox_vault.core.location import Location
+from mailbox_vault.server.dashboard import mail_forms, mail_pages, memory_pages, team
+from mailbox_vault.server.dashboard.access import Gate
+from mailbox_vault.server.dashboard.rendering import problem_page
+from mailbox_vault.server.dashboard.visit import Site, Visit, status_of
+
+View = Callable[[Visit], Response]
+
+_PAGES: dict[str, View] = {
+    "/ui": team.page,
+    "/ui/agents/{name:path}": memory_pages.agent,
+    "/ui/findings/{id}": memory_pages.finding,
+    "/ui/search": memory_pages.search,
+    "/ui/mail": mail_pages.threads,
+    "/ui/mail/new": mail_pages.compose,
+    "/ui/mail/{id}": mail_pages.thread,
+    "/ui/mail/{id}/attachments/{number:int}": mail_pages.attachment,
+}
+_CHANGES: dict[str, View] = {
+    "/ui/findings/{id}/pin": memory_pages.pin,
+    "/ui/findings/{id}/unpin": memory_pages.unpin,
+    "/ui/findings/{id}/retract": memory_pages.retract,
+    "/ui/mail/new": mail_forms.send,
+    "/ui/mail/{id}": mail_forms.reply,
+    "/ui/mail/{id}/ack": mail_forms.ack,
+}
+# Room for a text that is over the vault's limit, so that it comes back in its form.
+_LARGEST_FIELD = 8 * limits.TEXT_BYTES
+
+
+def create_app(location: Location, token: str, caller: str | None) -> ASGIApp:
+    """Everything at `/ui` and below, for whoever has `token`. Changes are made as `caller`."""
+    site = Site(location, caller)
+    routes = [
+        *(_route(site, path, view, "GET") for path, view in _PAGES.items()),
+        *(_route(site, path, view, "POST") for path, view in _CHANGES.items()),
+        Mount("/ui/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+    ]
+    return Gate(Starlette(routes=routes, exception_handlers={HTTPException: _refused}), token)
+
+
+def _route(site: Site, path: str, view: View, method: str) -> Route:
+    async def endpoint(request: Request) -> Response:
+        async with request.form(max_part_size=_LARGEST_FIELD) as form:
+            return await run_in_threadpool(_answer, view, Visit(site, request, form))
+
+    return Route(path, endpoint, methods=[method])
+
+
+def _answer(view: View, visit: Visit) -> Response:
+    try:
+        return view(visit)
+    except MailboxError as error:
+        title = "Not found" if isinstance(error, NotFoundError) else "That did not work"
+        return problem_page(status_of(error), title, str(error))
+    except OSError as error:
+        cause = f"cannot use {error.filename or 'the vault'}: {reason(error)}."
+        return problem_page(500, "That did not work", f"{cause} `mailbox doctor` may say more.")
+
+
+def _refused(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    if error.status_code in (404, 405):
+        return problem_page(error.status_code, "Not found", "There is no page at this address.")
+    return problem_page(error.status_code, "That did not work", error.detail)

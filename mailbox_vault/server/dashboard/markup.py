@@ -1,0 +1,89 @@
+"""Agents' Markdown as HTML that can run nothing, load nothing and pose as nothing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from mailbox_vault.core.text import clip, one_line, printable
+from mailbox_vault.memory.markdown import flatten, split_front_matter
+
+# The parser takes about a second for 100,000 characters of dense markup.
+_LONGEST_RENDERED = 64_000
+_OPENING_LINES, _OPENING_CHARS = 14, 1200
+_SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return bool(_SAFE_LINK.match(url))
+
+
+_PARSER = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+
+
+def markdown(text: str) -> Markup:
+    text = printable(text)
+    if len(text) > _LONGEST_RENDERED:
+        return Markup('<pre class="plain">{}</pre>').format(text)
+    front, rest = split_front_matter(text.split("\n"))
+    tokens = _PARSER.parse("\n".join(rest))
+    for token in _walk(tokens):
+        _tame(token)
+    head = Markup('<pre class="plain">{}</pre>').format("\n".join(front)) if front else Markup()
+    return head + Markup(_PARSER.renderer.render(tokens, _PARSER.options, {}))
+
+
+def opening(text: str) -> str:
+    """As much of a text as a list shows."""
+    lines = text[: _OPENING_CHARS + 1].split("\n")
+    return clip("\n".join(lines[:_OPENING_LINES]), _OPENING_CHARS)
+
+
+def gist(text: str) -> str:
+    return clip(one_line(flatten(text[:1000])).replace("`", "").replace("**", ""), 200)
+
+
+def with_code(text: str) -> Markup:
+    """One of our own messages, with its `commands` as code."""
+    parts = re.split(r"`([^`]+)`", printable(text))
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def highlight(text: str, words: Sequence[str]) -> Markup:
+    """The text with these words marked where they begin a word of its own."""
+    text = printable(text)
+    if not words:
+        return escape(text)
+    choices = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    parts = re.split(f"(?<![a-z])((?:{choices})[a-z]*)", text, flags=re.IGNORECASE)
+    mark = Markup("<mark>{}</mark>")
+    return Markup().join(mark.format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def _walk(tokens: Sequence[Token]) -> Iterator[Token]:
+    for token in tokens:
+        yield token
+        yield from _walk(token.children or ())
+
+
+def _tame(token: Token) -> None:
+    if token.type == "image":
+        _become_text(token, f"[image: {token.content or 'untitled'}] {token.attrs['src']}")
+    elif token.type in ("strong_open", "strong_close") and token.markup == "__":
+        _become_text(token, "__")  # agents mean `__init__.py` far more often than bold
+    elif token.type == "link_open":
+        token.attrSet("rel", "noopener noreferrer nofollow")
+    elif token.type in ("heading_open", "heading_close"):
+        token.tag = f"h{min(int(token.tag[1]) + 3, 6)}"  # below every heading of the page
+    elif style := token.attrs.pop("style", None):  # a table's; the policy forbids inline styles
+        token.attrSet("class", str(style).replace("text-align:", "align-"))
+
+
+def _become_text(token: Token, text: str) -> None:
+    token.type, token.content, token.children = "text", text, None

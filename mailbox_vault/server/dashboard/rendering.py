@@ -1,0 +1,89 @@
+"""Templates, and the words and addresses that they share."""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from starlette.responses import HTMLResponse, Response
+
+from mailbox_vault.core import human_times, times
+from mailbox_vault.core.text import clip, counted, printable, shell_word
+from mailbox_vault.mail.addresses import is_group, spoken
+from mailbox_vault.server.dashboard import backlog, markup
+
+
+def page(template: str, status: int, **values: Any) -> Response:
+    html = _TEMPLATES.get_template(template).render(values)
+    return HTMLResponse(html.encode(errors="replace"), status)
+
+
+def problem_page(status: int, title: str, message: str, *, signed_in: bool = True) -> Response:
+    return page("problem.html", status, title=title, message=message, signed_in=signed_in)
+
+
+def address(*parts: object, **query: object) -> str:
+    """`/ui/PART/...?QUERY`, leaving out the values that are not set."""
+    path = "/".join(["/ui", *(quote(str(part), safe="@", errors="replace") for part in parts)])
+    given = urlencode({k: v for k, v in query.items() if v}, safe="/", errors="replace")
+    return f"{path}?{given}" if given else path
+
+
+def _age(time: datetime) -> str:
+    passed = times.now() - time
+    if abs(passed) < timedelta(minutes=1):
+        return "just now"
+    return human_times.age(time) if passed > timedelta() else times.local_date(time)
+
+
+def _ago(time: datetime) -> Markup:
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(
+        times.stamp(time), _moment(time), _age(time)
+    )
+
+
+def _moment(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M %Z}"
+
+
+def _sentence(text: str) -> Markup:
+    """An error or a notice, which starts in lower case for the terminal's sake."""
+    first = text.partition(" ")[0]
+    is_ours = first in ("a", "cannot", "could", "no", "nobody", "the", "this", "type", "another")
+    return markup.with_code(text[0].upper() + text[1:] if is_ours else text)
+
+
+def _shown(value: object) -> object:
+    """No text reaches a page with controls that would reorder what is around it."""
+    return printable(value) if type(value) is str else value
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_shown,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.globals.update(address=address, counted=counted)
+_TEMPLATES.tests.update(
+    group=is_group, hidden=backlog.is_hidden, overdue=backlog.is_overdue, waiting=backlog.is_waiting
+)
+_TEMPLATES.filters.update(
+    age=_age,
+    ago=_ago,
+    clip=clip,
+    gist=markup.gist,
+    highlight=markup.highlight,
+    markdown=markup.markdown,
+    moment=_moment,
+    opening=markup.opening,
+    sentence=_sentence,
+    shell_word=shell_word,
+    spoken=spoken,
+)
