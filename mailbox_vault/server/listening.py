@@ -9,6 +9,7 @@ import os
 import signal
 import socket
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from types import FrameType
 
 import uvicorn
@@ -17,6 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from mailbox_vault.core.errors import MailboxError, reason
 
 _GRACE_SECONDS = 2
+_THREADS = 64  # most of them wait: for the disk, or for another process's lock
 
 
 def is_loopback(host: str) -> bool:
@@ -91,6 +93,7 @@ class Server(uvicorn.Server):
         self.should_exit = True
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
         await super().startup(sockets)
         self._on_start()
 

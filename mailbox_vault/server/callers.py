@@ -1,0 +1,93 @@
+"""Who is calling, and what they may do. Tokens, credentials and MCP tiers all come down to this."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from mailbox_vault.core import names
+from mailbox_vault.core.errors import InvalidError, MailboxError
+from mailbox_vault.mail import addresses, views
+from mailbox_vault.mail.credentials import CAPABILITIES, Record, grants
+from mailbox_vault.mail.message import Message
+from mailbox_vault.mail.store import Reader
+from mailbox_vault.server.fields import Fields, wrong
+
+_RESERVED = (
+    "leader",
+    "fleet",
+    "hq",
+    "mailbox-bridge",
+    "mailbox-bridge-watchdog",
+    "tech-stack-consumer",
+)
+
+
+class ForbiddenError(MailboxError):
+    """Something that the caller was not granted."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    """With no `reader`, it holds the bridge's token and names whom it acts for in each request."""
+
+    reader: Reader | None = None
+    capabilities: Collection[str] = CAPABILITIES
+    session: str | None = None
+    role: str | None = None
+    sees_receipts: bool = True
+
+    @classmethod
+    def with_credential(cls, credential: Record) -> Caller:
+        principal, capabilities = credential["principalId"], credential["capabilities"]
+        session = principal.partition("@")[2] or None
+        role = addresses.base(principal) if credential["kind"] == "agent" else None
+        aliases = None if role else (addresses.SESSION + session if session else "",)
+        sees_receipts = grants(capabilities, "mail.admin.receipts")
+        return cls(Reader(principal, aliases=aliases), capabilities, session, role, sees_receipts)
+
+    def can(self, capability: str) -> bool:
+        return grants(self.capabilities, capability)
+
+    def require(self, capability: str) -> None:
+        if not self.can(capability):
+            raise ForbiddenError(
+                f"this needs the capability {capability}. Ask for one that has it."
+            )
+
+    def acting(self, fields: Fields, name: str, *, guarded: bool = True) -> Reader:
+        """Whom the request is for: the caller, or for the token whoever the field names."""
+        if self.reader:
+            self.settle(fields, name, self.reader.name)
+            return self.reader
+        agent = fields.nonblank(name)
+        if guarded and (base := addresses.base(agent)) in _RESERVED:
+            raise wrong(name, f'cannot be the reserved internal agent id "{base}". Use another id')
+        return Reader(agent, aliases=())
+
+    def settle(self, fields: Fields, name: str, fixed: str | None) -> str | None:
+        """A field that may only repeat what the caller's identity has fixed, if it has."""
+        given = fields.maybe_text(name)
+        if fixed and given is not None and addresses.key(given) != addresses.key(fixed):
+            raise InvalidError(f'field "{name}" is "{fixed}" for this caller. Leave it out.')
+        return fixed or given
+
+    def owns_mailbox(self, agent: str) -> bool:
+        return bool(self.reader and names.fold(agent) == addresses.base(self.reader.name))
+
+    def is_party(self, sender: str, to: str, audience: str) -> bool:
+        """Whether mail is from or to the caller."""
+        me = self.reader
+        return bool(me and (addresses.key(sender) == me.key or me.receives(to, audience)))
+
+    def view(
+        self, message: Message, reader: str | None = None, *, states: bool = True
+    ) -> dict[str, Any]:
+        """The message as this caller may see it, with the completion of `reader` if given."""
+        if self.reader and not self.sees_receipts:
+            return views.without_others_receipts(message, self.reader.name)
+        shape = views.as_seen_by(message, reader) if reader else message.to_json()
+        if not states:
+            shape.pop("recipientState", None)
+        return shape

@@ -1,0 +1,1 @@
+"""The MCP server: tools for memory, and for the two mail protocols."""
