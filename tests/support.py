@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -56,3 +57,37 @@ def unavailable(reason):
     if os.environ.get("CI"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def old_entry(subject, time, body):
+    """An entry as the shell script that we replace writes it."""
+    return f"\n## {subject}\n**Time**: {time}\n\n{body}\n\n---\n"
+
+
+def finding_lines(block):
+    return [line for line in block.split("\n") if line.startswith("- [")]
+
+
+def every_finding(vault, agent="scout"):
+    """Oldest first."""
+    return vault.read(agent, limit=None).findings[::-1]
+
+
+def commit_all(message="save", **options):
+    git("add", "-A", **options)
+    git("commit", "-m", message, **options)
+
+
+def snapshot(folder):
+    """Every file's bytes, leaving out this machine's state."""
+    files = (path for path in folder.rglob("*") if path.is_file() and ".vault" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def without_write_access(*arguments):
+    """A command line that file permissions hold for, even when the tests run as root."""
+    if os.geteuid() != 0:
+        return list(arguments)
+    if not shutil.which("setpriv"):
+        unavailable("setpriv is needed to drop root's power over files")
+    return ["setpriv", "--bounding-set=-dac_override,-dac_read_search", *arguments]

@@ -55,6 +55,8 @@ def run(arguments: list[str]) -> int:
     try:
         app(args=_verb_first(arguments), prog_name="mailbox")
     except SystemExit as done:
+        if isinstance(done.__context__, BrokenPipeError):  # typer would call it a failure
+            raise done.__context__ from None
         return done.code if isinstance(done.code, int) else 0
     except MailboxError as error:
         notice(str(error))

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 
 _WIDE_MARKS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+_WIDEST_MARKS = {b"\xff\xfe\0\0": "utf-32-le", b"\0\0\xfe\xff": "utf-32-be"}
 
 
 def decode(data: bytes, *, keep_line_ends: bool = False) -> str:
     """Read UTF-8, UTF-16, UTF-32, Windows-1252, or a file that several of them were appended to."""
-    if data.startswith((b"\xff\xfe\0\0", b"\0\0\xfe\xff")):
+    if data[:4] in _WIDEST_MARKS:
         text = data.decode("utf-32", "replace")
     elif data[:2] in _WIDE_MARKS or b"\0" in data:
         text = _decode_mixed(data)
@@ -22,8 +23,8 @@ def decode(data: bytes, *, keep_line_ends: bool = False) -> str:
 
 
 def wide_codec(head: bytes) -> str | None:
-    """The UTF-16 codec that a file's first bytes announce, if any."""
-    return None if head.startswith(b"\xff\xfe\0\0") else _WIDE_MARKS.get(head[:2])
+    """The UTF-16 or UTF-32 codec that a file's first bytes announce, if any."""
+    return _WIDEST_MARKS.get(head[:4]) or _WIDE_MARKS.get(head[:2])
 
 
 def _decode_narrow(data: bytes) -> str:

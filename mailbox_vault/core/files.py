@@ -49,8 +49,8 @@ def append(path: str, text: str) -> None:
             size = file.seek(0, os.SEEK_END)
             file.seek(0)
             codec = (size % 2 == 0 and wide_codec(file.read(4))) or "utf-8"
-            file.seek(max(size - 2, 0))
-            end = file.read(2)
+            file.seek(max(size - 4, 0))
+            end = file.read(4)
             if end and not end.endswith(("\n".encode(codec), b"\n\0")):
                 text = "\n" + text
             try:

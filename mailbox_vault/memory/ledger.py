@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from mailbox_vault.core.times import parse_time
 from mailbox_vault.memory.entry_format import is_newer
 from mailbox_vault.memory.mailboxes import LEDGER
 
@@ -30,7 +31,7 @@ class Ledger:
             if text and not text.startswith(CONFLICT_MARKS):
                 self._take(text)
         # A merge puts lines in any order, so their times decide.
-        self.lines.sort(key=lambda line: line["time"])
+        self.lines.sort(key=_when)
         self.marks = {x["id"]: x for x in self.lines if x["op"] in (PIN, UNPIN)}
         self.withdrawals = {x["id"]: x for x in self.lines if x["op"] in (RETRACT, SUPERSEDE)}
         self._break_circles()
@@ -83,7 +84,7 @@ class Ledger:
                 id = str(line["with"])
             if id in path:
                 circle = list(path.values())[list(path).index(id) :]
-                self.withdrawals.pop(max(circle, key=lambda x: x["time"])["with"], None)
+                self.withdrawals.pop(max(circle, key=_when)["with"], None)
 
     def _find_pins(self) -> dict[str, list[str]]:
         pins: dict[str, list[str]] = {}
@@ -92,7 +93,7 @@ class Ledger:
                 continue
             if end := self.follow(line["id"], line["file"]):
                 own = self.marks.get(end[0], line)
-                if own["op"] == PIN or own["time"] < line["time"]:
+                if own["op"] == PIN or _when(own) < _when(line):
                     pins.setdefault(end[0], [end[1]]).append(line["file"])
         return pins
 
@@ -109,6 +110,11 @@ def _parse(text: str) -> Line:
     except (ValueError, RecursionError):
         return {}
     return line if isinstance(line, dict) else {}
+
+
+def _when(line: Line) -> float:
+    time = parse_time(line["time"])
+    return time.timestamp() if time else 0
 
 
 def _is_whole(line: Line) -> bool:

@@ -55,7 +55,8 @@ def _is_yaml_key(line: str) -> bool:
 
 def has_words(text: str) -> bool:
     """Whether there is more to the text than white space and markup."""
-    return bool(text.strip("#-_*=`~ \t\n"))
+    rest = text.strip("#-_*=`~ \t\n")
+    return bool(rest) and (not rest[0].isspace() or bool("".join(rest.split()).strip("#-_*=`~")))
 
 
 def flatten(text: str) -> str:

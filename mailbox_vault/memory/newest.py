@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # A file is named for its writer's local date, which ends up to 36 hours after that date's 00:00Z.
 _LONGEST_DAY = timedelta(hours=36)
+# People also add today's finding to a file from a few days ago.
+_ALWAYS_READ = 10
 
 
 def newest_first(mailbox: Mailbox, reader: Reader) -> Iterator[Record]:
@@ -35,15 +37,16 @@ def newest_first(mailbox: Mailbox, reader: Reader) -> Iterator[Record]:
         for name in filter(holds_findings, undated):
             waiting += reader.records(f"{folder}/{name}")
         dated += [f"{name}/{folder}" for name in inside if name not in undated]
-    waiting.sort(key=Record.order)
+    read = 0
     for place in sorted(dated, reverse=True):
         name, _, folder = place.partition("/")
         if holds_findings(name):
-            while waiting and _is_after(waiting[-1], name[:10]):
+            read += 1
+            while read > _ALWAYS_READ and waiting and _is_after(waiting[-1], name[:10]):
                 yield waiting.pop()
             waiting += reader.records(f"{folder}/{name}")
             waiting.sort(key=Record.order)
-    yield from reversed(waiting)
+    yield from sorted(waiting, key=Record.order, reverse=True)
 
 
 def _is_after(record: Record, day: str) -> bool:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import islice, takewhile
 
 from mailbox_vault.memory.mailboxes import CONTEXT, ORDERS, Mailbox
 from mailbox_vault.memory.newest import newest_first
-from mailbox_vault.memory.records import Reader
+from mailbox_vault.memory.records import Reader, Record
 from mailbox_vault.memory.views import Contents, Presenter, Summary
 
 
@@ -28,7 +29,10 @@ def contents(
     """With neither `since` nor `limit`, everything: withdrawn findings too, marked as such."""
     reader = presenter.reader
     hidden = presenter.ledger.withdrawals if since or limit is not None else {}
-    records = takewhile(lambda r: not since or r.time >= since, newest_first(mailbox, reader))
+    records: Iterable[Record] = newest_first(mailbox, reader)
+    if limit is None:
+        records = sorted(records, key=Record.order, reverse=True)
+    records = takewhile(lambda record: not since or record.time >= since, records)
     standing = (record for record in records if record.id not in hidden)
     findings = [presenter.finding(record) for record in islice(standing, limit)]
     return Contents(

@@ -21,7 +21,7 @@ def examine(location: Location) -> list[Problem]:
 
 def repair(location: Location, notify: Notify) -> list[Problem]:
     """Every problem, marked as fixed where it now is."""
-    problems = []
+    problems: list[Problem] = []
     for check in _CHECKS:
         faults = list(check(location))
         if any(fault.repair for fault in faults):

@@ -1,0 +1,193 @@
+"""The memory commands as scripts and people use them."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+
+from tests.support import MAILBOX, made_up_token, mailbox_json, old_entry, put
+
+
+def test_write_archive_and_list_print_what_scripts_expect(mailbox):
+    written = mailbox("write", "scout", "Ghost agents", "two", "words").stdout.split("\n")
+    assert written[0] == "📬 Written to scout's mailbox: Ghost agents"
+    found = mailbox_json("show", written[1].split()[-1])
+    assert (found["agent"], found["subject"], found["body"]) == (
+        "scout",
+        "Ghost agents",
+        "two words",
+    )
+    assert (
+        mailbox("standing-orders", "scout", "Be brief.").stdout
+        == "📋 Standing orders set for scout\n"
+    )
+    assert mailbox("archive", "scout").stdout == "📦 Session archived for scout (team: unknown)\n"
+    mailbox("orders", "auditor", "Cite lines.")
+    assert mailbox().stdout == (
+        "auditor  1 files  orders: yes  last: never\n"
+        f"scout  3 files  orders: yes  last: {found['file'][6:16]}\n"
+    )
+    assert mailbox("read", "scout").stdout.endswith("two words\n\nTotal files: 3\n")
+    assert mailbox("read-all").stdout.count("Total files") == 2
+
+
+def test_a_body_comes_from_a_dash_a_pipe_or_a_file(mailbox, tmp_path):
+    body = "`a` $b\n\n  ü\n"
+    assert mailbox_json("write", "scout", "Dash", "-", input=body)["body"] == body
+    assert mailbox_json("write", "scout", "Pipe", input=body)["body"] == body
+    file = put(tmp_path / "body", body.replace("\n", "\r\n").encode("utf-16"))
+    assert mailbox_json("write", "scout", "File", "--file", file)["body"] == body
+    assert "cannot read" in mailbox("write", "scout", "x", "--file", "nowhere", status=1).stderr
+
+
+def test_text_is_text_and_a_mistyped_option_is_never_new_orders(mailbox, vault):
+    mailbox("orders", "scout", "- be brief")
+    found = mailbox_json("write", "scout", "-n flag", "--force is unsafe")
+    assert (found["subject"], found["body"]) == ("-n flag", "--force is unsafe")
+    mailbox("write", "scout", "--", "--force", "--json")
+    assert vault.read("scout").findings[0].body == "--json"
+    mailbox("orders", "scout", "--histroy", status=2)
+    mailbox("orders", "scout", " ", status=1)
+    mailbox("orders", "scout", "-", input="", status=1)
+    assert mailbox("orders", "scout", input="piped, but not asked for").stdout == "- be brief\n"
+
+
+def test_orders_can_be_added_to_and_reverted_and_no_version_is_lost(mailbox, vault):
+    for arguments in (["One."], ["--add", "Two."], ["Three."], ["--revert"]):
+        mailbox("orders", "scout", *arguments)
+    assert vault.orders("scout") == "One.\nTwo."
+    history = mailbox_json("orders", "scout", "--history")
+    assert [version["text"] for version in history] == ["Three.", "One.\nTwo.", "One."]
+
+
+def test_earlier_context_is_kept(mailbox):
+    mailbox("context", "scout", "First.")
+    mailbox("context", "scout", "Second.")
+    assert mailbox_json("context", "scout") == {"agent": "scout", "context": "Second."}
+    assert "First." in mailbox("context", "scout", "--history").stdout
+
+
+def test_each_marker_lists_what_was_written_since_the_last_and_the_skill_is_kept(vault, home):
+    put(home / ".claude/skills/scout/SKILL.md", "The skill.")
+    markers = []
+    for subject in ("First", "Second"):
+        vault.write("scout", subject)
+        markers.append(vault.archive("scout", "alpha"))
+    first, second = (marker.read_text() for marker in markers)
+    assert (
+        "First" in first and "Second" not in first and "Second" in second and "First" not in second
+    )
+    assert "**Team**: alpha" in first
+    beside = markers[0].with_name(markers[0].name.replace("session-end", "skill-snapshot"))
+    assert beside.read_text() == "The skill."
+
+
+def test_read_shows_the_latest_until_it_is_widened(mailbox, root):
+    for day in range(1, 26):
+        date = f"2026-03-{day:02}"
+        put(root / f"scout/{date}_findings.md", old_entry(f"Day {day}", f"{date}T12:00:00Z", "x"))
+    assert "mailbox read scout --all" in mailbox("read", "scout").stdout
+    options = ([], ["--all"], ["--since", "3 March 2026"])
+    assert [len(mailbox_json("read", "scout", *o)["findings"]) for o in options] == [20, 25, 23]
+    assert "Did you mean scout?" in mailbox("read", "scuot", status=1).stderr
+    mailbox("read", "scout", "--since", "whenever", status=2)
+
+
+def test_a_secret_is_refused_or_masked(mailbox):
+    refused = mailbox("write", "scout", "Key", made_up_token(), status=1)
+    assert "--redact" in refused.stderr and made_up_token() not in refused.stderr
+    assert (
+        mailbox_json("write", "scout", "Key", made_up_token(), "--redact")["body"] == "[REDACTED]"
+    )
+
+
+def test_input_past_a_limit_is_refused_by_name_even_if_it_never_ends(mailbox, root):
+    import resource
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (400 << 20,) * 2)
+
+    for verb in (["write", "scout", "S"], ["orders", "scout"], ["context", "scout"]):
+        assert "1 MiB" in mailbox(*verb, "--file", "/dev/zero", status=1, preexec_fn=cap).stderr
+    assert "1 MiB" in mailbox("write", "scout", "S", input="x" * (2**20 + 1), status=1).stderr
+    assert "1,000 characters" in mailbox("write", "scout", "x" * 1001, status=1).stderr
+    assert not root.exists()
+    mailbox("write", "scout", "x" * 1000, input="x" * 2**20)
+
+
+@pytest.mark.parametrize(
+    "locale",
+    [
+        {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"},
+        {"PYTHONIOENCODING": "cp1252"},
+    ],
+)
+def test_any_locale_gives_the_same_vault_and_output(mailbox, vault, locale):
+    assert "📬" in mailbox("write", "ลาด", "缓存", "é", env=locale).stdout
+    assert mailbox("load", "ลาด", env=locale).stdout == vault.load("ลาด") + "\n"
+    assert "缓存: é" in vault.load("ลาด")
+
+
+def on_a_terminal(*arguments):
+    reader, writer = pty.openpty()
+    env = {**os.environ, "TERM": "xterm"}
+    with subprocess.Popen([MAILBOX, *arguments], stdout=writer, stderr=writer, env=env) as process:
+        os.close(writer)
+        shown = b""
+        while True:
+            try:
+                shown += os.read(reader, 65536)
+            except OSError:
+                break
+    os.close(reader)
+    assert process.returncode == 0, shown
+    return shown.decode()
+
+
+def test_stored_text_cannot_drive_the_terminal_or_pose_as_markup(mailbox, vault, root):
+    nasty = "[bold]Vec<T>[/x] \x1b]0;owned\x07 \x1b[2J &#27;[2J \x9b2J"
+    put(root / "scout/2026-04-13_findings.md", old_entry(nasty, "2026-04-13T03:45:00Z", nasty))
+    put(root / "scout/standing-orders.md", nasty)
+    id = vault.read("scout").findings[0].id
+    for verb in (
+        "read scout",
+        "load scout",
+        "orders scout",
+        "search Vec",
+        f"show {id}",
+        f"pin {id}",
+    ):
+        for shown in (on_a_terminal(*verb.split()), mailbox(*verb.split(), "--json").stdout):
+            assert "[bold]Vec<T>[/x]" in shown
+            assert not any(sequence in shown for sequence in ("\x1b]0", "\x1b[2J", "\x9b"))
+
+
+def test_a_long_index_build_shows_progress_on_a_terminal_only(mailbox, root):
+    for n in range(250):
+        put(root / f"scout/2026-01-01_note{n}.md", "# Note")
+    assert "Indexing" in on_a_terminal("search", "note")
+    (root / ".vault/index.sqlite").unlink()
+    assert mailbox("search", "note").stderr == ""
+
+
+@pytest.mark.parametrize("verb", ["load scout", "read scout", "list --json"])
+def test_a_closed_pipe_ends_the_command_quietly(vault, verb):
+    vault.write("scout", "Subject")
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([MAILBOX, *verb.split()], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_help_version_and_completion(mailbox, vault):
+    from mailbox_vault import __version__
+
+    assert mailbox("help").stdout == mailbox("--help").stdout
+    assert "--supersedes" in mailbox("help", "write").stdout
+    assert mailbox("--version").stdout == f"mailbox-vault {__version__}\n"
+    mailbox("no-such-verb", status=2)
+    vault.write("scout", "x")
+    env = {"_MAILBOX_COMPLETE": "complete_bash", "COMP_WORDS": "mailbox load sc", "COMP_CWORD": "2"}
+    assert mailbox(env=env).stdout.split() == ["scout"]

@@ -1,0 +1,44 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mailbox_vault.core.encoding import decode
+from mailbox_vault.core.files import append, read_text
+from mailbox_vault.core.text import clip, printable, units
+
+TEXT = "## Café\nRésumé – naïve\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "codec", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_saved_text_reads_the_same_in_any_encoding(codec, line_end):
+    assert decode(TEXT.replace("\n", line_end).encode(codec)) == TEXT
+
+
+def test_powershell_appending_to_a_utf8_file_leaves_both_parts_readable():
+    assert decode(TEXT.encode() + "more ü\r\n".encode("utf-16-le")) == TEXT + "more ü\n"
+
+
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+def test_appending_keeps_a_file_readable(tmp_path, codec):
+    path = tmp_path / "file.md"
+    path.write_bytes(TEXT.encode(codec))
+    append(str(path), "\n## ฐานข้อมูล 缓存\nbody\n")
+    assert read_text(str(path)) == TEXT + "\n## ฐานข้อมูล 缓存\nbody\n"
+
+
+@given(st.binary())
+def test_any_bytes_decode_to_text_that_can_be_stored(data):
+    assert b"\r" not in decode(data).encode()
+
+
+@given(st.text(), st.integers(0, 40))
+def test_clipping_respects_the_limit_in_utf16_units(text, limit):
+    assert units(clip(text, limit)) <= limit
+    assert clip(text, units(text)) == text
+
+
+def test_terminal_sequences_are_removed_whole():
+    assert printable("a\x1b[31mb\x1b]0;title\x07c\x9b\u202ed\te") == "abcd\te"

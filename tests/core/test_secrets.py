@@ -1,0 +1,68 @@
+import pytest
+
+from mailbox_vault import MailboxError
+from mailbox_vault.core.secrets import find_secrets, guard
+from tests.support import made_up_token, snapshot
+
+NOISE = "aB3dE6gH9kL2nP5rS8"
+KEY = "PRIVATE " + "KEY-----"
+SECRETS = {
+    "GitHub token": made_up_token(),
+    "AWS access key": "AK" + "IA" + "Q7R2T5W8Y1B4D6F3",
+    "Anthropic key": "sk-" + "ant-" + "api03-" + NOISE * 2,
+    "Slack token": "xo" + "xb-" + "1234567890-" + NOISE,
+    "JWT": ".".join(["ey" + "J" + NOISE, "ey" + "J" + NOISE, NOISE]),
+    "private key": f"-----BEGIN RSA {KEY}\n{NOISE * 3}\n-----END RSA {KEY}",
+    "password in a URL": "postgres://app:" + NOISE + "@db.internal/app",
+    "password": "pass" + "word=" + NOISE,
+}
+
+
+@pytest.mark.parametrize("kind", SECRETS)
+def test_a_secret_is_refused_by_kind_and_line_but_never_quoted(kind):
+    with pytest.raises(MailboxError, match=rf"\({kind}, line 2\)") as refused:
+        guard(f"first\nuse {SECRETS[kind]} here", "the body")
+    assert SECRETS[kind][-12:] not in str(refused.value)
+
+
+@pytest.mark.parametrize("kind", SECRETS)
+def test_a_masked_text_passes_the_guard(kind):
+    masked = guard(f"use {SECRETS[kind]} here", "the body", redact=True)
+    assert "[REDACTED]" in masked and masked.endswith(" here") and NOISE not in masked
+    assert not find_secrets(masked)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "token=123e4567-e89b-12d3-a456-426614174000",
+        "the variable is named API_TOKEN",
+        "password=$DB_PASSWORD",
+        "password=<your password>",
+        "password = request.form['password']",
+        "postgres://app:${PASSWORD}@db/app",
+        "The password: see the wiki.",
+    ],
+)
+def test_hashes_names_and_placeholders_pass(text):
+    assert guard(text, "the body") == text
+
+
+def test_every_way_in_is_guarded(vault, root):
+    token = made_up_token()
+    id = vault.write("scout", "Fine").id
+    before = snapshot(root)
+    for attempt in (
+        lambda: vault.write("scout", token),
+        lambda: vault.write("scout", "Subject", token),
+        lambda: vault.write(token, "Subject"),
+        lambda: vault.orders("scout", token),
+        lambda: vault.orders("all", token, add=True),
+        lambda: vault.context("scout", token),
+        lambda: vault.archive("scout", token),
+        lambda: vault.retract(id, token),
+    ):
+        with pytest.raises(MailboxError, match="GitHub token"):
+            attempt()
+    assert snapshot(root) == before

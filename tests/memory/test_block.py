@@ -1,0 +1,225 @@
+"""The spawn block."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mailbox_vault import MailboxError
+from mailbox_vault.core.text import printable, units
+from mailbox_vault.memory.block import Material, compose
+from mailbox_vault.memory.block_parts import Item
+from mailbox_vault.memory.writing import write_finding
+from tests.memory.texts import awkward_text
+from tests.support import finding_lines, old_entry, put
+
+HEADINGS = {"### Standing Orders", "### Saved Context", "### Last Session Findings"}
+
+
+def fill(root, days=21, each=10, body="A body of ordinary length, with a path: src/auth.py."):
+    for day in range(1, days + 1):
+        date = f"2026-03-{day:02}"
+        entries = (
+            old_entry(f"Day {day} no {n}", f"{date}T10:{n:02}:00Z", body) for n in range(each)
+        )
+        put(root / f"scout/{date}_findings.md", "".join(entries))
+
+
+def assert_within(block, lines=30, chars=8000):
+    assert len(block.splitlines()) <= lines and units(block + "\n") <= chars
+
+
+def test_the_block_reads_as_designed(vault, root):
+    put(
+        root / "scout/2026-04-13_findings.md", old_entry("Ghosts", "2026-04-13T12:00:00Z", "A.\nB.")
+    )
+    vault.orders("scout", "Report severity levels.")
+    vault.context("scout", "Half way through.")
+    assert re.sub(r"\[\w{8}\]", "[id]", vault.load("scout")).split("\n") == [
+        "## Previous Context for scout",
+        "",
+        "### Standing Orders",
+        "Report severity levels.",
+        "",
+        "### Saved Context",
+        "Half way through.",
+        "",
+        "### Last Session Findings",
+        "- [id] 2026-04-13 Ghosts: A. B.",
+        "More: mailbox search WORDS --agent scout · mailbox show ID",
+    ]
+
+
+def test_no_mailbox_is_no_error(mailbox):
+    assert mailbox("load", "scout").stdout == "No previous context for scout.\n"
+
+
+def test_orders_alone_make_a_block_and_everyones_come_first(vault):
+    vault.orders("scout", "Mine.")
+    vault.orders("all", "Everyone's.")
+    assert vault.load("scout").endswith("### Standing Orders\nEveryone's.\nMine.")
+    assert vault.load("newcomer").endswith("### Standing Orders\nEveryone's.")
+
+
+@pytest.mark.parametrize("rules", [1, 4, 12])
+@pytest.mark.parametrize("body", ["short", "long " * 500])
+def test_short_orders_leave_room_for_twenty_findings_across_days(vault, root, rules, body):
+    fill(root, body=body)
+    vault.orders("scout", "\n".join(f"- Rule {n}." for n in range(rules)))
+    vault.context("scout", "Step one is done.\nStep two is next.\nThen three.")
+    block = vault.load("scout")
+    assert_within(block)
+    assert all(f"Rule {n}." in block for n in range(rules))
+    shown = [line[24:].split(":")[0] for line in finding_lines(block)]
+    assert len(shown) >= 20
+    assert (
+        shown == [f"Day {d} no {n}" for d in (21, 20, 19) for n in range(9, -1, -1)][: len(shown)]
+    )
+    assert "older findings: mailbox read scout --all" in block
+
+
+def test_orders_of_a_usual_size_load_whole_and_unjoined_without_front_matter(vault, root):
+    fill(root)
+    rules = [
+        f"- **Rule {n}:** " + "check this thing with care, " * 4 + "always." for n in range(14)
+    ]
+    text = "---\ntitle: x\ntags:\n  - y\n---\n\n# Orders\n\n" + "\n\n".join(rules)
+    put(root / "scout/standing-orders.md", text)
+    lines = vault.load("scout").split("\n")
+    assert lines[1:17] == ["### Standing Orders", "**Orders**", *rules]
+
+
+def test_prose_between_rules_is_not_taken_for_front_matter(vault):
+    vault.orders("scout", "---\nNever: push to main\n---\nBe brief.")
+    assert "Never: push to main\nBe brief." in vault.load("scout")
+
+
+def test_overlong_orders_are_cut_between_rules_and_both_orders_and_load_say_so(
+    mailbox, vault, root
+):
+    fill(root)
+    vault.context("scout", "Context survives.")
+    rules = [f"- Rule {n}: {'word ' * 30}\n  unless end{n}." for n in range(80)]
+    assert "too long" in mailbox("orders", "scout", "\n".join(rules)).stderr
+    block = vault.load("scout")
+    assert_within(block)
+    assert block.count("- Rule") == block.count("unless end") > 30
+    assert "mailbox orders scout)" in block and "Context survives." in block
+    assert len(finding_lines(block)) >= 2
+
+
+def test_orders_warns_exactly_when_a_busy_block_would_cut_them(mailbox, root):
+    assert mailbox("orders", "scout", "Be careful. " * 550).stderr == ""
+    fill(root, body="long " * 500)
+    assert "cut here" not in mailbox("load", "scout").stdout
+    assert "block of scout" in mailbox("orders", "all", "For all. " * 200).stderr
+
+
+def test_pins_outlast_any_number_of_newer_findings_and_those_left_out_are_counted(vault, root):
+    fill(root, days=10)
+    for found in vault.read("scout", limit=None).findings[-40:]:
+        vault.pin(found.id)
+    block = vault.load("scout")
+    assert_within(block)
+    assert f"{40 - block.count('(pinned)')} pins" in block and "Day 10 no 8" in block
+
+
+def test_captured_reports_take_half_the_lines_while_written_findings_wait(vault, root):
+    fill(root, days=3)
+    for n in range(45):
+        write_finding(vault.location, "scout", f"Report {n}", "text", by="scout", run=f"run{n}")
+    lines = finding_lines(vault.load("scout"))
+    assert sum("(captured)" in line for line in lines) == len(lines) // 2
+    assert "Report 44" in lines[0]
+
+
+def test_a_run_shows_its_last_report_only(vault):
+    for n in range(3):
+        write_finding(vault.location, "scout", f"Turn {n}", f"Turn {n} ends", by="x", run="one")
+    assert [line[24:] for line in finding_lines(vault.load("scout"))] == ["(captured) Turn 2 ends"]
+
+
+def test_an_unreadable_file_costs_that_file_only_and_the_block_says_so(vault, root):
+    fill(root, days=1, each=1)
+    (root / "scout/2026-03-02_findings.md").mkdir()
+    os.mkfifo(root / "scout/context.md")
+    block = vault.load("scout")
+    assert "Day 1 no 0" in block and "2026-03-02_findings.md" in block and "context.md" in block
+
+
+def test_a_plain_load_opens_only_recent_files_and_imports_nothing_heavy(vault, root):
+    fill(root, days=28)
+    watch = (
+        "import sys; opened = []\n"
+        "sys.addaudithook(lambda event, args: event == 'open' and opened.append(str(args[0])))\n"
+        "from mailbox_vault.__main__ import _dispatch\n"
+        "_dispatch(['load', 'scout']); print(*sys.modules, *opened, file=sys.stderr)"
+    )
+    used = subprocess.run([sys.executable, "-c", watch], capture_output=True, text=True).stderr
+    assert used.count("_findings.md") == 10
+    assert not {"typer", "rich", "pendulum", "sqlite3", "dataclasses", "subprocess"} & {
+        *used.split()
+    }
+
+
+def test_a_budget_with_no_room_at_all_is_an_error(vault):
+    with pytest.raises(MailboxError, match="Allow more"):
+        vault.load("scout", lines=1)
+
+
+budgets = st.just((30, 8000)) | st.tuples(st.integers(2, 60), st.integers(200, 12_000))
+sizes = st.lists(st.sampled_from([1, 5, 20, 100, 900, 5000]), max_size=70)
+
+
+@given(budgets, sizes, sizes, sizes, sizes, sizes, st.booleans(), st.sampled_from("x😀"))
+def test_no_amount_breaks_the_budget_or_drops_anything_silently(
+    budget, shared, own, context, pins, newest, mail, letter
+):
+    def rules(name, lengths):
+        return "\n".join(
+            f"- {name}{n}- {letter * size} {name}{n}." for n, size in enumerate(lengths)
+        )
+
+    def items(lengths):
+        return [
+            Item(f"{n:08}", "2026-04-13", [], "S", letter * size, captured=size == 5)
+            for n, size in enumerate(lengths)
+        ]
+
+    material = Material("scout")
+    material.shared_orders, material.orders = rules("all", shared), rules("own", own)
+    material.context = rules("context", context)
+    material.pins, material.newest = items(pins), items(newest)
+    material.mail = "3 unread messages: mailbox check" if mail else None
+    block = compose(material, *budget).text
+    assert_within(block, *budget)
+    for name, lengths, notices in (
+        ("all", shared, ["mailbox orders all)", "orders for all"]),
+        ("own", own, ["mailbox orders scout)", "standing orders"]),
+        ("context", context, ["mailbox context scout)", "saved context"]),
+    ):
+        whole = all(f"{name}{n}." in block for n in range(len(lengths)))
+        assert whole or any(notice in block for notice in notices)
+    if len(finding_lines(block)) < len(pins) + len(newest):
+        assert "mailbox read scout --all" in block
+    if budget == (30, 8000):
+        assert len(finding_lines(block)) >= min(len(pins), 1) + min(len(newest), 2)
+        assert ("unread" in block) == mail and ("Saved Context" in block) == bool(context)
+
+
+@given(budgets, st.tuples(*[awkward_text] * 5))
+def test_no_content_breaks_the_budget_or_poses_as_a_heading(vault, root, budget, texts):
+    shutil.rmtree(root, ignore_errors=True)
+    files = ["standing-orders.md", "context.md", "2026-04-13_findings.md", "2026-04-14_a.md"]
+    for file, text in zip([*files, "../ledger.jsonl"], texts, strict=True):
+        put(root / "scout" / file, text)
+    block = vault.load("scout", lines=budget[0], chars=budget[1])
+    assert_within(block, *budget)
+    assert printable(block) == block
+    headings = [line for line in block.splitlines()[1:] if re.match(r"#+( |$)", line)]
+    assert set(headings) <= HEADINGS and len(headings) == len(set(headings))
