@@ -21,6 +21,11 @@ def main() -> None:
 
 
 def _dispatch(arguments: list[str]) -> int:
+    if arguments[:1] == ["hook"] and arguments[1:] not in (["--help"], ["-h"]):
+        from mailbox_vault.hosts.hook import answer
+
+        answer(arguments[1:])
+        os._exit(0)  # all is on disk, and tidying up would add a tenth to every step
     if len(arguments) == 2 and arguments[0] == "load" and not arguments[1].startswith("-"):
         return _load(arguments[1])
     from mailbox_vault.cli.app import run

@@ -1,0 +1,25 @@
+"""How to start this installation of the program from a host, whose PATH may not lead to it."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from mailbox_vault.core.text import shell_word
+
+NAME = "mailbox"
+
+
+def words() -> list[str]:
+    """Always by a full path."""
+    script = os.path.join(os.path.dirname(sys.executable), NAME)
+    return [script] if os.path.isfile(script) else [sys.executable, "-Pm", "mailbox_vault"]
+
+
+def command() -> str:
+    return " ".join(map(shell_word, words()))
+
+
+def is_on_path() -> bool:
+    places = (os.path.join(folder, NAME) for folder in os.get_exec_path())
+    return any(os.path.isfile(place) and os.access(place, os.X_OK) for place in places)

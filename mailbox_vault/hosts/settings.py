@@ -1,0 +1,101 @@
+"""A host's JSON settings file, changed without disturbing what others keep in it."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from typing import Any, NoReturn
+
+from mailbox_vault.core.encoding import decode
+from mailbox_vault.core.errors import InvalidError
+from mailbox_vault.core.files import read_bytes, write_atomically
+
+
+class Settings:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._text = read_as_saved(path)
+        self.data = self._parse()
+
+    def table(self, *keys: str) -> dict[str, Any]:
+        """The object at these keys, made if it is missing."""
+        found = self.data
+        for depth, key in enumerate(keys):
+            if found.get(key) is None:
+                found[key] = {}
+            found = found[key]
+            if not isinstance(found, dict):
+                self.refuse(f'"{".".join(keys[: depth + 1])}" is not an object')
+        return found
+
+    def items(self, *keys: str) -> list[Any]:
+        """The list at these keys, made if it is missing."""
+        parent = self.table(*keys[:-1])
+        if parent.get(keys[-1]) is None:
+            parent[keys[-1]] = []
+        found = parent[keys[-1]]
+        if not isinstance(found, list):
+            self.refuse(f'"{".".join(keys)}" is not a list')
+        return found
+
+    def peek(self, *keys: str) -> Any:
+        """The value at these keys, or None."""
+        found: Any = self.data
+        for key in keys:
+            found = found.get(key) if isinstance(found, dict) else None
+        return found
+
+    def drop(self, *keys: str) -> None:
+        """Remove a value, and each object that this leaves empty."""
+        parent = self.peek(*keys[:-1])
+        del parent[keys[-1]]
+        if not parent and keys[1:]:
+            self.drop(*keys[:-1])
+
+    def keep(self, kept: list[Any], *keys: str) -> None:
+        """Replace a list by some of its items. It goes if this leaves it empty."""
+        if kept:
+            self.items(*keys)[:] = kept
+        elif self.peek(*keys):
+            self.drop(*keys)
+
+    def is_changed(self) -> bool:
+        return self.data != self._parse()
+
+    def save(self) -> None:
+        """Write it with the indent and line ends that it had, or remove it if nothing is left."""
+        if not self.data and not self.path.is_symlink():
+            self.path.unlink(missing_ok=True)
+            return
+        indent = re.search(r'^([ \t]+)"', self._text, re.MULTILINE)
+        text = json.dumps(self.data, ensure_ascii=False, indent=indent[1] if indent else 2) + "\n"
+        text = text.replace("\n", "\r\n") if "\r\n" in self._text else text
+        write_atomically(str(self.path), text.encode(errors="backslashreplace"))
+
+    def refuse(self, why: str) -> NoReturn:
+        raise unusable(self.path, why)
+
+    def _parse(self) -> dict[str, Any]:
+        try:
+            data = json.loads((self._text.strip() and self._text) or "{}")
+        except json.JSONDecodeError as error:
+            at = f"line {error.lineno}, column {error.colno}"
+            self.refuse(f"it is not plain JSON at {at} ({error.msg.lower()})")
+        except (ValueError, RecursionError):
+            self.refuse("it is not plain JSON")
+        if not isinstance(data, dict):
+            self.refuse("it does not hold a JSON object")
+        return data
+
+
+def read_as_saved(path: Path) -> str:
+    """The text with its own line ends; empty if there is no file."""
+    try:
+        return decode(read_bytes(str(path)), keep_line_ends=True)
+    except FileNotFoundError:
+        return ""
+
+
+def unusable(path: Path, why: str) -> InvalidError:
+    return InvalidError(f"cannot use {path}: {why}. Nothing was changed; correct it and try again.")

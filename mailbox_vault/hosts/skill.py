@@ -1,0 +1,108 @@
+"""The copy of the skill that a host reads. Whatever else stood in its place is kept."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+from itertools import count
+from pathlib import Path
+
+from mailbox_vault.core.files import read_text, write_atomically
+from mailbox_vault.core.ids import short_hash
+from mailbox_vault.hosts.catalog import CLAUDE, Site
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+_SOURCE = _PACKAGE / "skill" if (_PACKAGE / "skill").is_dir() else _PACKAGE.parent / "skill"
+_PYTHON_PATH = "scripts/python-path"
+_STAMP = ".gitignore"
+_STAMP_TEXT = "# A copy made by `mailbox install` for this machine. Content: {}\n*\n"
+_BACKUP, _EDITED = "mailbox-skill-backup", "mailbox-skill-edited"
+
+
+def is_installed(site: Site) -> bool:
+    return _stamp(site) is not None
+
+
+def is_stale(site: Site) -> bool:
+    """Whether it came from another release, or names a Python that has gone."""
+    python = read_text(str(site.skill / _PYTHON_PATH)).strip()
+    present = _content(site.skill)
+    is_whole = present.keys() >= _wanted(site).keys()
+    return _stamp(site) != _digest(_wanted(site)) or not is_whole or not os.path.exists(python)
+
+
+def install(site: Site) -> list[str]:
+    """Put the skill in place, and say what that changed."""
+    wanted = _wanted(site)
+    files = {**wanted, _PYTHON_PATH: os.fsencode(sys.executable) + b"\n"}
+    had_ours = is_installed(site)
+    if had_ours and _content(site.skill) == files and _stamp(site) == _digest(wanted):
+        return []
+    changes = _take_away(site)
+    # The stamp first: a copy that is cut short must not pass for somebody else's skill.
+    write_atomically(str(site.skill / _STAMP), _STAMP_TEXT.format(_digest(wanted)))
+    for name, content in files.items():
+        write_atomically(str(site.skill / name), content, 0o755 if name.endswith(".sh") else None)
+    return [*changes, f"{'Updated' if had_ours else 'Installed'} the skill in {site.skill}"]
+
+
+def uninstall(site: Site) -> list[str]:
+    if not is_installed(site):
+        return []
+    changes = [*_take_away(site), f"Removed the skill from {site.skill}"]
+    if backups := _spares(site, _BACKUP)[:-1]:
+        shutil.move(backups[-1], site.skill)
+        changes.append(f"Put back the earlier {site.skill}")
+    return changes
+
+
+def _take_away(site: Site) -> list[str]:
+    """Clear the skill's place. Only a copy of ours that nobody has edited is deleted."""
+    if not os.path.lexists(site.skill):
+        return []
+    if _stamp(site) == _digest(_content(site.skill)):
+        shutil.rmtree(site.skill)
+        return []
+    spare = _spares(site, _EDITED if is_installed(site) else _BACKUP)[-1]
+    shutil.move(site.skill, spare)
+    return [f"Moved what was in {site.skill} to {spare}"]
+
+
+def _spares(site: Site, name: str) -> list[Path]:
+    """Those in use, then a free one. They are outside `skills`, or the host would load them."""
+    found = []
+    for number in count(1):
+        found.append(site.skill.parent.parent / (name if number == 1 else f"{name}-{number}"))
+        if not os.path.lexists(found[-1]):
+            break
+    return found
+
+
+def _wanted(site: Site) -> dict[str, bytes]:
+    files = {name: data for name, data in _content(_SOURCE).items() if name != _PYTHON_PATH}
+    if site.host is not CLAUDE:
+        text = re.sub(r"(?m)^allowed-tools:.*\n", "", files["SKILL.md"].decode())
+        text = text.replace("${CLAUDE_SKILL_DIR}", str(site.skill))
+        files["SKILL.md"] = text.replace("$ARGUMENTS", "what follows this skill's name.").encode()
+    return files
+
+
+def _content(folder: Path) -> dict[str, bytes]:
+    files = (path for path in folder.rglob("*") if path.is_file())
+    named = {path.relative_to(folder).as_posix(): path for path in files}
+    skipped = (_STAMP, ".DS_Store")
+    return {name: path.read_bytes() for name, path in named.items() if path.name not in skipped}
+
+
+def _digest(files: dict[str, bytes]) -> str:
+    names = sorted(files.keys() - {_PYTHON_PATH})
+    return short_hash(*names, *(files[name] for name in names))
+
+
+def _stamp(site: Site) -> str | None:
+    if site.skill.is_symlink():
+        return None
+    head, text = _STAMP_TEXT.partition("{}")[0], read_text(str(site.skill / _STAMP))
+    return text[len(head) :].partition("\n")[0] if text.startswith(head) else None
