@@ -69,11 +69,12 @@ def _answer(view: View, visit: Visit) -> Response:
     try:
         return view(visit)
     except MailboxError as error:
-        title = "Not found" if isinstance(error, NotFoundError) else "That did not work"
-        return problem_page(status_of(error), title, str(error))
+        status, message = status_of(error), str(error)
     except OSError as error:
         cause = f"cannot use {error.filename or 'the vault'}: {reason(error)}."
-        return problem_page(500, "That did not work", f"{cause} `mailbox doctor` may say more.")
+        status, message = 500, f"{cause} `mailbox doctor` may say more."
+    title = "Not found" if status == 404 else "That did not work"
+    return problem_page(status, title, message, draft=visit.field("body"))
 
 
 def _refused(request: Request, error: Exception) -> Response:

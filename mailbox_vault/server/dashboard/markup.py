@@ -10,7 +10,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from mailbox_vault.core.text import clip, one_line, printable
-from mailbox_vault.memory.markdown import flatten, split_front_matter
+from mailbox_vault.memory.markdown import flatten, heading, split_front_matter
 
 # The parser takes about a second for 100,000 characters of dense markup.
 _LONGEST_RENDERED = 64_000
@@ -39,13 +39,19 @@ def markdown(text: str) -> Markup:
 
 
 def opening(text: str) -> str:
-    """As much of a text as a list shows."""
-    lines = text[: _OPENING_CHARS + 1].split("\n")
-    return clip("\n".join(lines[:_OPENING_LINES]), _OPENING_CHARS)
+    """As much of a text as a list shows. One that is only a little longer stays whole."""
+    if len(text) <= 1.5 * _OPENING_CHARS and text.count("\n") < 1.5 * _OPENING_LINES:
+        return text
+    lines = clip(text, _OPENING_CHARS).split("\n")[:_OPENING_LINES]
+    while len(lines) > 1 and (not lines[-1].strip() or heading(lines[-1])[0]):
+        lines.pop()
+    return "\n".join(lines)
 
 
 def gist(text: str) -> str:
-    return clip(one_line(flatten(text[:1000])).replace("`", "").replace("**", ""), 200)
+    """The start of a text as one line, without the marks of code and bold."""
+    line = clip(one_line(flatten(text[:1000])), 240)
+    return re.sub(r"`([^`]+)`|\*\*(\w[^*`]*(?<! ))\*\*", lambda found: found[1] or found[2], line)
 
 
 def with_code(text: str) -> Markup:

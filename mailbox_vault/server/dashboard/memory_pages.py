@@ -53,6 +53,7 @@ def agent(visit: Visit) -> Response:
         mate=mate,
         task=task,
         spawn=block,
+        added=block.ids - spawn(vault.location, mailbox.name).ids if block and task else set(),
         files={record.id: record.file for record in (*records, *pinned)},
         shared_orders=reader.text(ORDERS).strip(),
         orders=reader.document(mailbox, ORDERS),

@@ -21,8 +21,11 @@ def page(template: str, status: int, **values: Any) -> Response:
     return HTMLResponse(html.encode(errors="replace"), status)
 
 
-def problem_page(status: int, title: str, message: str, *, signed_in: bool = True) -> Response:
-    return page("problem.html", status, title=title, message=message, signed_in=signed_in)
+def problem_page(
+    status: int, title: str, message: str, *, signed_in: bool = True, draft: str = ""
+) -> Response:
+    values = {"title": title, "message": message, "signed_in": signed_in, "draft": draft}
+    return page("problem.html", status, **values)
 
 
 def address(*parts: object, **query: object) -> str:

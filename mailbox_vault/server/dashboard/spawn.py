@@ -33,19 +33,23 @@ class Spawn:
     most_chars = CHARS
 
     @property
+    def ids(self) -> set[str]:
+        return {line.id for line in self.lines if line.id}
+
+    @property
     def shares(self) -> dict[str, int]:
         """The lines of each kind that it holds."""
         counts = Counter(line.kind for line in self.lines)
         return {kind: counts[kind] for kind in KINDS if counts[kind]}
 
     @property
-    def summary(self) -> str:
-        """`orders, context, 2 pins, 14 findings`."""
-        told = (
-            counted(count, kind[:-1]) if kind in ("pins", "findings") else kind
+    def contents(self) -> list[str]:
+        """Such as `orders`, `context`, `2 pins`, `14 findings`."""
+        told = {
+            kind: counted(count, kind[:-1]) if kind in ("pins", "findings") else kind
             for kind, count in self.shares.items()
-        )
-        return ", ".join(told) or "nothing yet"
+        }
+        return list((told if self.orders_are_whole else told | {"orders": "orders (cut)"}).values())
 
 
 def spawn(location: Location, agent: str, task: str | None = None) -> Spawn:

@@ -9,7 +9,9 @@ const served = new Map(regions.map((region) => [region.id, region.innerHTML]));
 function isInUse(region) {
   const selection = getSelection();
   const isSelected = !selection.isCollapsed && selection.containsNode(region, true);
-  return isSelected || region.matches(":active") || region.querySelector("details[open]");
+  const hasDraft = all("textarea, [type=file]", region).some((field) => field.value);
+  const isOpen = region.querySelector("details[open]");
+  return isSelected || hasDraft || isOpen || region.matches(":active");
 }
 
 // The same control in the new content: by its id or its target, and which one of those it was.
@@ -17,7 +19,7 @@ function focusFinder(region) {
   const key = (element) => element.id || element.getAttribute("href") || element.tagName;
   const focused = document.activeElement;
   if (!region.contains(focused)) return () => null;
-  const alike = () => all("a, button, summary", region).filter((e) => key(e) === key(focused));
+  const alike = () => all(focused.tagName, region).filter((e) => key(e) === key(focused));
   const place = alike().indexOf(focused);
   return () => alike()[place] ?? alike()[0];
 }
