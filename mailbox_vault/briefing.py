@@ -31,7 +31,7 @@ def brief(
     With `patience`, the search for `task` spends about that many seconds at most on its index.
     """
     mailbox = Mailbox(location, agent)
-    material = gather(mailbox, lines, task, patience)
+    material = gather(mailbox, min(lines, chars // 20), task, patience)
     material.mail = glance.waiting_line(location, mailbox.name)
     return compose(material, lines, chars)
 

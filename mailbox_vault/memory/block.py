@@ -60,7 +60,7 @@ class _Layout:
         rest = f"(The context is cut here. All of it: mailbox context {self.word})"
         self.context = Text("saved context", _CONTEXT, Prose(material.context, rest))
         self.pins = Findings("pins", _FINDINGS, material.pins)
-        self.matches = Findings("task matches", _FINDINGS, material.matches)
+        self.matches = Findings("older findings", _FINDINGS, material.matches)
         self.newest = Findings("older findings", _FINDINGS, material.newest)
         self.findings = [self.pins, self.matches, self.newest]
         self.notices = [Notice("mail", material.mail), Notice("a warning", material.trouble)]
@@ -138,7 +138,7 @@ class _Layout:
 
     def _body(self, *, spaced: bool) -> list[str]:
         left_out = [self._mention(part) for part in self.claims if part.is_left_out()]
-        if self.material.has_older and not self.newest.is_left_out():
+        if self.material.has_older:
             left_out.append(self.newest.name)
         body: list[str] = []
         for parts in (self.orders, [self.context], self.findings):
@@ -155,10 +155,10 @@ class _Layout:
 
     def _last_line(self, left_out: list[str]) -> str:
         more = f"More: mailbox search WORDS --agent {self.word} · mailbox show ID"
-        rest = f"{', '.join(left_out)}: mailbox read {self.word} --all"
+        rest = f"Left out: {', '.join(dict.fromkeys(left_out))} (mailbox read {self.word} --all)"
         if self.chars < 1000:
-            return f"Left out: {rest}" if left_out else "More: mailbox show ID"
-        return f"{more} · left out, {rest}" if left_out else more
+            return rest if left_out else "More: mailbox show ID"
+        return f"{more} · {rest}" if left_out else more
 
 
 def _orders(name: str, text: str, agent: str) -> Text:

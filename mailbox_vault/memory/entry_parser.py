@@ -94,7 +94,7 @@ def _find_starts(lines: list[str]) -> list[tuple[int, int, Entry]]:
             elif _has_sure_time(entry, lines[body_start - 1]):
                 begins = after_rule or not fence
             else:
-                spaced = line[2:3] in (" ", "\t")
+                spaced = line[2:3].isspace()
                 begins = spaced and not fence and _stands_alone(entry, above, after_rule, seen_rule)
             if begins:
                 starts.append((number, body_start, entry))

@@ -27,7 +27,7 @@ def heading(line: str) -> tuple[int, str]:
     text = line.strip()
     title = text.lstrip("#")
     level = len(text) - len(title)
-    return (level, title.strip()) if level and title[:1] in ("", " ", "\t") else (0, text)
+    return (level, title.strip()) if level and not title[:1].strip() else (0, text)
 
 
 def split_front_matter(lines: list[str]) -> tuple[list[str], list[str]]:

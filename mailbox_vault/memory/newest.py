@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from datetime import timedelta
 
 from mailbox_vault.core.errors import reason
@@ -37,6 +38,7 @@ def newest_first(mailbox: Mailbox, reader: Reader) -> Iterator[Record]:
         for name in filter(holds_findings, undated):
             waiting += reader.records(f"{folder}/{name}")
         dated += [f"{name}/{folder}" for name in inside if name not in undated]
+    waiting.sort(key=Record.order)
     read = 0
     for place in sorted(dated, reverse=True):
         name, _, folder = place.partition("/")
@@ -44,9 +46,9 @@ def newest_first(mailbox: Mailbox, reader: Reader) -> Iterator[Record]:
             read += 1
             while read > _ALWAYS_READ and waiting and _is_after(waiting[-1], name[:10]):
                 yield waiting.pop()
-            waiting += reader.records(f"{folder}/{name}")
-            waiting.sort(key=Record.order)
-    yield from sorted(waiting, key=Record.order, reverse=True)
+            for record in reader.records(f"{folder}/{name}"):
+                insort(waiting, record, key=Record.order)
+    yield from reversed(waiting)
 
 
 def _is_after(record: Record, day: str) -> bool:

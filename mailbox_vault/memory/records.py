@@ -9,6 +9,7 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import reason
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.ids import is_short_hash, short_hash
+from mailbox_vault.core.text import one_line
 from mailbox_vault.core.times import local_date, parse_time, stamp
 from mailbox_vault.memory.conflicts import sides
 from mailbox_vault.memory.entry_parser import Entry, parse_entries
@@ -163,7 +164,8 @@ def identify(agent: str, day: str, text: str) -> dict[str, Entry]:
         id = entry.fields.get("id")
         if not isinstance(id, str) or not is_short_hash(id):
             time = parse_time(entry.time_text or "", day=day)
-            id = short_hash(folded, stamp(time) if time else day, names.clean(entry.subject))
+            subject = names.clean(one_line(entry.subject))
+            id = short_hash(folded, stamp(time) if time else day, subject)
         if (first := found.get(id)) and not _same(first, entry):
             if first.is_readable() or not entry.is_readable():
                 id = short_hash(id, entry.subject, entry.body)

@@ -80,7 +80,7 @@ def test_short_orders_leave_room_for_twenty_findings_across_days(vault, root, ru
     assert (
         shown == [f"Day {d} no {n}" for d in (21, 20, 19) for n in range(9, -1, -1)][: len(shown)]
     )
-    assert "older findings: mailbox read scout --all" in block
+    assert "Left out: older findings (mailbox read scout --all)" in block
 
 
 def test_orders_of_a_usual_size_load_whole_and_unjoined_without_front_matter(vault, root):

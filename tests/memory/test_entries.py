@@ -79,6 +79,7 @@ def test_the_old_scripts_readers_find_our_heading_time_and_rule(vault, root):
         lambda text: "# Findings of scout\n" + text,
         lambda text: "---\ntitle: findings\n---\n" + text,
         lambda text: text.strip(),
+        lambda text: text.replace("## F", "##\xa0F"),
         lambda text: text.replace("**Time**:", "**Time:**"),
         lambda text: text.replace("**Time**:", "Time:"),
         lambda text: text.replace("**Time**:", "\n**Time**:"),
@@ -104,6 +105,7 @@ def test_headings_fences_and_rules_inside_an_old_entry_belong_to_it():
     ("typed", "reading"),
     [
         ("\n## By hand\nNo time, no rule.\n", ("By hand", "No time, no rule.")),
+        ("##\xa0On a Mac\ntext", ("On a Mac", "text")),
         ("just a line\nand another\n", ("just a line", "and another")),
         ("\n### Deeper\ntext", ("Deeper", "text")),
     ],

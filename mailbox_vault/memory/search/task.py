@@ -17,8 +17,8 @@ from mailbox_vault.memory.search.passages import passage
 from mailbox_vault.memory.search.ranking import rank
 
 _PASSAGE = 300
-_OWN_SHARE_OF_BEST = 0.3
-_OTHERS_SHARE_OF_BEST = 0.5
+_OWN_SHARE_OF_BEST = 0.45
+_OTHERS_SHARE_OF_BEST = 0.55
 
 
 def matches_for(
