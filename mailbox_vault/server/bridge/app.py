@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from mailbox_vault.core import times
 from mailbox_vault.core.errors import InvalidError, MailboxError, NotFoundError
 from mailbox_vault.core.location import Location
+from mailbox_vault.mail.batching import Outbox
 from mailbox_vault.mail.store import Store
 from mailbox_vault.server import wire
 from mailbox_vault.server.bridge.access import Gate, RateLimitedError, UnauthorizedError
@@ -37,6 +38,7 @@ _LONGEST_WINDOW_MS = 7 * 86_400_000
 class Bridge:
     def __init__(self, location: Location, token: str, operator: str, rate_limit: int) -> None:
         self._store = Store(location)
+        self._outbox = Outbox(self._store)
         self._gate = Gate(self._store, token, rate_limit)
         self._feed = Feed(self._store)
         self._operator = operator
@@ -71,7 +73,7 @@ class Bridge:
 
         def work() -> Response:
             fields = Fields(wire.loads(body) if body.strip() else {})
-            call = Call(self._store, caller, fields, since, self._operator)
+            call = Call(self._store, self._outbox, caller, fields, since, self._operator)
             return wire.respond(route.answer(call), route.status)
 
         return await asyncio.to_thread(work)

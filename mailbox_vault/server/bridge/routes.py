@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from mailbox_vault.mail import addresses
+from mailbox_vault.mail.batching import Outbox
 from mailbox_vault.mail.store import Ack, Query, Reader, Store
 from mailbox_vault.server import coordination
 from mailbox_vault.server.callers import Caller
@@ -26,6 +27,7 @@ _OK = {"ok": True}
 @dataclass(frozen=True)
 class Call:
     store: Store
+    outbox: Outbox
     caller: Caller
     fields: Fields
     since: datetime | None
@@ -54,7 +56,7 @@ def _send(call: Call) -> Result:
     if isinstance(given := call.fields.data.get("taskContext"), dict):
         kept = {name: given[name] for name in _TASK_CONTEXT if isinstance(given.get(name), str)}
         draft = replace(draft, task_context=kept or None)
-    return call.caller.view(call.store.send(draft))
+    return call.caller.view(call.outbox.send(draft))
 
 
 def _query(call: Call) -> Result:

@@ -1,0 +1,33 @@
+from contextlib import ExitStack
+
+import pytest
+
+from tests.server.serving import serving
+
+
+@pytest.fixture(autouse=True)
+def _no_wrongstack_settings(monkeypatch):
+    monkeypatch.delenv("WRONGSTACK_HOME", raising=False)
+    monkeypatch.delenv("WRONGSTACK_MCP_TOKEN", raising=False)
+
+
+@pytest.fixture
+def bridge_server(project):
+    with serving("--rate-limit", 0) as served:
+        yield served
+
+
+@pytest.fixture
+def bridge(bridge_server):
+    from tests.server.doors import Bridge
+
+    return Bridge(bridge_server.http)
+
+
+@pytest.fixture
+def seat(project):
+    """`seat(actor, tier, role)` gives a client of an MCP server for that actor."""
+    from tests.server.doors import seated
+
+    with ExitStack() as stack:
+        yield lambda *arguments, **more: stack.enter_context(seated(*arguments, **more))

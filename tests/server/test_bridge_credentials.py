@@ -1,0 +1,113 @@
+"""A credential is one identity, and gets what it was granted and no more."""
+
+from datetime import UTC, datetime, timedelta
+
+from mailbox_vault.mail.credentials import CAPABILITIES
+from mailbox_vault.server.bridge.routes import ROUTES
+from tests.server.doors import NOTE, issue
+
+UNSIGNED = {name: value for name, value in NOTE.items() if name != "from"}
+
+
+def test_only_a_current_credential_of_this_project_gets_in(bridge_server):
+    def query(status, **options):
+        return issue(bridge_server, "scout", "mail.read.self", **options).post("query", {}, status)
+
+    assert query(200) == {"data": [], "count": 0}
+    assert query(403, project="other-000000")["error"]["code"] == "FORBIDDEN"
+    query(401, project=None)
+    query(401, ttl_ms=1)
+    query(401, not_before=datetime.now(UTC) + timedelta(hours=1))
+    id = issue(bridge_server, "scout", "mail.read.self").credential_id
+    assert bridge_server.client(f"Credential {id}:wrong").post("/mailbox/query").status_code == 401
+
+
+def test_every_route_needs_its_capability_and_some_are_closed_to_all(bridge_server):
+    idle = issue(bridge_server, "scout", "mail.retention.purge")
+    for route in [*ROUTES, "GET /mailbox/events", "GET /nowhere"]:
+        assert idle.http.request(*route.split()).status_code == 403, route
+    almighty = issue(bridge_server, "scout", *CAPABILITIES)
+    for route in ("register-client", "heartbeat", "purge-clients", "nowhere"):
+        almighty.post(route, {}, 403)
+
+    for capability, allowed in (("informational", 1), ("actionable", 3), ("directive", 4)):
+        sender = issue(bridge_server, "leader@s1", f"mail.send.{capability}")
+        for number, kind in enumerate(("note", "ask", "assign", "steer")):
+            sender.post("send", UNSIGNED, 201 if number < allowed else 403, type=kind)
+    assert sender.post("send", UNSIGNED, 201, to="@session")["to"] == "@session:s1"
+    assert 'field "from"' in sender.refusal("send", NOTE)
+
+    reader = issue(bridge_server, "builder", "mail.read.self")
+    assert reader.subjects("check", markRead=False)
+    for change in ({}, {"markRead": False, "completed": True}, {"markRead": False, "outcome": "x"}):
+        reader.post("check", change, 403)
+
+
+def test_reads_cover_own_addresses_and_hide_other_readers_receipts(bridge_server, bridge):
+    own = ["builder@s1", "builder", "@session:s1", "all"]
+    ids = {to: bridge.send(to, to=to)["id"] for to in [*own, "auditor", "@session:s2"]}
+    hidden = bridge.send("leaders", to="all", audience="leaders")["id"]
+    bridge.post("ack", messageId=ids["all"], readerId="auditor", completed=True, outcome="private")
+    me = issue(bridge_server, "builder@s1", "mail.read.self", "mail.ack.self")
+    assert me.subjects() == me.subjects(unreadBy="auditor") == own[::-1]
+    assert me.subjects(to="auditor") == []
+    assert me.post("unread-count") == {"count": 4}
+    assert "auditor" not in str(me.post("query"))
+    assert 'field "baseId"' in me.refusal("check", baseId="auditor")
+    assert 'field "agentId"' in me.refusal("check", agentId="auditor")
+    assert 'field "forAgentId"' in me.refusal("unread-count", forAgentId="auditor")
+
+    for foreign in (ids["auditor"], hidden, "unknown"):
+        me.post("ack-many", {"acks": [{"messageId": ids["all"]}, {"messageId": foreign}]}, 404)
+    assert me.post("unread-count") == {"count": 4}
+    mine = me.post("ack", messageId=ids["all"], completed=True, outcome="ok")["updated"]
+    assert (mine["readByMe"], mine["completedByMe"], mine["myOutcome"]) == (True, True, "ok")
+    assert not mine.keys() & {"readBy", "completed", "outcome", "recipientState"}
+
+    service = issue(bridge_server, "builder@s1", "mail.read.self", kind="service")
+    assert "builder" not in service.subjects()
+    auditor = issue(bridge_server, "qa", "mail.read.all", "mail.admin.receipts")
+    assert len(auditor.subjects()) == 7
+    assert "all" not in auditor.subjects(unreadBy="auditor")
+
+
+def test_presence_takes_its_session_and_role_from_the_credential(bridge_server):
+    me = issue(bridge_server, "builder@s1", *(c for c in CAPABILITIES if "presence" in c))
+    for conflict in ({"sessionId": "s2"}, {"role": "leader"}, {"agentId": "scout"}):
+        assert me.refusal("agents/register", conflict, name="B", pid=1)
+        assert me.refusal("agents/heartbeat", conflict)
+    me.post("agents/register", name="B", pid=1)
+    [agent] = me.http.get("/mailbox/agents").json()["data"]
+    assert (agent["agentId"], agent["sessionId"], agent["role"]) == ("builder@s1", "s1", "builder")
+
+
+def test_memory_capabilities_stop_at_the_principals_own_mailbox(bridge_server, bridge, vault):
+    own = vault.write("scout", "Token TTL is 60")
+    foreign = vault.write("auditor", "Token audit is private", supersedes=own.id)
+    vault.context("auditor", "private")
+    bridge.send(to="scout", sender="builder")
+    me = issue(bridge_server, "scout@s1", "memory.read.self", "memory.write.self")
+    written = me.post("/memory/write", {}, 201, subject="Token cache is cold")
+    assert (written["agent"], written["author"]) == ("scout", "scout@s1")
+    assert "private" in vault.load("scout", "token audit")
+    block = me.post("/memory/load", task="token audit")["block"]
+    assert "cache is cold" in block
+    assert "private" not in block
+    assert "unread" not in block
+    assert me.subjects("/memory/search", query="token") == ["Token cache is cold"]
+    for route in ("load", "search", "write", "context"):
+        me.post(f"/memory/{route}", {"agent": "auditor", "query": "token", "subject": "x"}, 403)
+    for route in ("show", "retract", "write"):
+        me.post(
+            f"/memory/{route}", {"id": foreign.id, "supersedes": foreign.id, "subject": "x"}, 404
+        )
+    assert 'field "from"' in me.refusal("/memory/write", {"from": "auditor"}, subject="x")
+
+    reader = issue(bridge_server, "scout", "memory.read.all", "memory.write.self")
+    assert reader.post("/memory/show", id=foreign.id)["subject"] == foreign.subject
+    reader.post("/memory/retract", {"id": foreign.id}, 403)
+    assert vault.show(foreign.id).status == "current"
+    issue(bridge_server, "scout", "memory.read.all").post("/memory/context", {"text": "x"}, 403)
+    writer = issue(bridge_server, "qa", "memory.write.all")
+    writer.post("/memory/context", {"agent": "auditor"}, 403)
+    assert "private" not in str(writer.post("/memory/retract", id=foreign.id))
