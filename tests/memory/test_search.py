@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mailbox_vault.briefing import brief
-from mailbox_vault.memory.search import index
+from mailbox_vault.memory.search import candidates, index
 from tests.support import finding_lines, old_entry, put
 
 TEXTS = {
@@ -116,6 +116,15 @@ def test_a_damaged_index_is_rebuilt(filled, root, damage):
     path.write_bytes(damage(path.read_bytes()))
     assert subjects(filled.search("redis")) == ["Chinese"]
     assert path.read_bytes().startswith(b"SQLite")
+
+
+@pytest.mark.parametrize("query", ["redis", "redis panes"])
+def test_words_too_common_to_choose_candidates_still_find_their_findings(
+    filled, monkeypatch, query
+):
+    expected = subjects(filled.search(query))
+    monkeypatch.setattr(candidates, "_MOST_SCORED", 0)
+    assert subjects(filled.search(query)) == expected != []
 
 
 def test_a_task_brings_old_findings_and_other_agents_good_matches(filled, root):

@@ -9,7 +9,7 @@ import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from mailbox_vault.core import names
 from mailbox_vault.memory.search.index import key
@@ -53,14 +53,10 @@ def candidates(db: sqlite3.Connection, query: str, scope: Scope, wanted: int) ->
     known = sorted(filter(counts.__getitem__, counts), key=counts.__getitem__)[:_MOST_WORDS]
     if not known:
         return {}
-    # The rarer words choose the candidates: scoring every finding for `the` takes too long.
-    rare = known[:1]
-    for word in known[1:]:
-        if sum(map(counts.__getitem__, [*rare, word])) <= _MOST_SCORED:
-            rare.append(word)
-    hits = _best(db, rare, scope, wanted + _SPARE_CANDIDATES)
-    if len(hits) < wanted and rare != known:
-        hits = _best(db, known, scope, wanted + _SPARE_CANDIDATES)
+    for match in _ever_wider(known, counts):
+        hits = _best(db, match, scope, wanted + _SPARE_CANDIDATES)
+        if len(hits) >= wanted:
+            break
     _score_words(db, hits, counts, known)
     pairs = [f"{a} {b}" for a, b in pairwise(words) if a in known and b in known and "*" not in a]
     if pairs := list(dict.fromkeys(pairs))[:_MOST_WORDS]:
@@ -68,6 +64,14 @@ def candidates(db: sqlite3.Connection, query: str, scope: Scope, wanted: int) ->
             hits[row].phrases = score
     _measure_subjects(db, hits, known)
     return hits
+
+
+def _ever_wider(words: list[str], counts: dict[str, int]) -> list[str]:
+    """What may choose the candidates. Scoring every finding that holds `test` takes too long."""
+    totals = accumulate(counts[word] for word in words)
+    rare = [word for word, total in zip(words, totals, strict=True) if total <= _MOST_SCORED]
+    narrow = _any_of(rare) if rare else f"subject: ({_any_of(words[:1])})"
+    return list(dict.fromkeys([narrow, _any_of(words)]))
 
 
 def _any_of(words: Collection[str]) -> str:
@@ -80,13 +84,13 @@ def _count(db: sqlite3.Connection, word: str) -> int:
     return int(db.execute(sql, [_any_of([word])]).fetchone()[0])
 
 
-def _best(db: sqlite3.Connection, words: list[str], scope: Scope, most: int) -> dict[int, Hit]:
+def _best(db: sqlite3.Connection, match: str, scope: Scope, most: int) -> dict[int, Hit]:
     rows = db.execute(
         f"""SELECT row, id, file, time, length FROM words CROSS JOIN findings ON row = words.rowid
         WHERE words MATCH :words AND (:agent IS NULL OR agent = :agent)
         AND time >= :since AND time < :until ORDER BY {_BM25} DESC, time DESC LIMIT :most""",
         {
-            "words": _any_of(words),
+            "words": match,
             "agent": None if scope.agent is None else key(names.fold(scope.agent)),
             "since": scope.since.timestamp() if scope.since else -math.inf,
             "until": scope.until.timestamp() if scope.until else math.inf,

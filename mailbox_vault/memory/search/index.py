@@ -96,7 +96,7 @@ class _Update:
         fresh: dict[bytes, str] = {}
         for mailbox in all_mailboxes(self.reader.location):
             agent, signatures = key(names.fold(mailbox.name)), self._signatures(mailbox)
-            digest = short_hash(*signatures, *signatures.values())
+            digest = short_hash("\0".join([*signatures, *signatures.values()]))
             if digests.pop(agent, None) != digest:
                 stale += [(agent, *change) for change in self._changes(agent, signatures)]
                 fresh[agent] = digest if all(signatures.values()) else ""
