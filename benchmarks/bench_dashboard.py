@@ -1,0 +1,82 @@
+"""Each page of the dashboard, from the real server, on 100,000 findings and 10,000 messages."""
+
+import json
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from benchmarks.harness import MAILBOX, medians, new_project
+from benchmarks.vaults import WORDS, fill, names
+from mailbox_vault import Vault
+from mailbox_vault.core.location import VAULT_PATH
+from mailbox_vault.mail import rows
+from mailbox_vault.mail.store import Draft, Store
+
+AGENTS, FINDINGS_EACH, MESSAGES = 20, 5000, 10_000
+MOST_MS = 300
+SENTENCE = "+".join(["why", "does", "the", *WORDS[3:25:4], WORDS[200], WORDS[2000]])
+
+
+def run(report, scratch, data):
+    project = new_project(scratch / "project")
+    fill(project / VAULT_PATH, AGENTS, FINDINGS_EACH)
+    vault = Vault(project / VAULT_PATH)
+    message = _fill_mail(vault)
+    time.sleep(2)  # files younger than that are read again by the next search
+    [finding] = vault.search(WORDS[900], limit=1)  # builds the index, which bench_search times
+    pages = {
+        "team": "/ui",
+        "agent": "/ui/agents/scout",
+        "agent, oldest findings": f"/ui/agents/scout?page={FINDINGS_EACH // 20}",
+        "agent, preview for a task": f"/ui/agents/scout?task={SENTENCE}",
+        "finding": f"/ui/findings/{finding.id}?file={finding.file}",
+        "finding, by id alone": f"/ui/findings/{finding.id}",
+        "search for rare words": f"/ui/search?q={WORDS[900]}+{WORDS[4000]}",
+        "search for a sentence": f"/ui/search?q={SENTENCE}",
+        "search for the commonest words": f"/ui/search?q={'+'.join(WORDS[:3])}",
+        "mail": "/ui/mail",
+        "mail, waiting": "/ui/mail?show=waiting",
+        "thread": f"/ui/mail/{message}",
+        "new message": "/ui/mail/new",
+    }
+    with _browsing(project) as web:
+        jobs = {name: lambda at=at: web.get(at).raise_for_status() for name, at in pages.items()}
+        # These two keep parsed files between requests, so the first visit is the slow one.
+        for name in ("team", "agent, oldest findings"):
+            start = time.perf_counter()
+            jobs[name]()
+            taken = (time.perf_counter() - start) * 1000
+            report.figure(f"{name}, first visit", taken, "ms", at_most=MOST_MS)
+        typical = medians(jobs | {"search": lambda: vault.search(WORDS[900])}, 11)
+    for name in pages:
+        report.figure(name, typical[name] * 1000, "ms", at_most=MOST_MS)
+    ratio = typical["search for rare words"] / typical["search"]
+    report.figure("search page / Vault.search", ratio, "×")
+
+
+def _fill_mail(vault):
+    """Unread mail in threads of four. Gives the last message's id."""
+    team, parent = names(AGENTS), None
+    with Store(vault.location).database.write() as db:
+        for n in range(MESSAGES):
+            route = team[n % AGENTS], team[(n + 1) % AGENTS]
+            draft = Draft(*route, f"Job {n // 4}", "Some words. " * 25, reply_to=parent)
+            last = rows.header(db, rows.insert(db, draft, []))["id"]
+            parent = last if (n + 1) % 4 else None
+    return last
+
+
+@contextmanager
+def _browsing(project):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([MAILBOX, "serve"], cwd=project, **pipes) as server:
+        try:
+            started = json.loads(server.stdout.readline())
+            with httpx.Client(base_url=started["url"], timeout=60, trust_env=False) as web:
+                web.get("/ui", params={"token": Path(started["tokenFile"]).read_text()})
+                yield web
+        finally:
+            server.terminate()

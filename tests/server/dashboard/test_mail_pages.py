@@ -1,0 +1,92 @@
+"""Threads, receipts, and the forms that send."""
+
+import re
+import time
+
+from tests.server.dashboard.visiting import mail_of, text, walk
+from tests.support import made_up_token
+
+
+def subjects(pages):
+    return re.findall(r'class="subject"><span class="one-line">([^<]*)', "".join(pages))
+
+
+def test_threads_are_listed_once_each_by_their_latest_message(web, vault):
+    sent = [vault.mail.send("scout", f"Job {n}") for n in range(30)]
+    mail_of("scout").reply(sent[1].id, "Done")
+    mail_of("builder").send("tester", "Elsewhere")
+    jobs = ["Job 1", *(f"Job {n}" for n in reversed(range(30)) if n != 1)]
+    pages = list(walk(web, "/ui/mail"))
+    assert len(pages) == 2 and subjects(pages) == ["Elsewhere", *jobs]
+    assert subjects(walk(web, "/ui/mail?agent=scout")) == jobs
+    waiting = [f"Job {n}" for n in range(30) if n != 1]
+    assert subjects(walk(web, "/ui/mail?show=waiting")) == [*waiting, "Job 1", "Elsewhere"]
+    assert subjects(walk(web, "/ui/mail?show=waiting&agent=scout")) == waiting
+
+
+def test_only_mail_that_expects_something_is_waiting(web, vault):
+    mail = vault.mail
+    mail.send("all", "News")
+    mail.send("all", "Anyone?", type="ask")
+    time.sleep(0.002)  # mail keeps only milliseconds
+    mail.set_status(mail.send("scout", "Held").id, "holding")
+    mail.set_status(mail.send("scout", "Replaced").id, "superseded")
+    mail_of("scout").ack(mail.send("scout", "Finished").id)
+    [deleted] = mail.delete(mail.send("scout", "Deleted").id)
+    assert subjects(walk(web, "/ui/mail?show=waiting")) == ["Anyone?", "Held"]
+    assert "Deleted" not in text(web, "/ui/mail") + text(web, "/ui")
+    assert "deleted" in text(web, f"/ui/mail/{deleted.id}")
+
+
+def test_a_thread_shows_each_readers_receipt(web, vault):
+    sent = vault.mail.send("all", "Freeze")
+    assert "Nobody has read it" in text(web, f"/ui/mail/{sent.id[:8]}")
+    mail_of("scout").check()
+    mail_of("builder").ack(sent.id, outcome="merged first")
+    thread = text(web, f"/ui/mail/{sent.id}")
+    assert "scout read it just now builder" in thread
+    assert "builder read it just now, completed just now: merged first" in thread
+
+
+def test_only_ones_own_mail_can_be_marked_as_done(web, vault):
+    mine, theirs = (mail_of("scout").send(to, "Look") for to in ("lead", "builder"))
+    assert "Mark as done" in text(web, f"/ui/mail/{mine.id}")
+    assert "Mark as done" not in text(web, f"/ui/mail/{theirs.id}")
+    assert web.post(f"/ui/mail/{theirs.id}/ack").status_code == 400
+    assert "Mark as done" not in web.post(f"/ui/mail/{mine.id}/ack").text
+    assert [vault.mail.get(m.id).status for m in (mine, theirs)] == ["done", "open"]
+
+
+def test_a_notice_is_shown_once_and_not_spent_on_a_live_update(web):
+    letter = {"to": "all", "subject": "Hello"}
+    thread = web.post("/ui/mail/new", data=letter, follow_redirects=False).headers["location"]
+    assert "Sent to all" not in web.get("/ui", headers={"X-Refresh": "1"}).text
+    assert "Sent to all. Wake-up: skipped" in text(web, thread)
+    assert "Sent to all" not in text(web, thread)
+
+
+def test_uploads_keep_their_bytes_and_a_plain_name(web, vault, tmp_path):
+    files = [("files", (name, b"\0\xff\r\n")) for name in ("a.bin", "dir/a.bin", "..", "é" * 300)]
+    web.post("/ui/mail/new", data={"to": "all", "subject": "Files"}, files=files).raise_for_status()
+    [sent] = vault.mail.messages()
+    assert [file.name for file in sent.attachments][:3] == ["a.bin", "a-2.bin", "file"]
+    assert [file.path.read_bytes() for file in sent.attachments] == [b"\0\xff\r\n"] * 4
+    assert not list((tmp_path / "temp").glob("tmp*"))
+
+
+def test_what_the_vault_refuses_is_explained_and_not_sent(web, vault, tmp_path):
+    asked = mail_of("scout").send("lead", "Well?")
+    letter = {"to": "scout", "subject": "S", "body": "My words"}
+    secret = {"files": ("keys.txt", made_up_token())}
+    for address, change, files, cause in [
+        ("new", {"subject": " "}, None, "The subject is empty"),
+        ("new", {"to": "all", "type": "assign"}, None, "requires a specific recipient"),
+        ("new", {"body": "My words" * 140_000}, None, "over the limit of 1 MiB"),
+        ("new", {}, secret, "attachment keys.txt"),
+        (asked.id, {}, secret, "Choose the attachments again"),
+    ]:
+        answer = web.post(f"/ui/mail/{address}", data=letter | change, files=files)
+        assert answer.status_code == 400 and cause in answer.text, cause
+        assert "My words</textarea>" in answer.text and str(tmp_path) not in answer.text
+    assert "The reply is empty" in web.post(f"/ui/mail/{asked.id}", data={"body": " "}).text
+    assert [message.status for message in vault.mail.messages()] == ["open"]

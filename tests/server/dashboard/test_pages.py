@@ -1,0 +1,178 @@
+"""What the pages about memory say."""
+
+import re
+import time
+from datetime import date, timedelta
+
+from mailbox_vault.mail import glance
+from mailbox_vault.mail.store import Store
+from tests.server.dashboard.visiting import mail_of, row, text, walk, words
+from tests.support import made_up_token, put
+
+
+def day_file(root, days_ago, *subjects):
+    day = date.today() - timedelta(days=days_ago)
+    entries = "".join(f"\n## {subject}\n\nA body.\n\n---\n" for subject in subjects)
+    return put(root / "scout" / f"{day}_findings.md", entries), day
+
+
+def test_an_empty_vault_says_what_to_do_and_gains_nothing(web, root):
+    assert "mailbox install" in text(web, "/ui")
+    assert "mailbox send" in text(web, "/ui/mail")
+    assert "Nothing is waiting" in text(web, "/ui/mail?show=waiting")
+    assert "No findings match" in text(web, "/ui/search?q=anything")
+    assert [path.name for path in root.iterdir()] == [".vault"]
+
+
+def test_a_row_shows_presence_task_briefing_mail_and_last_finding(web, vault):
+    vault.orders("scout", "Be brief.")
+    vault.write("scout", "Pinned one", pin=True)
+    vault.write("scout", "The last that stands")
+    vault.retract(vault.write("scout", "A wrong one").id)
+    builder = mail_of("builder")
+    builder.send("all", "News")
+    builder.send("scout", "Read but open", type="ask")
+    mail_of("scout").check()
+    builder.send("scout", "Not yet read")
+    glance.touch_presence(vault.location, "scout", "Audit the tokens")
+    glance.mark_gone(vault.location, "builder")
+    assert words(row(web, "scout")).startswith(
+        "scout 1 unread Audit the tokens orders, 1 pin, 1 finding, mail "
+        "Read but open just now · 1 more The last that stands just now"
+    )
+    assert 'aria-label="at work"' in row(web, "scout")
+    assert 'aria-label="not at work"' in row(web, "builder")
+    assert "2 agents · 1 at work · 2 messages waiting" in text(web, "/ui")
+
+
+def test_an_agents_sessions_share_its_row(web, vault):
+    vault.write("builder", "Here")
+    glance.touch_presence(vault.location, "builder@s1", "Build it")
+    vault.mail.send("all", "News")
+    vault.mail.send("builder@s1", "For that session")
+    assert "builder 2 unread Build it" in words(row(web, "builder"))
+    assert "For that session" in row(web, "builder")
+    assert web.get("/ui/agents/builder@s1").url.path == "/ui/agents/builder"
+
+
+def test_the_chart_counts_each_of_the_last_fourteen_days(web, root):
+    days = {ago: day_file(root, ago, *"abc"[:n])[1] for ago, n in ((0, 1), (13, 3), (14, 2))}
+    bars = dict(re.findall(r"<title>(\S+): (\d+)</title>", row(web, "scout")))
+    assert len(bars) == 14
+    assert {d: n for d, n in bars.items() if n != "0"} == {str(days[0]): "1", str(days[13]): "3"}
+
+
+def test_the_feed_has_verdicts_and_completions_newest_first(web, vault):
+    vault.pin(vault.write("scout", "Ghosts").id)
+    time.sleep(0.002)  # mail keeps only milliseconds
+    mail_of("scout").ack(vault.mail.send("scout", "Job", type="assign").id)
+    feed = text(web, "/ui").partition("ActivityLive")[2].replace("just now", "")
+    assert feed.strip() == (
+        "scout completed Job lead assigned to scout Job lead pinned Ghosts scout found Ghosts"
+    )
+
+
+def test_cut_orders_and_unreadable_files_need_attention(web, vault, root):
+    vault.write("scout", "Fine")
+    assert "Nothing is stuck" in text(web, "/ui")
+    vault.orders("scout", "\n".join(f"- Rule {n}: {'be careful ' * 20}" for n in range(60)))
+    put(root / "ledger.jsonl", "not a line\n")
+    team = text(web, "/ui")
+    assert "The orders for scout are too long" in team and "orders (cut)" in team
+    assert "Could not read all of ledger.jsonl" in team
+    assert "too long for the block" in text(web, "/ui/agents/scout")
+
+
+def test_a_damaged_mail_store_leaves_memory_on_show_and_a_draft_in_hand(web, vault):
+    vault.write("scout", "Ghost agents")
+    vault.mail.send("scout", "Hello")
+    with Store(vault.location).database.read() as db:
+        path = db.execute("PRAGMA database_list").fetchone()["file"]
+    with open(path, "wb") as file:
+        file.write(b"damaged " * 1000)
+    for address in ("/ui", "/ui/agents/scout"):
+        assert "Ghost agents" in text(web, address) and "Cannot use" in text(web, address)
+    answer = web.post("/ui/mail/new", data={"to": "scout", "subject": "S", "body": "My words"})
+    assert answer.status_code == 500 and "My words" in answer.text
+
+
+def test_an_agents_page_has_orders_with_history_and_context(web, vault):
+    vault.orders("all", "Shared rule.")
+    for orders in ("First rule.", "Second rule.", "Third **rule**."):
+        vault.orders("scout", orders)
+    vault.context("scout", "Half way.")
+    assert re.search(
+        r"Standing orders Third rule\. For every agentShared rule\. 2 earlier versions "
+        r"Until .*? Second rule\. Until .*? First rule\..* Saved context Half way\.",
+        text(web, "/ui/agents/SCOUT"),
+    )
+
+
+def test_paging_shows_every_finding_and_every_hit_once(web, root):
+    for ago in range(9):
+        day_file(root, ago, *(f"Item {ago * 5 + n}" for n in reversed(range(5))))
+    pages = list(walk(web, "/ui/agents/scout"))
+    assert len(pages) == 3
+    assert re.findall(r">Item (\d+)</a></h3>", "".join(pages)) == [str(n) for n in range(45)]
+    hits = re.findall(r"</mark> (\d+)</a></h2>", "".join(walk(web, "/ui/search?q=item")))
+    assert sorted(map(int, hits)) == list(range(45))
+
+
+def test_a_hand_edit_of_a_file_that_was_already_shown_appears(web, root):
+    file, _ = day_file(root, 1, "Before")
+    time.sleep(2.1)  # only files this old are kept between requests
+    assert "Before" in row(web, "scout")
+    file.write_text(file.read_text().replace("Before", "Edited"))
+    assert "Edited" in row(web, "scout")
+
+
+def test_a_finding_opens_by_its_file_with_no_index_and_links_to_its_correction(web, vault, root):
+    wrong = vault.write("scout", "TTL is 60 s")
+    assert "TTL is 60 s" in text(web, f"/ui/findings/{wrong.id}?file={wrong.file}")
+    assert not list(root.glob(".vault/index*"))
+    right = vault.write("scout", "TTL is 900 s", supersedes=wrong.id)
+    page = web.get(f"/ui/findings/{wrong.id}?file=scout/moved.md").text
+    assert "superseded" in page and f'href="/ui/findings/{right.id}"' in page
+    refused = web.post(f"/ui/findings/{wrong.id}/pin")
+    assert refused.status_code == 400 and f"was corrected by {right.id}" in refused.text
+
+
+def test_a_reason_with_a_secret_is_refused_and_comes_back(web, vault):
+    found, why = vault.write("scout", "Key"), f"it is {made_up_token()}"
+    answer = web.post(f"/ui/findings/{found.id}/retract", data={"why": why})
+    assert answer.status_code == 400 and f'value="{why}"' in answer.text
+    assert vault.show(found.id).status == "current"
+
+
+def test_search_filters_by_agent_time_and_withdrawal(web, vault, root):
+    day_file(root, 9, "Cache old")
+    vault.write("builder", "Cache new")
+    vault.retract(vault.write("builder", "Cache wrong").id)
+
+    def hits(filters):
+        return set(re.findall(r"Cache (\w+)", text(web, f"/ui/search?q=cache&{filters}")))
+
+    assert hits("") == {"old", "new"}
+    assert hits("agent=scout") == {"old"}
+    assert hits("since=2+days") == {"new"}
+    assert hits("withdrawn=1") == {"old", "new", "wrong"}
+    answer = web.get("/ui/search?q=cache&since=whenever")
+    assert answer.status_code == 400 and "Try 2026-04-13" in answer.text
+
+
+def test_odd_addresses_get_a_page_that_explains(web, vault):
+    vault.write("scout", "Ghost agents")
+    assert "Did you mean scout?" in web.get("/ui/agents/scuot").text
+    for missing in ("agents/", "agents/a/b", "agents/%00", "findings/x?file=%00/a", "mail/x", "x"):
+        answer = web.get(f"/ui/{missing}")
+        assert answer.status_code == 404 and "Back to the team" in answer.text, missing
+    odd = ["", "-1", "x", "²", "9" * 19, "9" * 5000, "%00", "%ff", "%22(*"]
+    for value in odd:
+        for address in (
+            f"/ui/agents/scout?page={value}&task={value}",
+            f"/ui/search?q=ghost{value}&page={value}&agent={value}",
+            f"/ui/mail?start={value}&agent={value}",
+            f"/ui/mail?show=waiting&start={value}&agent={value}",
+        ):
+            assert web.get(address).status_code == 200, address
+    assert web.get("/ui/").url.path == "/ui"
