@@ -9,7 +9,7 @@ import typer
 
 from mailbox_vault.cli.output import say, say_json
 from mailbox_vault.cli.verbs import AsOption, JsonOption, VaultOption, Verb
-from mailbox_vault.core.location import locate
+from mailbox_vault.core.location import Location, locate
 
 if TYPE_CHECKING:
     from mailbox_vault.hosts.installing import Outcome
@@ -35,8 +35,8 @@ def install(
     """Make agents start with their memory and leave their reports behind."""
     from mailbox_vault.hosts import catalog, installing
 
-    location = locate(vault)
-    site = catalog.Site(catalog.HOSTS[host], None if user else catalog.project_folder(location))
+    location = _locate(vault)
+    site = catalog.site_of(catalog.HOSTS[host], location, user=user)
     outcome = installing.install(location, site, mcp=mcp, vault=location.root if vault else None)
     title = site.host.title
     done = f"Installed for {title}. It takes effect in the next session."
@@ -56,7 +56,7 @@ def uninstall(
     """Undo install. Memory and mail are kept."""
     from mailbox_vault.hosts import catalog, installing
 
-    outcome = installing.uninstall(locate(vault), host and catalog.HOSTS[host], user=user)
+    outcome = installing.uninstall(_locate(vault), host and catalog.HOSTS[host], user=user)
     nothing = f"Nothing was installed {'for this user' if user else 'in this project'}."
     _report(outcome, "Uninstalled." if outcome.changes else nothing, as_json)
 
@@ -67,6 +67,11 @@ def hook(vault: VaultOption = None) -> None:
     from mailbox_vault.hosts.hook import answer
 
     answer(["--vault", vault] if vault else [])
+
+
+def _locate(vault: str | None) -> Location:
+    """The project is the one we stand in, even if the vault named is another project's."""
+    return locate(vault, work="." if vault else None)
 
 
 def _report(outcome: Outcome, summary: str, as_json: bool) -> None:

@@ -91,10 +91,15 @@ class Site:
         return named + ("" if self.project else " --user")
 
 
-def project_folder(location: Location) -> Path:
-    """Where a host is started: the top of the work tree, else beside `ψ`, else here."""
-    if location.work:
-        return Path(location.work.top)
+def site_of(host: Host, location: Location, *, user: bool) -> Site:
+    return Site(host, None if user else _project_folder(host, location))
+
+
+def _project_folder(host: Host, location: Location) -> Path:
+    """The top of the work tree, else the folder beside `ψ`, else this one."""
+    if repo := location.work:
+        # In a linked worktree, Claude Code also reads the main checkout's settings and skills.
+        return Path((host is CLAUDE and repo.main_checkout()) or repo.top)
     beside, here = Path(location.root.removesuffix(VAULT_PATH)), Path.cwd()
     return beside if location.root.endswith(VAULT_PATH) and here.is_relative_to(beside) else here
 

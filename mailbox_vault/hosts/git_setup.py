@@ -13,7 +13,6 @@ from mailbox_vault.core.files import write_atomically
 from mailbox_vault.core.git import Repo, find_repo, run_git
 from mailbox_vault.core.location import Location
 from mailbox_vault.hosts import program
-from mailbox_vault.hosts.settings import read_as_saved
 from mailbox_vault.memory.mailboxes import DAILY_END, HISTORIES, LEDGER
 
 _DRIVER = "mailbox"
@@ -97,18 +96,23 @@ def _info(repo: Repo, name: str) -> Path:
     return Path(repo.common_dir, "info", name)
 
 
+def _read(file: Path) -> str:
+    """Git compares these files' bytes with file names, so nothing may be recoded."""
+    return os.fsdecode(file.read_bytes()) if file.exists() else ""
+
+
 def _marked(file: Path) -> list[str]:
     """Our lines. Each follows a comment that says whose it is."""
-    return re.findall(rf"(?m)^{_MARK}\r?\n(.*?)\r?$", read_as_saved(file))
+    return re.findall(rf"(?m)^{_MARK}\r?\n(.*?)\r?$", _read(file))
 
 
 def _edit(file: Path, *, add: list[str] | None = None, drop: list[str] | None = None) -> bool:
-    before = text = read_as_saved(file)
+    before = text = _read(file)
     for line in drop or []:
         text = re.sub(rf"(?m)^{_MARK}\r?\n{re.escape(line)}\r?(?:\n|\Z)", "", text)
     for line in add or []:
         if line not in _marked(file):
             text += "\n" * (text[-1:] not in ("", "\n")) + f"{_MARK}\n{line}\n"
     if text != before:
-        write_atomically(str(file), text)
+        write_atomically(str(file), os.fsencode(text))
     return text != before

@@ -15,7 +15,7 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import counted
 from mailbox_vault.hosts import failures, git_setup, installing, skill, wiring
-from mailbox_vault.hosts.catalog import CLAUDE, HOSTS, Site, project_folder
+from mailbox_vault.hosts.catalog import CLAUDE, HOSTS, Site, site_of
 from mailbox_vault.hosts.settings import Settings
 from mailbox_vault.memory.views import Problem
 
@@ -42,12 +42,11 @@ def fix(location: Location) -> list[Problem]:
 
 
 def _examine(location: Location) -> Iterator[_Found]:
-    project = project_folder(location)
     in_use = False
-    for site in (Site(host, place) for host in HOSTS.values() for place in (project, None)):
+    for site in (site_of(h, location, user=u) for h in HOSTS.values() for u in (False, True)):
         try:
             hooks = _hooks(site)
-        except MailboxError as error:
+        except (MailboxError, OSError) as error:
             in_use = True
             yield _problem("settings", str(error), f"Then run: mailbox install{site.options}"), None
             continue
@@ -57,7 +56,7 @@ def _examine(location: Location) -> Iterator[_Found]:
     if not location.exists():
         return
     if not in_use:
-        yield from _never_installed(project)
+        yield from _never_installed(location)
     if git_setup.holder(location) and (in_use or git_setup.is_committed(location)):
         yield from _examine_driver(location)
     if failed := failures.logged_within(location, _RECENT_SECONDS):
@@ -80,7 +79,7 @@ def _examine_site(
         if not _runs(command):
             message = f"the hooks in {site.hooks} call {command}, which no longer runs."
             yield _problem("hook-program-gone", message, remedy), repair
-    if hooks and any(Settings(file).peek("disableAllHooks") for file in _settings_files(site)):
+    if hooks and _are_disabled(location, site):
         message = f"{title} runs no hooks, because disableAllHooks is set."
         yield _problem("hooks-disabled", message, "Remove that from its settings."), None
     if skill.is_installed(site) and skill.is_stale(site):
@@ -88,11 +87,12 @@ def _examine_site(
         yield _problem("skill-stale", message, remedy), partial(skill.install, site)
 
 
-def _never_installed(project: Path) -> Iterator[_Found]:
+def _never_installed(location: Location) -> Iterator[_Found]:
     for host in HOSTS.values():
-        if any((project / sign).is_dir() for sign in host.signs):
+        site = site_of(host, location, user=False)
+        if site.project and any((site.project / sign).is_dir() for sign in host.signs):
             message = f"this project uses {host.title}, but no hooks load or keep its memory."
-            remedy = f"Run: mailbox install{Site(host, project).options}"
+            remedy = f"Run: mailbox install{site.options}"
             yield _problem("hooks-missing", message, remedy), None
 
 
@@ -107,15 +107,27 @@ def _examine_driver(location: Location) -> Iterator[_Found]:
 
 def _hooks(site: Site) -> dict[str, wiring.Hook]:
     found: dict[str, wiring.Hook] = {}
-    for file in _settings_files(site):
+    for file in filter(installing.mentions_us, _settings_files(site)):
         found = wiring.find_hooks(Settings(file)) | found
     return found
+
+
+def _are_disabled(location: Location, site: Site) -> bool:
+    """The most local of the settings that speak of it decides."""
+    sites = (site_of(site.host, location, user=user) for user in (False, True))
+    for file in (file for each in sites for file in _settings_files(each)):
+        try:
+            if (disabled := Settings(file).peek("disableAllHooks")) is not None:
+                return bool(disabled)
+        except (MailboxError, OSError):
+            continue
+    return False
 
 
 def _settings_files(site: Site) -> list[Path]:
     """A team may have put hooks for everyone in the file that Claude Code shares through git."""
     shared = [site.hooks.with_name("settings.json")] if site.host is CLAUDE else []
-    return [file for file in dict.fromkeys([site.hooks, *shared]) if installing.mentions_us(file)]
+    return list(dict.fromkeys([site.hooks, *shared]))
 
 
 def _runs(command: str) -> bool:

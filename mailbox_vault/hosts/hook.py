@@ -11,7 +11,7 @@ from mailbox_vault.hosts import events, runs, steps
 from mailbox_vault.hosts.events import END, START, STEP, Event
 from mailbox_vault.hosts.failures import OutOfTime, allow, attempt, log
 
-SECONDS = 5
+_SECONDS = 5
 _END_SECONDS = 1.2
 """Claude Code gives all the hooks for a session's end 1.5 s between them."""
 _SWEEP_SECONDS = 1.5
@@ -21,7 +21,7 @@ _MOST_INPUT = 64 << 20
 def answer(arguments: list[str]) -> None:
     """Read the event from standard input and answer it. Unknown arguments are ignored."""
     try:
-        allow(SECONDS)
+        allow(_SECONDS)
         for option, following in zip(arguments, [*arguments[1:], ""], strict=False):
             if option.partition("=")[0] == "--vault":
                 os.environ["MAILBOX_VAULT"] = option.partition("=")[2] or following
@@ -38,7 +38,7 @@ def _output() -> str:
     try:
         event = events.parse(sys.stdin.buffer.read(_MOST_INPUT))
         location = locate(start=event.project(), work=event.cwd or None)
-        context = _handle(location, event) if event.kind and location.exists() else ""
+        context = handle(location, event) if location.exists() else ""
         return event.answer(context) if context else ""
     except (Exception, OutOfTime) as error:
         allow(0.25)
@@ -48,7 +48,10 @@ def _output() -> str:
         return ""
 
 
-def _handle(location: Location, event: Event) -> str:
+def handle(location: Location, event: Event) -> str:
+    """The text for the agent, if any."""
+    if not event.kind:
+        return ""
     if event.kind == START:
         return _start(location, event)
     if event.kind == END:
@@ -108,7 +111,7 @@ def _sweep(location: Location) -> None:
         attempt(location, "sweep", lambda: sweep(location, _SWEEP_SECONDS * 2 / 3))
     except OutOfTime as error:
         log(location, "sweep", error)
-    allow(SECONDS)
+    allow(_SECONDS)
 
 
 def _new_run(location: Location, event: Event) -> runs.Run:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mailbox_vault.core.location import Location, locate
 from mailbox_vault.hosts import git_setup, mcp_entry, program, skill, wiring
-from mailbox_vault.hosts.catalog import CLAUDE, COPILOT, HOSTS, Host, Site, project_folder
+from mailbox_vault.hosts.catalog import CLAUDE, COPILOT, HOSTS, Host, Site, site_of
 from mailbox_vault.hosts.mcp_entry import TomlSettings
 from mailbox_vault.hosts.settings import Settings, read_as_saved
 
@@ -76,8 +76,8 @@ def install(location: Location, site: Site, *, mcp: bool, vault: str | None) -> 
 
 def uninstall(location: Location, host: Host | None, *, user: bool) -> Outcome:
     """Undo `install`, for every host unless one is named. The vault is not touched."""
-    project = None if user else project_folder(location)
-    sites = [Site(each, project) for each in ([host] if host else HOSTS.values())]
+    every_site = [site_of(each, location, user=user) for each in HOSTS.values()]
+    sites = [site for site in every_site if host in (None, site.host)]
     planned = [_Files(s, mcp=False) for s in sites if mentions_us(s.hooks) or mentions_us(s.mcp)]
     outcome, had_server = Outcome(), []
     for files in planned:
@@ -90,13 +90,13 @@ def uninstall(location: Location, host: Host | None, *, user: bool) -> Outcome:
             file.save()
             what = files.holds(file, mcp=files in had_server)
             outcome.changes.append(f"Removed {what} from {file.path}")
-            if project and not file.path.exists():
+            if not user and not file.path.exists():
                 git_setup.exclude(file.path, wanted=False)
     for site in sites:
-        outcome.changes += skill.uninstall(site)
-        if outcome.changes:
+        if removed := skill.uninstall(site):
+            outcome.changes += removed
             _remove_empty_folders(site)
-    if project and not any(skill.is_installed(Site(each, project)) for each in HOSTS.values()):
+    if not user and not any(map(skill.is_installed, every_site)):
         outcome.changes += git_setup.unregister_driver(location)
     if location.exists():
         outcome.notes.append(f"Memory and mail are kept in {location.root}")

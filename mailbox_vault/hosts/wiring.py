@@ -15,9 +15,10 @@ from mailbox_vault.hosts.settings import Settings
 _TIMEOUT_SECONDS = 10
 _HARMLESS = " 2>/dev/null || true"
 _CALL = r"(?P<program>(?:.*[/ '\"])?mailbox(?:_vault|\.sh)?['\"]?) hook(?: --vault (?P<vault>.+?))?"
+_FULL_PATH = r"(?:/\S*/mailbox(?:\.sh)?|'.*/mailbox(?:\.sh)?'|(?:/\S+|'.*') -Pm mailbox_vault)"
 _VERBS = "write|context|load|read|search|show|retract|send|check|reply|ack"
 """What agents may run unasked. It leaves out orders, clearing, servers and set-up."""
-_RULE = re.compile(rf"Bash\((?:.*[/ ])?mailbox(?:_vault|\.sh)?'? (?:{_VERBS}) \*\)")
+_RULE = re.compile(rf"Bash\((?:mailbox|{_FULL_PATH}) (?:{_VERBS}) \*\)")
 
 
 class Hook:
@@ -25,7 +26,7 @@ class Hook:
 
     def __init__(self, call: re.Match[str]) -> None:
         self.program = call["program"]
-        self.is_ours = call.string.endswith(_HARMLESS)
+        self.is_ours = call.string.endswith(_HARMLESS) and re.fullmatch(_FULL_PATH, self.program)
         """Whether `install` wrote it, rather than a person."""
         self.vault = shlex.split(call["vault"])[0] if call["vault"] and self.is_ours else None
 

@@ -37,6 +37,8 @@ class Model:
     def __init__(self, listener):
         self.script = {}
         self.requests = defaultdict(list)
+        self.next_input_tokens = 1
+        """What the next reply says that the context holds. A full one gets compacted."""
         self._serial = itertools.count(1)
         self._server = ThreadingHTTPServer(listener.getsockname(), _Handler, False)
         self._server.socket.close()
@@ -64,6 +66,7 @@ class Model:
             {**block, "id": f"toolu_{next(self._serial):06}"} if "input" in block else block
             for block in (reply if isinstance(reply, list) else [reply])
         ]
+        tokens, self.next_input_tokens = self.next_input_tokens, 1
         return {
             "id": f"msg_{next(self._serial):06}",
             "type": "message",
@@ -72,7 +75,7 @@ class Model:
             "content": blocks,
             "stop_reason": "tool_use" if "input" in blocks[-1] else "end_turn",
             "stop_sequence": None,
-            "usage": {"input_tokens": 1, "output_tokens": 1},
+            "usage": {"input_tokens": tokens, "output_tokens": 1},
         }
 
 

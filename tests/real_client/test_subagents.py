@@ -1,10 +1,13 @@
 """After one `mailbox install`, agents that know nothing of it start with their memory."""
 
+import os
 import re
 import shlex
+import signal
 
 import pytest
 
+from mailbox_vault.hosts import health
 from tests.real_client.model import bash, call, say, spawn
 from tests.support import git, run_mailbox
 
@@ -35,7 +38,7 @@ def test_report_of_one_run_and_the_orders_are_in_the_first_request_of_the_next(c
     assert ORDERS in claude.model.heard("two", 0)
     assert "starts with its memory: scout" in claude.model.heard("main")
     assert [finding.body for finding in vault.read("scout").findings] == [FACT]
-    assert run_mailbox("doctor").stdout
+    assert health.problems(vault.location) == []
 
 
 def test_slash_command_runs_the_script(claude, vault, project):
@@ -133,6 +136,33 @@ def test_lead_gets_its_block_and_open_asks_again_after_compaction(claude, vault)
     assert "Which port is it?" in claude.model.heard()
     assert ORDERS in claude.model.heard()
     assert not vault.search("summary")
+
+
+def test_subagent_gets_its_block_again_after_its_own_compaction(claude, vault):
+    vault.orders("scout", ORDERS)
+    step = bash("sleep 0")
+
+    def fill_the_context(_):
+        claude.model.next_input_tokens = 995_000
+        vault.orders("scout", "Later orders.")
+        return step
+
+    summary = say("<summary>Half way. (part:one)</summary>")
+    claude.model.script = {"main": [scout("one")], "one": [step, step, fill_the_context, summary]}
+    claude.run("-p", "go")
+    assert "Later orders." in claude.model.heard("one")
+    assert vault.read("scout").findings == []
+
+
+def test_killed_client_is_swept_by_the_next_one(claude, root):
+    claude.model.script = {"main": [scout("one")], "one": [bash("sleep 2")]}
+    claude.open("go")
+    claude.wait_for(lambda: claude.model.requests["one"])
+    os.kill(int(claude.tmux("list-panes", "-F", "#{pane_pid}")), signal.SIGKILL)
+    claude.wait_for(lambda: not claude.screen())
+    assert not list(root.glob("*/*_session-end.md"))
+    claude.run("-p", "go")
+    assert len(list(root.glob("scout/*_session-end.md"))) == 1
 
 
 @pytest.mark.parametrize("scope", [[], ["--user"]])

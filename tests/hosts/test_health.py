@@ -1,0 +1,81 @@
+import json
+import shutil
+
+from mailbox_vault.core.location import locate
+from mailbox_vault.hosts import failures, health, program, skill
+from tests.hosts.test_install import LOCAL, install
+from tests.support import git, put
+
+
+def kinds():
+    return [problem.kind for problem in health.problems(locate())]
+
+
+def fixed():
+    return {problem.kind: problem.fixed for problem in health.fix(locate())}
+
+
+def test_vault_used_only_from_scripts_is_healthy_until_it_is_committed(vault):
+    vault.write("scout", "Ghost agents")
+    assert kinds() == []
+    git("add", "-A")
+    assert fixed() == {"merge-driver": True}
+    assert kinds() == []
+
+
+def test_project_that_uses_a_host_is_told_to_install_and_is_not_entered_unasked(vault, project):
+    vault.write("scout", "Ghost agents")
+    (project / ".gemini").mkdir()
+    [problem] = health.fix(locate())
+    assert (problem.remedy, problem.fixed) == ("Run: mailbox install --for gemini", False)
+    install("gemini", user=True)
+    assert kinds() == []
+
+
+def test_program_that_has_moved_is_found_and_replaced(project, tmp_path, monkeypatch):
+    orphan = put(tmp_path / "mailbox", "#!/gone/python\n")
+    orphan.chmod(0o755)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(program, "words", lambda: [str(orphan)])
+        install()
+    assert fixed() == {"hook-program-gone": True, "merge-driver": True}
+    assert kinds() == []
+
+
+def test_missing_event_is_put_back_but_hooks_all_removed_are_not(project):
+    install()
+    settings = json.loads((project / LOCAL).read_text())
+    del settings["hooks"]["SubagentStop"]
+    put(project / LOCAL, json.dumps(settings))
+    assert fixed() == {"hooks-missing": True}
+    assert kinds() == []
+    (project / LOCAL).unlink()
+    assert fixed() == {"hooks-missing": False}
+
+
+def test_skill_of_another_release_is_updated(project, tmp_path, monkeypatch):
+    shutil.copytree(skill._SOURCE, tmp_path / "old")
+    put(tmp_path / "old" / "SKILL.md", "older text")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(skill, "_SOURCE", tmp_path / "old")
+        install()
+    assert fixed() == {"skill-stale": True}
+    assert kinds() == []
+    assert {path.name for path in (project / ".claude").iterdir()} == {"skills", LOCAL[8:]}
+
+
+def test_disabled_hooks_and_broken_settings_are_named(project, home):
+    install()
+    put(home / ".claude/settings.json", '{"disableAllHooks": true}')
+    assert kinds() == ["hooks-disabled"]
+    put(project / LOCAL, (project / LOCAL).read_text() + ",")
+    assert kinds() == ["settings"]
+
+
+def test_only_recent_failures_count(project, root):
+    install()
+    put(root / ".vault" / "hook.log", "2020-01-01T00:00:00Z Stop: long ago\n")
+    assert kinds() == []
+    failures.log(locate(), "Stop", OSError("the disk is full"))
+    [problem] = health.problems(locate())
+    assert "1 failure" in problem.message and "the disk is full" in problem.message

@@ -1,0 +1,134 @@
+"""Whatever it is given, the hook exits 0, in time, and prints only what a host can take."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mailbox_vault.hosts import events, failures
+from mailbox_vault.hosts.hook import handle
+from tests.hosts.support import REPORT, Session, bodies, hook, hook_log
+from tests.support import MAILBOX, made_up_token, put, run_mailbox
+
+START = {"hook_event_name": "SessionStart", "session_id": "s"}
+
+
+def test_project_without_a_vault_is_left_alone(project, tmp_path):
+    before = sorted(tmp_path.rglob("*"))
+    session = Session(project, tmp_path)
+    assert session.start() == session.send("PostToolBatch") == ""
+    session.send("SubagentStop", agent_id="a", agent_type="scout", last_assistant_message=REPORT)
+    session.end()
+    session.kill()
+    run_mailbox("hook", input="not JSON")
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("data", [b"", b"[]", b"\xff\x00{", b"[" * 100_000], ids=range(4))
+def test_input_that_is_no_event_is_logged(session, root, data):
+    assert run_mailbox("hook", input=data).stdout == b""
+    assert "not a JSON object" in hook_log(root)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_event_piped_by_powershell_is_read(session, encoding):
+    assert b"is lead" in run_mailbox("hook", input=json.dumps(START).encode(encoding)).stdout
+
+
+def test_unknown_arguments_and_a_c_locale_change_nothing(session):
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "is lead" in hook(START, locale, ["--nonsense", "-x", "--vault"])
+
+
+def test_closed_output_and_input_that_never_ends(session):
+    waiting = subprocess.Popen([MAILBOX, "hook"], stdin=subprocess.PIPE)
+    closed = subprocess.Popen([MAILBOX, "hook"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    closed.stdout.close()
+    closed.stdin.write(json.dumps(START).encode())
+    closed.stdin.close()
+    with waiting:
+        assert (closed.wait(60), waiting.wait(60)) == (0, 0)
+
+
+def test_dangling_vault_link_is_harmless(project):
+    (project / "ψ").symlink_to("nowhere")
+    assert hook(START) == ""
+
+
+def test_memory_is_given_though_no_state_can_be_kept(session, vault, root):
+    vault.orders("scout", "Cite your sources.")
+    put(root / ".vault" / "runs", "a file where the folder should be")
+    agent = session.subagent()
+    assert "Cite your sources." in agent.start()
+    assert agent.step() == ""
+    assert "cannot write" in hook_log(root)
+
+
+def test_damaged_mail_and_state_cost_neither_block_nor_report(session, vault, root):
+    vault.orders("scout", "Cite your sources.")
+    put(root / ".vault" / "mail" / "mail.db", "not a database " * 100)
+    agent = session.subagent()
+    assert "Cite your sources." in agent.start()
+    next(root.glob(".vault/runs/*.json")).write_text('{"key": ')
+    agent.stop(REPORT)
+    assert bodies(vault) == [REPORT]
+    assert "mail.db" in hook_log(root)
+
+
+def test_log_is_bounded_and_holds_no_secret(session, vault, root):
+    for number in range(400):
+        failures.log(vault.location, "test", ValueError(f"{number} {made_up_token()} {'x' * 900}"))
+    log = hook_log(root)
+    assert len(log.encode()) <= 64 << 10
+    assert "ValueError: 399 " in log and made_up_token() not in log
+    assert len(failures.logged_within(vault.location, 60)) == log.count("\n")
+
+
+def test_quiet_step_imports_nothing_heavy(session, vault):
+    vault.pin(vault.write("scout", "Ghost agents").id)
+    agent = session.subagent()
+    agent.start(), agent.step()
+    payload = json.dumps({**session.fields, **agent.fields, "hook_event_name": "PostToolBatch"})
+
+    def imported(*arguments):
+        command = [sys.executable, "-Ximporttime", *arguments]
+        done = subprocess.run(command, input=payload, capture_output=True, text=True)
+        return {line.rpartition("|")[2].strip() for line in done.stderr.split("\n")}
+
+    modules = imported(MAILBOX, "hook") - imported("-c", "pass")
+    heavy = "typing pathlib dataclasses contextlib subprocess filelock typer rich pendulum"
+    assert "mailbox_vault.hosts.steps" in modules
+    assert not modules & {*heavy.split(), "mailbox_vault.briefing"}
+
+
+TEXT = st.text(st.characters(exclude_categories=()), max_size=20)
+ANYTHING = st.recursive(
+    st.none() | st.booleans() | st.integers() | TEXT,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(TEXT, inner, max_size=2),
+    max_leaves=3,
+)
+NAMES = ["SessionStart", "SubagentStart", "PostToolUse", "SubagentStop", "Stop", "SessionEnd", "?"]
+FIELDS = ["agent_type", "cwd", "transcript_path", "prompt", "last_assistant_message", "tool_calls"]
+
+
+@given(
+    st.fixed_dictionaries(
+        {"hook_event_name": st.sampled_from(NAMES), "session_id": st.just("s")},
+        optional={
+            **dict.fromkeys(FIELDS, TEXT | ANYTHING),
+            "agent_id": st.sampled_from(["a1", "a2"]) | ANYTHING,
+            "tool_name": st.sampled_from(["SendMessage", "SubagentHandback"]),
+            "tool_input": st.fixed_dictionaries({"to": st.just("lead"), "message": ANYTHING}),
+        },
+    )
+)
+def test_odd_fields_cause_no_failure(session, vault, root, monkeypatch, payload):
+    monkeypatch.setattr("mailbox_vault.hosts.hook.allow", lambda _: None)  # no alarm in pytest
+    event = events.parse(json.dumps(payload).encode())
+    json.loads(event.answer(handle(vault.location, event)))
+    assert hook_log(root) == ""
+    assert os.listdir(root.parent) == ["mailbox"]

@@ -1,0 +1,201 @@
+import subprocess
+
+import pytest
+
+from tests.hosts.support import REPORT, bodies, hook, hook_log, markers
+from tests.support import mailbox_json, put, run_mailbox
+
+
+def send(*arguments):
+    run_mailbox("send", *arguments, "--no-wake")
+
+
+def test_subagent_gets_its_block_and_a_command_that_works_without_the_path(session, vault):
+    vault.orders("scout", "Cite your sources.")
+    vault.write("scout", "Ghost agents")
+    session.env["PATH"] = "/usr/bin:/bin"
+    block, _, guide = session.subagent().start().rpartition("\n\n")
+    assert block == vault.load("scout")
+    assert guide.startswith("Your mailbox is scout.")
+    assert guide.count("\n") == 2
+    command = guide.split("\n")[1].partition(": ")[2]
+    subprocess.run(command, shell=True, check=True, env=session.env, stdin=subprocess.DEVNULL)
+    assert vault.read("scout").findings[0].author == "scout"
+
+
+def test_fullest_start_stays_under_the_hosts_limit(session, vault, root):
+    put(root / "lead" / "standing-orders.md", "- Keep 📬📬📬📬 this rule in mind.\n" * 900)
+    for number in range(25):
+        vault.mail.send("scout", f"{number} " + "📬" * 150, type="ask")
+        (root / f"{number}-{'📬' * 40}").mkdir()
+    context = session.start("compact")
+    assert "Keep 📬" in context
+    assert "Requests still open" in context
+    assert "starts with its memory: 0-📬" in context
+
+
+def test_lead_gets_the_roster_and_its_asks_only_after_compaction(session, vault):
+    vault.write("scout", "Ghost agents")
+    vault.orders("lead", "Delegate.")
+    send("scout", "Which port?", "--type", "ask")
+    first, again = session.start(), session.start("compact")
+    assert "Delegate." in first and "Delegate." in again
+    assert first.endswith("starts with its memory: scout")
+    assert "Which port?" in again
+
+
+def test_subagent_gets_its_block_again_after_its_own_compaction(session, vault):
+    vault.orders("scout", "Cite your sources.")
+    agent = session.subagent("researcher", name="scout")
+    agent.start()
+    assert "Your mailbox is scout, not researcher." in agent.step()
+    assert agent.step() == ""
+    assert "Cite your sources." in agent.send("SessionStart", source="compact")
+
+
+def test_session_is_named_by_its_arguments_then_the_environment_then_its_type(new_session):
+    pane = new_session("--agent-name", "scout", "--team-name", "alpha", agent_type="researcher")
+    named = new_session()
+    pane.env["MAILBOX_AGENT"] = named.env["MAILBOX_AGENT"] = "builder"
+    assert "Your mailbox is scout." in pane.start()
+    assert "Your mailbox is builder." in named.start()
+    assert "Your mailbox is auditor." in new_session(agent_type="auditor").start()
+
+
+@pytest.mark.parametrize(
+    ("type", "name"),
+    [
+        ("tools:scout", "tools-scout"),
+        ("../../out", "-..-out"),
+        ("all", "agent-all"),
+        ("teams", "agent-teams"),
+        ("ลาดตระเวน", "ลาดตระเวน"),
+    ],
+)
+def test_any_type_maps_to_a_legal_mailbox(session, vault, type, name):
+    session.subagent(type).run()
+    assert bodies(vault, name) == [REPORT]
+
+
+def test_renamed_twin_shares_the_mailbox_unless_it_has_its_own(session, vault):
+    session.teammate("scout").start()
+    assert "Your mailbox is scout." in session.teammate("scout-2").start()
+    vault.write("scout-3", "Mine")
+    assert "Your mailbox is scout-3." in session.teammate("scout-3").start()
+    assert "Your mailbox is worker-2." in session.teammate("worker-2").start()
+
+
+def test_built_in_type_gets_everyones_orders_and_is_kept_only_with_a_mailbox(session, vault, root):
+    assert session.subagent("Plan").start() == ""
+    vault.orders("all", "Never push.")
+    explorer = session.subagent("Explore")
+    context = explorer.start()
+    assert "Never push." in context and " write " not in context
+    explorer.stop(REPORT)
+    session.end()
+    assert vault.list() == []
+    vault.orders("Explore", "Be quick.")
+    session.subagent("Explore").run()
+    assert (bodies(vault, "Explore"), markers(root)) == ([REPORT], ["Explore"])
+
+
+def test_agent_whose_start_was_missed_is_briefed_at_its_next_step(session, vault, root):
+    vault.orders("scout", "Cite your sources.")
+    agent = session.subagent()
+    agent.start()
+    subprocess.run(["rm", "-r", root / ".vault"], check=True)
+    assert "Cite your sources." in agent.step()
+    assert agent.step() == ""
+
+
+def test_task_brings_old_findings_that_the_block_left_out(session, vault):
+    vault.write("scout", "Pane liveness needs tmux", "isActive() is true for dead panes.")
+    for number in range(32):
+        vault.write("scout", f"Payout rule {number}")
+    agent = session.subagent(task="Fix pane liveness")
+    assert "Pane liveness" not in agent.start()
+    [_, match] = agent.step().split("\n")
+    assert "Pane liveness needs tmux" in match
+
+
+def test_leads_task_is_its_first_real_prompt(session, vault):
+    vault.write("scout", "Pane liveness needs tmux", "isActive() is true for dead panes.")
+    session.start()
+    assert session.send("UserPromptSubmit", prompt="/mailbox search pane liveness") == ""
+    assert "(from scout)" in session.send("UserPromptSubmit", prompt="Fix pane liveness")
+
+
+def test_only_agents_that_saw_a_withdrawn_finding_are_told_and_only_once(session, vault):
+    wrong = vault.write("scout", "Token TTL is 900 s")
+    saw, other = session.teammate("scout"), session.teammate("builder")
+    saw.start(), other.start()
+    right = vault.write("scout", "Token TTL is 600 s", supersedes=wrong.id)
+    saw.start()  # a new turn, whose context the host drops
+    assert f"[{wrong.id}] Token TTL is 900 s was corrected by [{right.id}]" in saw.step()
+    assert (saw.step(), other.step()) == ("", "")
+    vault.retract(right.id, "It varies.")
+    assert saw.step().count("\n- ") == 1
+    assert saw.step() == ""
+
+
+def test_more_corrections_than_fit_are_spread_over_steps(session, vault):
+    wrong = [vault.write("scout", f"Claim {number}") for number in range(20)]
+    agent = session.subagent()
+    agent.start()
+    for finding in wrong:
+        vault.retract(finding.id, "No. " * 200)
+    told = agent.step() + agent.step() + agent.step()
+    assert [told.count(finding.id) for finding in wrong] == [1] * 20
+
+
+def test_new_mail_is_announced_once_and_stays_unread(session, root):
+    agent = session.teammate()
+    agent.start()
+    send("scout", "Look at refunds")
+    agent.start()
+    assert "Look at refunds" in agent.step()
+    assert agent.step() == ""
+    agent.stop(REPORT)
+    assert "Look at refunds" in next(root.glob("scout/*_session-end.md")).read_text()
+    assert len(mailbox_json("check", "--as", "scout")) == 1
+
+
+def test_presence_follows_the_run(session, vault):
+    agent = session.subagent(task="Audit the refunds")
+    agent.start(), agent.step()
+    [running] = mailbox_json("who")
+    assert running["online"] and "Audit the refunds" in running.values()
+    agent.stop(REPORT)
+    assert not mailbox_json("who")[0]["online"]
+
+
+def test_codex_events(session, vault, root):
+    vault.orders("scout", "Cite your sources.")
+    common = {"session_id": "s", "turn_id": "t", "cwd": session.fields["cwd"]}
+    for type in ("scout", "worker"):
+        agent = {**common, "agent_id": f"id-{type}", "agent_type": type, "transcript_path": None}
+        assert ("Cite" in hook({**agent, "hook_event_name": "SubagentStart"})) == (type == "scout")
+        for message in (REPORT, None):
+            hook({**agent, "hook_event_name": "SubagentStop", "last_assistant_message": message})
+    assert (bodies(vault), markers(root), hook_log(root)) == ([REPORT], ["scout"], "")
+
+
+def test_gemini_events(session, vault):
+    vault.orders("lead", "Delegate.")
+    common = {"session_id": "s", "cwd": session.fields["cwd"], "timestamp": "2026-04-13T03:45:00Z"}
+    assert "Delegate." in hook({**common, "hook_event_name": "SessionStart", "source": "startup"})
+    send("lead", "Refunds are done", "--as", "scout")
+    assert "Refunds are done" in hook({**common, "hook_event_name": "AfterTool", "tool_name": "ls"})
+    assert hook({**common, "hook_event_name": "AfterAgent", "prompt_response": REPORT}) == ""
+    hook({**common, "hook_event_name": "SessionEnd", "reason": "exit"})
+    assert bodies(vault, "lead") == [REPORT]
+
+
+def test_copilot_events(session, vault, root):
+    vault.orders("scout", "Cite your sources.")
+    agent = '{"sessionId": "s", "timestamp": 1, "agentName": "scout"'
+    started = run_mailbox("hook", input=agent + "}").stdout
+    assert started.startswith('{"additionalContext": "## Previous Context for scout')
+    stop = f'{agent}, "agentId": "7", "response": "{REPORT}", "stopReason": "end_turn"}}'
+    assert run_mailbox("hook", input=stop).stdout == ""
+    assert (bodies(vault), markers(root)) == ([REPORT], ["scout"])

@@ -1,0 +1,183 @@
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from mailbox_vault.hosts import reports
+from tests.hosts.support import REPORT, bodies, hook_log, markers
+from tests.support import git, made_up_token
+
+LATER = "It drops them only when appendonly is off in redis.conf."
+
+
+def test_report_is_kept_as_captured_with_secrets_masked_everywhere(session, vault, project):
+    agent = session.subagent(task=f"Try {made_up_token()}")
+    agent.start(), agent.step()
+    agent.step("SendMessage", to="team-lead", message=f"The deploy used {made_up_token()} today.")
+    agent.stop(f"The deploy key {made_up_token()} is in ci.yml.\n\nRotate it.")
+    [finding] = vault.read("scout").findings
+    assert finding.captured and finding.body.endswith("is in ci.yml.\n\nRotate it.")
+    stored = b"".join(path.read_bytes() for path in project.rglob("*") if path.is_file())
+    assert made_up_token()[8:].encode() not in stored
+
+
+def test_handback_wins_over_the_closing_remark(session, vault):
+    agent = session.subagent()
+    agent.start()
+    agent.send("PostToolUse", tool_name="SubagentHandback", tool_input={"message": REPORT})
+    assert agent.step("SubagentHandback", message=REPORT) == ""
+    agent.stop("That was a long and winding investigation of the queue, with many surprises.")
+    assert bodies(vault) == [REPORT]
+
+
+def test_teammate_has_one_marker_and_shows_its_last_substantial_report(session, vault, root):
+    agent = session.teammate()
+    for message in (REPORT, LATER, "Done.", None):
+        agent.run(message)
+    session.end()
+    assert LATER in vault.load("scout") and REPORT not in vault.load("scout")
+    assert bodies(vault) == [LATER, REPORT]
+    [marker] = root.glob("scout/*_session-end.md")
+    assert "**Team**: session-1" in marker.read_text()
+    assert list((root / ".vault" / "runs").iterdir()) == []
+
+
+def test_each_run_of_an_agent_has_its_own_report_and_marker(session, vault, root):
+    session.subagent().run(REPORT)
+    session.subagent().run(LATER)
+    assert LATER in vault.load("scout") and REPORT in vault.load("scout")
+    assert markers(root) == ["scout", "scout"]
+
+
+def test_named_subagent_that_takes_no_step_is_filed_under_its_name(session, root):
+    session.subagent("general-purpose", name="scout", isBuiltIn=True).run()
+    assert markers(root) == ["scout"]
+
+
+@pytest.mark.parametrize("type", ["", "auditor"])
+def test_false_stop_of_a_compaction_leaves_nothing(session, root, type):
+    session.subagent(type).stop(REPORT)
+    assert list(root.iterdir()) == []
+
+
+def test_lead_leaves_its_last_answer_only_when_the_session_ends(session, vault, root):
+    session.start()
+    for message in (REPORT, LATER, "You're welcome!"):
+        assert session.send("Stop", last_assistant_message=message) == ""
+    assert vault.list() == []
+    session.end()
+    assert (bodies(vault, "lead"), markers(root)) == ([LATER], ["lead"])
+
+
+def test_session_in_which_nothing_happened_leaves_nothing(session, vault, root):
+    vault.orders("lead", "Delegate.")
+    session.start()
+    session.end()
+    assert markers(root) == []
+
+
+def test_report_past_the_limit_is_cut_rather_than_lost(session, vault):
+    session.subagent().run("ψ is a letter. " * 100_000)
+    [body] = bodies(vault)
+    assert 1_000_000 < len(body.encode()) <= 1 << 20
+    assert body.endswith("limit of 1 MiB.)")
+
+
+def test_report_remembers_the_branch_of_the_agents_worktree(session, vault, tmp_path):
+    git("worktree", "add", "-b", "feat-x", tmp_path / "tree")
+    agent = session.subagent()
+    agent.start()
+    agent.stop(REPORT, cwd=str(tmp_path / "tree"))
+    assert vault.read("scout").findings[0].branch == "feat-x"
+
+
+def test_session_end_archives_its_own_unfinished_runs_only(new_session, vault, root):
+    ours, theirs = new_session(), new_session()
+    killed = ours.subagent()
+    killed.start()
+    killed.step("SendMessage", to="team-lead", message=REPORT)
+    theirs.subagent("builder").start()
+    ours.end()
+    assert (bodies(vault), markers(root)) == ([REPORT], ["scout"])
+
+
+def test_next_starts_archive_a_killed_sessions_runs_once_and_no_live_ones(new_session, root):
+    dead, live = new_session(), new_session()
+    dead.subagent().start()
+    dead.send("Stop", last_assistant_message=REPORT)
+    live.subagent("builder").start()
+    dead.kill()
+    with ThreadPoolExecutor() as pool:
+        contexts = list(pool.map(lambda session: session.start(), [new_session(), new_session()]))
+    assert any(REPORT in context for context in contexts)
+    assert markers(root) == ["lead", "scout"]
+
+
+def test_run_whose_process_is_unknown_is_swept_after_a_silent_day(new_session, root):
+    unknown = new_session()
+    del unknown.env["CLAUDE_PID"]
+    unknown.subagent().start()
+    [state] = root.glob(".vault/runs/*.json")
+    new_session().start()
+    assert markers(root) == []
+    os.utime(state, (time.time() - 25 * 3600,) * 2)
+    new_session().start()
+    assert markers(root) == ["scout"]
+
+
+def test_report_outlasts_a_locked_vault(new_session, vault, root):
+    session = new_session()
+    agent = session.subagent()
+    agent.start()
+    with vault.location.lock():
+        agent.stop(REPORT)
+        session.end()
+    assert "SubagentStop: gave up" in hook_log(root)
+    assert REPORT in new_session().subagent().start()
+    assert markers(root) == ["scout"]
+
+
+def test_same_stop_from_two_installations_is_filed_once(session, vault, root):
+    agent = session.subagent()
+    agent.start()
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(agent.stop, [REPORT] * 3))
+    assert (bodies(vault), markers(root)) == ([REPORT], ["scout"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Done.",
+        "  \n",
+        "完了しました。",
+        "Task complete. Let me know if you need anything else!",
+        "I’ve sent my findings to team-lead. Standing by.",
+        "**Shutdown approved.** Goodbye! 👋",
+        "No response requested.",
+        'API Error: 529 {"type": "overloaded_error"}',
+    ],
+)
+def test_sign_off_is_no_report(text):
+    assert not reports.is_substantial(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["Port is 8443.", "Done. The bug is in auth.py.", "キューは再起動でジョブを失います。"]
+)
+def test_short_fact_is_a_report(text):
+    assert reports.is_substantial(text)
+
+
+@pytest.mark.parametrize(
+    ("report", "subject"),
+    [
+        (f"{REPORT} {LATER}", REPORT),
+        (f"Perfect! Now I have everything I need.\n\n## Summary\n\n- {REPORT}", REPORT),
+        ("# Audit of the retry queue\n\nText.", "Audit of the retry queue"),
+        ("x" * 5000, "x" * 119 + "…"),
+    ],
+)
+def test_subject_is_the_first_sentence_that_says_something(report, subject):
+    assert reports.subject(report) == subject
