@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Sequence
 from typing import Annotated, Literal
 
@@ -138,6 +139,7 @@ def wait(
 
         seconds = parse_duration(timeout).total_seconds()
     opened = open_vault(vault, caller)
+    gc.freeze()  # spares the exit a collection of everything imported
     opened.mail.wait(seconds, peek=peek, show=_printer(opened, as_json))
 
 

@@ -30,7 +30,7 @@ _Path = str | os.PathLike[str]
 
 # Hosts cut a command's output at about 30,000 characters.
 _MOST_MESSAGES, _MOST_CHARACTERS = 20, 20_000
-_POLL_SECONDS, _SEEN_EVERY_SECONDS = 0.02, 20
+_POLL_SECONDS, _SEEN_EVERY_SECONDS = 0.01, 20
 
 
 class Mail:
@@ -154,6 +154,8 @@ class Mail:
         self, timeout: float | None = None, *, peek: bool = False, show: Show | None = None
     ) -> list[Message]:
         """`check`, as soon as there is unread mail or `timeout` seconds have passed."""
+        import filelock  # noqa: F401  (slow to import, so now and not when the mail is there)
+
         reader, database = Reader(self.name), self._store.database
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         next_sighting = 0.0

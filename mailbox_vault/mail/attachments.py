@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from mailbox_vault.core import limits
 from mailbox_vault.core.encoding import decode, wide_codec
-from mailbox_vault.core.errors import MailboxError, NotFoundError, reason
+from mailbox_vault.core.errors import InvalidError, NotFoundError, reason
 from mailbox_vault.core.files import read_bytes, write_atomically
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.secrets import guard
@@ -65,7 +65,7 @@ def _read(path: str) -> bytes:
     try:
         return read_bytes(path)
     except OSError as error:
-        raise MailboxError(
+        raise InvalidError(
             f"cannot attach {one_line(path)}: {reason(error)}. Check its permissions."
         ) from error
 

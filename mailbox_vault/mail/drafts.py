@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import isfinite
 from typing import Any
 
 from mailbox_vault.core import limits, names
@@ -114,7 +115,11 @@ def _accept_data(data: Mapping[str, Any], what: str, redact: bool) -> dict[str, 
         if isinstance(value, str):
             label = f"{name}: "  # the guard knows some secrets only by the name before them
             return accept_text(label + value, what, redact=redact).removeprefix(label)
-        if value is None or isinstance(value, bool | int | float):
+        if (
+            value is None
+            or isinstance(value, int)
+            or (isinstance(value, float) and isfinite(value))
+        ):
             return value
         raise InvalidError(f"{what} must hold only text, numbers or lists of them. Flatten it.")
 

@@ -15,7 +15,8 @@ _FIRST = (
         labels TEXT NOT NULL, reply_to TEXT, sent_at INTEGER NOT NULL, expires_at INTEGER,
         flag TEXT, hidden TEXT, hidden_at INTEGER, hidden_by TEXT,
         stage INTEGER NOT NULL DEFAULT 0, completed_at INTEGER, completed_by TEXT)""",
-    "CREATE INDEX inboxes ON messages (recipient_key, stage, seq, expires_at, leaders_only)",
+    """CREATE INDEX inboxes
+        ON messages (recipient_key, stage, seq, expires_at, leaders_only, sender_key)""",
     "CREATE INDEX by_recipient ON messages (recipient_key, sent_at)",
     "CREATE INDEX by_sender ON messages (sender_key, sent_at)",
     "CREATE INDEX by_time ON messages (sent_at)",

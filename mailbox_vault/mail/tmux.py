@@ -53,6 +53,12 @@ def screen(pane: Pane) -> str:
     return run("capture-pane", "-p", "-e", "-J", "-t", pane.id) or ""
 
 
+def paste(pane: Pane, text: str) -> None:
+    """As a paste, not as keys: a question that has just come up must not take them for answers."""
+    name = f"mailbox-{os.urandom(4).hex()}"
+    run("set-buffer", "-b", name, text, ";", "paste-buffer", "-dp", "-b", name, "-t", pane.id)
+
+
 def agent_in(pane: Pane) -> int | None:
     """The pid of the nearest coding agent in the pane, if it is the one that gets the keys."""
     processes = _processes()

@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
 
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
@@ -23,6 +24,7 @@ from mailbox_vault.mail.store import Store
 NUDGE = "check mailbox; skip if empty"
 _WOKEN = "woken"
 _POLL = 0.1
+_SETTLE = 0.3  # a client that is starting shows its prompt for a moment before its questions
 
 
 class _NotWokenError(Exception):
@@ -88,7 +90,7 @@ def _nudge(session: str, marker: str, patience: float) -> None:
         screen = tmux.screen(pane)
         return prompt.typed_text(screen) == "" and prompt.shows(screen, marker)
 
-    tmux.run("send-keys", "-t", pane.id, "-l", "--", text)
+    tmux.paste(pane, text)
     _until(lambda: box() == prompt.squeezed(text), 3)
     time.sleep(0.3)  # an Enter that follows the text at once is taken as part of a paste
     for _ in range(4):
@@ -112,11 +114,17 @@ def _await_empty_prompt(session: str, patience: float) -> tuple[tmux.Pane, int]:
             problem = "its pane is scrolled back or shares its keys"
         elif (typed := prompt.typed_text(tmux.screen(pane))) != "":
             problem = "its prompt holds a draft" if typed else "it is not at its prompt"
+        elif _until(partial(_is_occupied, pane), _SETTLE):
+            problem = "it left its prompt"
         else:
             return pane, agent
         if time.monotonic() >= deadline:
             raise _NotWokenError(f"nothing typed, as {problem}")
         time.sleep(0.5)
+
+
+def _is_occupied(pane: tmux.Pane) -> bool:
+    return prompt.typed_text(tmux.screen(pane)) != ""
 
 
 def _until(condition: Callable[[], bool], seconds: float) -> bool:

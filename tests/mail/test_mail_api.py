@@ -191,6 +191,7 @@ def test_bad_input_is_refused_before_anything_is_created(as_, project, root):
         (InvalidError, {"to": ""}),
         (InvalidError, {"to": "all", "type": "assign"}),
         (InvalidError, {"type": "control"}),
+        (InvalidError, {"refs": {"size": float("nan")}}),
         (InvalidError, {"ttl": timedelta(0)}),
     ):
         with pytest.raises(error):

@@ -1,0 +1,162 @@
+"""Mail: cost against the size of the store, the delay of `wait`, and processes being killed."""
+
+from __future__ import annotations
+
+import json
+import random
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.harness import BARE_PYTHON, MAILBOX, Report, command, medians, new_project
+from mailbox_vault import Vault
+from mailbox_vault.core.location import locate
+from mailbox_vault.mail import rows
+from mailbox_vault.mail.store import Ack, Draft, Query, Reader, Store
+
+AGENTS = ["builder", "scout", "tester", "auditor"]
+UNREAD = 20
+COUNT = """
+from mailbox_vault.core.location import locate
+from mailbox_vault.mail import glance
+glance.unread_count(locate(), "builder")
+"""
+WORKER = """
+import os, random, sys
+from mailbox_vault import Vault
+mail = Vault(caller=sys.argv[1]).mail
+def note(*words):
+    os.write(1, (" ".join(words) + "\\n").encode())
+while True:
+    subject = os.urandom(8).hex()
+    note("sent", mail.send(f"worker-{random.randrange(4)}", subject, subject * 99).id, subject)
+    for message in mail.check():
+        note("got", message.id)
+        mail.ack(message.id)
+        note("acked", message.id)
+"""
+
+
+def run(report: Report, scratch: Path, data: Path | None) -> None:
+    _scale(report, scratch)
+    _wait(report, new_project(scratch / "wait"))
+    _kills(report, new_project(scratch / "kills"))
+
+
+def _fill(project: Path, count: int, *, read: bool) -> Path:
+    """Mail among four agents, a tenth of it to everyone. All but the last few may be read."""
+    location = locate(start=str(new_project(project)))
+    Vault(location.root).write("builder", "The cache is cold after a deploy", "Warm it first.")
+    store = Store(location)
+    with store.database.write() as db:
+        for n in range(count):
+            to = "*" if n % 10 == 9 else AGENTS[n % 4]
+            rows.insert(db, Draft("lead", to, f"Job {n}", "Some words about it. " * 15), [])
+    for reader in map(Reader, AGENTS if read else []):
+        while (spare := store.unread_count(reader) - UNREAD) > 0:
+            batch = store.unread(reader, min(spare, 5000))
+            store.ack([Ack(message.id, reader, completed=True) for message in batch])
+    return project
+
+
+def _jobs(project: Path) -> dict[str, Callable[[], object]]:
+    event = {
+        "hook_event_name": "PostToolBatch",
+        "session_id": "s",
+        "agent_id": "abuilder-0123456789abcdef",
+        "agent_type": "builder",
+        "cwd": str(project),
+        "transcript_path": str(project / "s.jsonl"),
+    }
+    start = json.dumps(event | {"hook_event_name": "SubagentStart"}).encode()
+    command([MAILBOX, "hook"], cwd=project, input=start)()
+    hook = command([MAILBOX, "hook"], cwd=project, input=json.dumps(event).encode())
+    Vault(locate(start=str(project)).root).mail.send("builder", "For the hook to announce")
+    assert b"mailbox check" in hook().stdout, "the hook did not look at mail"
+    return {
+        "check --peek": command([MAILBOX, "check", "--peek", "--as", "builder"], cwd=project),
+        "unread count": command([sys.executable, "-c", COUNT], cwd=project),
+        "hook": hook,
+        "load": command([MAILBOX, "load", "builder"], cwd=project),
+    }
+
+
+def _send_and_check(project: Path) -> Callable[[], object]:
+    lead = Vault(locate(start=str(project)).root).mail
+    check = command([MAILBOX, "check", "--as", "builder"], cwd=project)
+    return lambda: (lead.send("builder", "One more"), check())
+
+
+def _scale(report: Report, scratch: Path) -> None:
+    projects = {
+        "100": _fill(scratch / "small", 100, read=True),
+        "100,000": _fill(scratch / "large", 100_000, read=True),
+        "100,000 unread": _fill(scratch / "unread", 100_000, read=False),
+    }
+    jobs = {f"{name}/{size}": job for size, p in projects.items() for name, job in _jobs(p).items()}
+    times = medians({"bare": command(BARE_PYTHON, cwd=scratch), **jobs}, 21)
+    times |= medians({f"check/{size}": _send_and_check(p) for size, p in projects.items()}, 15)
+    for name in ("check", "check --peek", "unread count", "hook", "load"):
+        for size in list(projects)[1:]:
+            ratio = times[f"{name}/{size}"] / times[f"{name}/100"]
+            report.figure(f"{name}: {size} messages against 100", ratio, "×", at_most=1.3)
+    for name in ("unread count", "hook", "load"):
+        ratio = times[f"{name}/100,000"] / times["bare"]
+        report.figure(f"{name}: 100,000 messages against python -c pass", ratio, "×", at_most=4)
+
+
+def _wait(report: Report, project: Path) -> None:
+    """From the call of `send` to the exit of a `mailbox wait` that was already waiting."""
+    lead, delays = Vault(locate(start=str(project)).root).mail, []
+    lead.send("lead", "Creates the store")
+    for n in range(20):
+        waiting = [MAILBOX, "wait", "--as", f"agent-{n}"]
+        with subprocess.Popen(waiting, cwd=project, stdout=subprocess.PIPE) as waiter:
+            while not any(member.agent == f"agent-{n}" for member in lead.who()):
+                assert waiter.poll() is None
+                time.sleep(0.05)
+            time.sleep(random.random() / 10)
+            start = time.perf_counter()
+            lead.send(f"agent-{n}", "Wake up")
+            assert b"Wake up" in waiter.communicate()[0]
+            delays.append((time.perf_counter() - start) * 1000)
+    report.figure("wait: from send to exit, median", statistics.median(delays), "ms", at_most=100)
+    report.figure("wait: from send to exit, slowest of 20", max(delays), "ms", at_most=100)
+
+
+def _kills(report: Report, project: Path) -> None:
+    """Sixteen processes under four names; every few dozen steps, one is killed and replaced."""
+    log = project.parent / "kills.log"
+    with log.open("ab") as output:
+
+        def start(n: int) -> subprocess.Popen[bytes]:
+            worker = [sys.executable, "-c", WORKER, f"worker-{n % 4}"]
+            return subprocess.Popen(worker, cwd=project, stdout=output)
+
+        workers, ends = [start(n) for n in range(16)], []
+        for _ in range(50):
+            enough, deadline = log.stat().st_size + 3000, time.monotonic() + 30
+            while log.stat().st_size < enough and time.monotonic() < deadline:
+                time.sleep(0.02)
+            workers[n := random.randrange(16)].kill()
+            ends.append(workers[n].wait())
+            workers[n] = start(n)
+        for worker in workers:
+            worker.kill()
+            ends.append(worker.wait())
+    notes = [line.split() for line in log.read_text().splitlines()]
+    sent, got, acked = ([n[1:] for n in notes if n[0] == kind] for kind in ("sent", "got", "acked"))
+    stored = {m.id: m for m in Store(locate(start=str(project))).query(Query(), None)}
+    lost = sum(i not in stored or stored[i].body != subject * 99 for i, subject in sent)
+    lost += sum(i not in stored or stored[i].status != "done" for [i] in acked)
+    twice = len(stored) - len({message.subject for message in stored.values()})
+    twice += len(got) - len({i for [i] in got})
+    report.figure(f"kills: messages sent by 16 processes, {len(ends)} kills", len(sent), at_least=1)
+    report.figure(
+        "kills: processes that failed by themselves", len(ends) - ends.count(-9), at_most=0
+    )
+    report.figure("kills: messages or acknowledgements lost", lost, at_most=0)
+    report.figure("kills: messages stored or handed out twice", twice, at_most=0)

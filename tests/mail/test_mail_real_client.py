@@ -1,0 +1,47 @@
+"""The nudge against the real Claude Code client's prompt."""
+
+import re
+import time
+
+from tests.real_client.harness import claude, claude_program
+from tests.real_client.model import bash
+
+__all__ = ["claude", "claude_program"]
+
+
+def test_real_client_is_nudged_only_at_an_empty_prompt(claude, mailbox):
+    def send():
+        inside_tmux = {"TMUX": f"{claude.tmux_socket},0,0"}
+        return mailbox("send", "builder", "Hi", "--as", "scout", env=inside_tmux).stdout
+
+    def shows(text):
+        claude.wait_for(lambda: text in claude.screen("builder"))
+
+    def stays_at_its_prompt():
+        for _ in range(4):
+            if "esc to decline" in (screen := claude.screen("builder")):
+                claude.tmux("send-keys", "-t", "builder:", "Escape")  # keeps the manual mode
+            time.sleep(0.7)
+            if "─\n❯" not in screen:
+                return False
+        return True
+
+    claude.open(session="builder")
+    claude.wait_for(stays_at_its_prompt)
+    sent = send()
+    assert "(verified)" in sent
+    nudge = f"check mailbox; skip if empty [mb:{re.search(r'id: (.+)', sent)[1]}]"
+    claude.wait_for(lambda: nudge in claude.model.heard())
+    shows("Done.")
+
+    claude.tmux("send-keys", "-t", "builder:", "-l", "half a thought")
+    shows("half a thought")
+    assert "its prompt holds a draft (NOT verified)" in send()
+
+    claude.model.script["main"] = [bash("touch needs-permission")]
+    claude.type(" goes on", "builder")
+    shows("Do you want to proceed")
+    assert "it is not at its prompt (NOT verified)" in send()
+    assert "half a thought goes on" in claude.model.heard()
+    assert claude.model.heard().count("check mailbox") == 1
+    assert not (claude.project / "needs-permission").exists()
