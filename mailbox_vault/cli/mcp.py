@@ -106,10 +106,6 @@ def mcp(
         ctx.fail(f"--project-root {project_root} is not a folder.")
     with server_extra("mcp"):
         from mailbox_vault.server import listening
-        from mailbox_vault.server.mcp import http as over_http
-        from mailbox_vault.server.mcp import stdio
-        from mailbox_vault.server.mcp.server import create_server
-        from mailbox_vault.server.mcp.tool import ADMIN, READ, WRITE, Seat
 
     token = _choose_token(token)
     if http and not listening.is_loopback(host):
@@ -127,6 +123,12 @@ def mcp(
     named = names.named_caller(actor or os.environ.get("MAILBOX_MCP_AGENT_ID"))
     named = named or ("workspace" if families == {"mail"} else None)  # as in mailbox-mcp
     actor = drafts.accept_address(named, "the actor") if named else roster.identify(None)
+    with server_extra("mcp"):  # after the checks, as the SDK takes a second to import
+        from mailbox_vault.server.mcp import http as over_http
+        from mailbox_vault.server.mcp import stdio
+        from mailbox_vault.server.mcp.server import create_server
+        from mailbox_vault.server.mcp.tool import ADMIN, READ, WRITE, Seat
+
     seat = Seat(
         store=store,
         actor=actor,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from itertools import count, islice
@@ -127,11 +128,28 @@ class _Folder:
         return self.name == "inbox" and addresses.key(mail.to) not in self.owner.own
 
     def status(self, mail: Message) -> str:
-        receipt = self.shares(mail) and mail.status not in FINAL and mail.receipt(self.owner.name)
-        return "done" if receipt and receipt.completed_at else mail.status
+        if not self.shares(mail) or _is_closed_for_all(mail):
+            return mail.status
+        if (receipt := mail.receipt(self.owner.name)) and receipt.completed_at:
+            return "done"
+        return "open" if mail.status == "done" else mail.status
+
+    def queries(self, statuses: list[str]) -> list[Query]:
+        """They find at least the mail that has one of these statuses here."""
+        if self.name == "outbox":
+            return [Query(sender=self.owner.name, statuses=statuses)]
+        unfinished = statuses and set(statuses).isdisjoint(FINAL)
+        shared = Query(to=self.owner.shared, incomplete_for=self.owner.name if unfinished else None)
+        return [Query(to=self.owner.own, statuses=statuses), shared]
 
     def describe(self, mail: Message) -> Result:
         return views.front_matter(mail) | {"status": self.status(mail)}
+
+
+def _is_closed_for_all(mail: Message) -> bool:
+    """By its status being set, and not just because all who were there have completed it."""
+    by_receipts = any(receipt.completed_at == mail.completed_at for receipt in mail.receipts)
+    return mail.status == "superseded" or (mail.status == "done" and not by_receipts)
 
 
 def _may_see(seat: Seat, mail: Message) -> bool:
@@ -207,15 +225,10 @@ def _list(seat: Seat, fields: Fields) -> Result:
         Fields({"status": status}).choice("status", STATUSES)
         for status in (given if isinstance(given, list) else [given])
     ]
-    query = Query(
-        to=folder.owner.addresses if folder.name == "inbox" else None,
-        sender=folder.owner.name if folder.name == "outbox" else None,
-        # Shared mail may be done in this folder while it is open or on hold for others.
-        statuses=() if "done" in statuses else statuses,
-        labels=fields.texts("labels", 0, _MOST_LABELS),
-        since=fields.maybe_time("since"),
-    )
-    held = (m for m in _pages(seat, query) if folder.holds(m) and _may_see(seat, m))
+    labels, since = fields.texts("labels", 0, _MOST_LABELS), fields.maybe_time("since")
+    found = (_pages(seat, replace(q, labels=labels, since=since)) for q in folder.queries(statuses))
+    newest = heapq.merge(*found, key=lambda mail: mail.time, reverse=True)
+    held = (m for m in newest if folder.holds(m) and _may_see(seat, m))
     wanted = (m for m in held if not statuses or folder.status(m) in statuses)
     limit = min(fields.maybe_integer("limit", 1) or 100, _MOST_LISTED)
     mails = [folder.describe(mail) for mail in islice(wanted, limit)]
@@ -242,12 +255,13 @@ def _set_status(seat: Seat, fields: Fields) -> Result:
     status = fields.choice("status", STATUSES)
     folder, mail = _fetch(seat, fields.nonblank("id"), _Folder.named_in(seat, fields))
     previous = folder.status(mail)
-    if not folder.shares(mail) or "done" not in (previous, status) or mail.status in FINAL:
-        previous, mail = seat.store.set_status(mail.id, status, seat.actor)
-    elif status == "done":
-        seat.store.ack([Ack(mail.id, folder.owner, completed=True)])
-    else:
-        raise InvalidError(f"mail {mail.mail_id} is done, which is final. Send a new one instead.")
+    if status != previous:
+        if previous in FINAL:
+            raise InvalidError(f"{mail.mail_id} is {previous}, which is final. Send a new mail.")
+        if status == "done" and folder.shares(mail):
+            seat.store.ack([Ack(mail.id, folder.owner, completed=True)])
+        else:
+            previous, _ = seat.store.set_status(mail.id, status, seat.actor)
     return {"id": mail.mail_id, "previous": previous, "status": status}
 
 

@@ -1,0 +1,67 @@
+"""The `memory_*` tools, and every tool's answer to odd arguments."""
+
+import json
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mailbox_vault.server.mcp import framing
+from mailbox_vault.server.mcp.tool import ADMIN
+from tests.server.doors import NOTE
+from tests.server.values import ODD_VALUES
+from tests.support import made_up_token
+
+
+def test_a_finding_is_written_found_corrected_and_retracted(seat, vault):
+    me = seat("Scout@s1")
+    wrong = me.call("memory_write", subject="Token TTL is 60 s", body="See auth.py", pin=None)
+    right = me.call("memory_write", subject="Token TTL is 900 s", supersedes=wrong["id"])
+    assert (vault.show(right["id"]).agent, vault.show(right["id"]).author) == ("Scout", "Scout@s1")
+    shown = me.call("memory_show", id=wrong["id"])
+    assert (shown["body"], shown["status"]) == ("See auth.py", "superseded")
+    [hit] = seat("builder").call("memory_search", query="token ttl")["data"]
+    assert (hit["id"], "body" in hit) == (right["id"], False)
+    me.call("memory_context", text="Refresh is next.")
+    assert me.call("memory_context")["context"].strip() == "Refresh is next."
+    assert me.text("memory_load", task="tokens") == vault.load("scout", "tokens")
+    assert me.call("memory_retract", id=right["id"], why="misread")["status"] == "retracted"
+    assert "TTL" not in me.text("memory_load")
+
+
+def test_the_rules_of_the_command_hold(seat):
+    me, leak = seat("lead"), {"agent": "scout", "subject": "Key", "body": made_up_token()}
+    assert made_up_token() not in me.error("memory_write", leak)
+    id = me.call("memory_write", leak, redact=True)["id"]
+    assert made_up_token() not in me.text("memory_show", id=id)
+    assert "scout" in me.call("memory_write", agent="scuot", subject="x")["notices"][0]
+    assert "reserved" in me.error("memory_write", agent="teams", subject="x")
+    assert 'field "text"' in me.error("memory_write", subject="x", text="would be lost")
+
+
+def test_no_value_of_any_argument_gives_an_internal_error(seat):
+    me = seat("builder", ADMIN)
+    mail, finding = me.send("builder"), me.call("memory_write", subject="x")
+    ids = dict.fromkeys(["messageId", "in_reply_to", "root_id", "credentialId"], mail["id"])
+    good = NOTE | ids | {"messageIds": [mail["id"]], "topic": "t", "query": "x", "secret": "s"}
+    good |= {"agent": "builder", "folder": "inbox"}
+    calls = []
+    for tool in me.portal.call(me.client.list_tools).tools:
+        known = tool.input_schema["properties"]
+        usual = good | {"id": finding["id"] if tool.name.startswith("memory") else mail["id"]}
+        usual = {name: value for name, value in usual.items() if name in known}
+        if "action" in known:
+            calls += [(tool.name, usual | {"action": a}, [*known]) for a in known["action"]["enum"]]
+        elif tool.name != "mailbox_watch":
+            calls.append((tool.name, usual, [*known]))
+
+    @settings(max_examples=settings().max_examples * 3)
+    @given(st.sampled_from(calls), st.data(), ODD_VALUES)
+    def check(call, data, value):
+        tool, usual, names = call
+        arguments = usual | {data.draw(st.sampled_from(names)): value}
+        line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": tool, "params": arguments})
+        arguments = framing.parse(line.encode()).params
+        # An internal error is raised by the client.
+        assert me.portal.call(me.client.call_tool, tool, arguments).content[0].text
+
+    check()
