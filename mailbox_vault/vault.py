@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 from mailbox_vault.briefing import brief
 from mailbox_vault.core import names
-from mailbox_vault.core.errors import InvalidError
+from mailbox_vault.core.errors import InvalidError, MailboxError, NewerFormatError
 from mailbox_vault.core.intake import accept_line
 from mailbox_vault.core.location import locate
-from mailbox_vault.mail import glance
+from mailbox_vault.mail import glance, health
 from mailbox_vault.memory import archive, clearing, reading, verdicts
 from mailbox_vault.memory.block import CHARS, LINES
 from mailbox_vault.memory.documents import Document
@@ -137,10 +137,13 @@ class Vault:
 
     def list(self) -> builtins.list[Summary]:
         reader = Reader(self.location)
-        rows = [
-            reading.summary(mailbox, reader, glance.unread_count(self.location, mailbox.name))
-            for mailbox in all_mailboxes(self.location)
-        ]
+        mailboxes = all_mailboxes(self.location)
+        try:
+            unread = {m.name: glance.unread_count(self.location, m.name) for m in mailboxes}
+        except MailboxError as error:
+            self._notify(f"unread mail is not counted: {error}")
+            unread = {}
+        rows = [reading.summary(m, reader, unread.get(m.name, 0)) for m in mailboxes]
         self._mention_problems(reader)
         return rows
 
@@ -207,9 +210,19 @@ class Vault:
         """What is wrong with the vault. `fix` makes the repairs that lose nothing."""
         from mailbox_vault.memory.doctor import checkup
 
-        return (
+        found = (
             checkup.repair(self.location, self._notify) if fix else checkup.examine(self.location)
         )
+        try:
+            health.verify(self.location)
+        except NewerFormatError as error:
+            found.append(
+                Problem(kind="newer-format", message=str(error), remedy="Upgrade mailbox-vault.")
+            )
+        except MailboxError as error:
+            remedy = "Save what you can with `mailbox mail export FOLDER` before you move it aside."
+            found.append(Problem(kind="unreadable", message=str(error), remedy=remedy))
+        return found
 
     def _look_up(self, id: str) -> Record:
         return finder.look_up(Reader(self.location), id, self._progress)

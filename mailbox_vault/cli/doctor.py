@@ -22,8 +22,11 @@ def doctor(
     as_json: JsonOption = False,
 ) -> None:
     """Say what is wrong with the vault and the set-up; exit 1 if anything is."""
+    from mailbox_vault.hosts import health
+
     opened = open_vault(vault, caller)
     problems = opened.doctor(fix=fix)
+    problems += health.fix(opened.location) if fix else health.problems(opened.location)
     left = [problem for problem in problems if not problem.fixed]
     if as_json:
         say_json([problem.to_json() for problem in problems])

@@ -101,3 +101,20 @@ def test_fix_brings_back_what_git_took(vault):
     git("clean", "-fdx")
     assert kinds(vault, fix=True) == [("missing", True)]
     assert "(pinned) Lost" in vault.load("scout")
+
+
+def test_a_damaged_mail_database_is_reported_and_costs_no_memory(vault, mailbox, root):
+    vault.write("scout", "Kept")
+    vault.mail.send("scout", "Hello")
+    assert "unread: 1" in mailbox("list").stdout and "1 unread" in vault.load("scout")
+    put(root / ".vault/mail/mail.db", b"junk" * 999)
+    assert [p["kind"] for p in mailbox_json("doctor", status=1)] == ["unreadable"]
+    assert "scout" in mailbox("list").stdout and "Kept" in mailbox("load", "scout").stdout
+
+
+def test_the_command_also_checks_the_set_up(vault, mailbox, project):
+    vault.write("scout", "Fine")
+    (project / ".claude").mkdir()
+    assert "mailbox install" in mailbox("doctor", status=1).stdout
+    mailbox("install")
+    mailbox("doctor")
