@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -12,9 +13,10 @@ from markupsafe import Markup, escape
 from mailbox_vault.core.text import clip, one_line, printable
 from mailbox_vault.memory.markdown import flatten, heading, split_front_matter
 
-# The parser takes about a second for 100,000 characters of dense markup.
-_LONGEST_RENDERED = 64_000
+# Past these the parser can take seconds. Such texts are logs or data, and read as well plain.
+_LONGEST_RENDERED, _MOST_BRACKETS = 64_000, 2000
 _OPENING_LINES, _OPENING_CHARS = 14, 1200
+_PLAIN = Markup('<pre class="plain">{}</pre>')
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
 
@@ -23,18 +25,25 @@ class _Parser(MarkdownIt):
         return bool(_SAFE_LINK.match(url))
 
 
-_PARSER = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+_PARSER = _Parser("commonmark", {"html": False, "breaks": True, "maxNesting": 100})
+_PARSER.enable(["table", "strikethrough"])
+_PARSER.disable("reference")  # or a line like `[docs]: URL` would vanish from the page
 
 
 def markdown(text: str) -> Markup:
     text = printable(text)
-    if len(text) > _LONGEST_RENDERED:
-        return Markup('<pre class="plain">{}</pre>').format(text)
+    if len(text) > _LONGEST_RENDERED or text.count("[") > _MOST_BRACKETS:
+        return _PLAIN.format(text)
+    return _rendered(text)
+
+
+@lru_cache(maxsize=128)  # an open page asks for the same texts every two seconds
+def _rendered(text: str) -> Markup:
     front, rest = split_front_matter(text.split("\n"))
     tokens = _PARSER.parse("\n".join(rest))
     for token in _walk(tokens):
         _tame(token)
-    head = Markup('<pre class="plain">{}</pre>').format("\n".join(front)) if front else Markup()
+    head = _PLAIN.format("\n".join(front)) if front else Markup()
     return head + Markup(_PARSER.renderer.render(tokens, _PARSER.options, {}))
 
 

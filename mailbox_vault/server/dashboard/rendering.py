@@ -53,7 +53,7 @@ def _moment(time: datetime) -> str:
 
 
 def _sentence(text: str) -> Markup:
-    """An error or a notice, which starts in lower case for the terminal's sake."""
+    """An error or a notice, with a capital unless it starts with a name or an id."""
     first = text.partition(" ")[0]
     is_ours = first in ("a", "cannot", "could", "no", "nobody", "the", "this", "type", "another")
     return markup.with_code(text[0].upper() + text[1:] if is_ours else text)

@@ -62,6 +62,7 @@ def test_highlighting_adds_marks_and_changes_no_text(text, words):
         ("See __init__.py", "<p>See __init__.py</p>"),
         ("List<T> <b>x</b>", "<p>List&lt;T&gt; &lt;b&gt;x&lt;/b&gt;</p>"),
         ("[a](javascript:b)", "<p>[a](javascript:b)</p>"),
+        ("[a]: https://example.invalid", "<p>[a]: https://example.invalid</p>"),
         ("[a](src/a.py)", "<p>[a](src/a.py)</p>"),
         ("![a](https://example.invalid/b)", "<p>[image: a] https://example.invalid/b</p>"),
         ("---\nrole: scout\n---\nGo.", '<pre class="plain">role: scout</pre><p>Go.</p>'),
@@ -71,8 +72,8 @@ def test_markdown_is_shown_as_agents_mean_it(text, shown):
     assert markdown(text).strip() == shown
 
 
-def test_a_huge_text_is_shown_whole_as_plain_text():
-    text = "*a* <b> " * 20_000
+@pytest.mark.parametrize("text", ["*a* <b> " * 20_000, "![" * 3000], ids=["long", "brackets"])
+def test_a_text_that_is_slow_to_parse_is_shown_whole_as_plain_text(text):
     parsed = Parsed(markdown(text))
     assert (parsed.text, parsed.tags) == (text, [("pre", {"class": "plain"})])
 
