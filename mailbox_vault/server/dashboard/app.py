@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from mailbox_vault.core import limits
-from mailbox_vault.core.errors import MailboxError, NotFoundError, reason
+from mailbox_vault.core.errors import MailboxError, reason
 from mailbox_vault.core.location import Location
 from mailbox_vault.server.dashboard import mail_forms, mail_pages, memory_pages, team
 from mailbox_vault.server.dashboard.access import Gate
