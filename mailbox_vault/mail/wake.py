@@ -24,6 +24,7 @@ from mailbox_vault.mail.store import Store
 NUDGE = "check mailbox; skip if empty"
 _WOKEN = "woken"
 _POLL = 0.1
+_SUBMIT = 1.5
 _SETTLE = 0.3  # a client that is starting shows its prompt for a moment before its questions
 
 
@@ -98,9 +99,9 @@ def _nudge(session: str, marker: str, patience: float) -> None:
         if not still_there or box() != prompt.squeezed(text):
             break
         tmux.run("send-keys", "-t", pane.id, "Enter")
-        if _until(submitted, 1.5):
+        if _until(submitted, _SUBMIT):
             return
-    if not _until(submitted, 1.5):
+    if not _until(submitted, _SUBMIT):
         raise _NotWokenError("the nudge was typed but not seen to be submitted")
 
 

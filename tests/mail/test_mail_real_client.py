@@ -34,6 +34,13 @@ def test_real_client_is_nudged_only_at_an_empty_prompt(claude, mailbox):
     claude.wait_for(lambda: nudge in claude.model.heard())
     shows("Done.")
 
+    claude.model.script["main"] = [bash("sleep 4")]
+    claude.type("get busy", "builder")
+    claude.wait_for(lambda: "get busy" in claude.model.heard())
+    assert "(verified)" in send()
+    claude.wait_for(lambda: claude.model.heard().count("check mailbox") == 2)
+    claude.wait_for(lambda: claude.screen("builder").count("Done.") >= 2)
+
     claude.tmux("send-keys", "-t", "builder:", "-l", "half a thought")
     shows("half a thought")
     assert "its prompt holds a draft (NOT verified)" in send()
@@ -43,5 +50,5 @@ def test_real_client_is_nudged_only_at_an_empty_prompt(claude, mailbox):
     shows("Do you want to proceed")
     assert "it is not at its prompt (NOT verified)" in send()
     assert "half a thought goes on" in claude.model.heard()
-    assert claude.model.heard().count("check mailbox") == 1
+    assert claude.model.heard().count("check mailbox") == 2
     assert not (claude.project / "needs-permission").exists()
