@@ -11,7 +11,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from mailbox_vault.core.text import clip, one_line, printable
-from mailbox_vault.memory.markdown import flatten, heading, split_front_matter
+from mailbox_vault.memory.markdown import flatten, has_words, heading, split_front_matter
 
 # Past these the parser can take seconds. Such texts are logs or data, and read as well plain.
 _LONGEST_RENDERED, _MOST_BRACKETS = 64_000, 2000
@@ -47,12 +47,18 @@ def _rendered(text: str) -> Markup:
     return head + Markup(_PARSER.renderer.render(tokens, _PARSER.options, {}))
 
 
+def below_title(text: str, title: str) -> str:
+    """A report opens with its title, which the page has just shown."""
+    first, _, rest = text.partition("\n")
+    return rest.lstrip("\n") if heading(first) == (1, title) else text
+
+
 def opening(text: str) -> str:
     """As much of a text as a list shows. One that is only a little longer stays whole."""
     if len(text) <= 1.5 * _OPENING_CHARS and text.count("\n") < 1.5 * _OPENING_LINES:
         return text
     lines = clip(text, _OPENING_CHARS).split("\n")[:_OPENING_LINES]
-    while len(lines) > 1 and (not lines[-1].strip() or heading(lines[-1])[0]):
+    while len(lines) > 1 and (not has_words(lines[-1]) or heading(lines[-1])[0]):
         lines.pop()
     return "\n".join(lines)
 

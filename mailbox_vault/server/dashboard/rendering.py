@@ -11,7 +11,7 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 
 from mailbox_vault.core import human_times, times
-from mailbox_vault.core.text import clip, counted, printable, shell_word
+from mailbox_vault.core.text import clip, counted, printable, shell_word, well_formed
 from mailbox_vault.mail.addresses import is_group, spoken
 from mailbox_vault.server.dashboard import backlog, markup
 
@@ -30,7 +30,7 @@ def problem_page(
 
 def address(*parts: object, **query: object) -> str:
     """`/ui/PART/...?QUERY`, leaving out the values that are not set."""
-    path = "/".join(["/ui", *(quote(str(part), safe="@", errors="replace") for part in parts)])
+    path = "/".join(["/ui", *(quote(well_formed(str(part)), safe="@") for part in parts)])
     given = urlencode({k: v for k, v in query.items() if v}, safe="/", errors="replace")
     return f"{path}?{given}" if given else path
 
@@ -80,6 +80,7 @@ _TEMPLATES.tests.update(
 _TEMPLATES.filters.update(
     age=_age,
     ago=_ago,
+    below_title=markup.below_title,
     clip=clip,
     gist=markup.gist,
     highlight=markup.highlight,

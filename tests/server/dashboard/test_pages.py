@@ -1,6 +1,8 @@
 """What the pages about memory say."""
 
+import os
 import re
+import sys
 import time
 from datetime import date, timedelta
 
@@ -135,6 +137,16 @@ def test_a_finding_opens_by_its_file_with_no_index_and_links_to_its_correction(w
     assert "superseded" in page and f'href="/ui/findings/{right.id}"' in page
     refused = web.post(f"/ui/findings/{wrong.id}/pin")
     assert refused.status_code == 400 and f"was corrected by {right.id}" in refused.text
+
+
+def test_a_report_in_a_legacy_encoding_shows_its_title_once_and_opens_whole(web, root):
+    report = "# Café audit\r\n\r\n" + "".join(f"Point {n}.\r\n" for n in range(40))
+    folder = os.fsdecode(b"caf\xe9") if sys.platform == "linux" else "café"
+    put(root / folder / "a_findings.md", report.encode("cp1252"))
+    [agent] = re.findall(r'href="(/ui/agents/[^"]+)"', web.get("/ui").text)
+    listed = web.get(agent).text.partition("<article")[2]
+    assert listed.count("Café audit") == 1 and "Point 39" not in listed
+    assert "Point 39" in text(web, re.search(r'href="([^"]+)">Read all of it', listed)[1])
 
 
 def test_a_reason_with_a_secret_is_refused_and_comes_back(web, vault):
