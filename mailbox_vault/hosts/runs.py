@@ -58,7 +58,10 @@ class Run:
         os.utime(_path(location, self.key))
 
     def last_seen(self, location: Location) -> float:
-        return os.stat(_path(location, self.key)).st_mtime
+        try:
+            return os.stat(_path(location, self.key)).st_mtime
+        except FileNotFoundError:  # another hook has just swept it
+            return 0
 
 
 def remove(location: Location, key: str) -> None:

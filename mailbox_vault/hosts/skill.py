@@ -11,14 +11,20 @@ from pathlib import Path
 
 from mailbox_vault.core.files import read_text, write_atomically
 from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.text import shell_word
 from mailbox_vault.hosts.catalog import CLAUDE, Site
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _SOURCE = _PACKAGE / "skill" if (_PACKAGE / "skill").is_dir() else _PACKAGE.parent / "skill"
+_SCRIPT = "scripts/mailbox.sh"
 _PYTHON_PATH = "scripts/python-path"
 _STAMP = ".gitignore"
 _STAMP_TEXT = "# A copy made by `mailbox install` for this machine. Content: {}\n*\n"
 _BACKUP, _EDITED = "mailbox-skill-backup", "mailbox-skill-edited"
+
+
+def script_command(site: Site) -> str:
+    return shell_word(str(site.skill / _SCRIPT))
 
 
 def is_installed(site: Site) -> bool:
@@ -82,11 +88,15 @@ def _spares(site: Site, name: str) -> list[Path]:
 
 def _wanted(site: Site) -> dict[str, bytes]:
     files = {name: data for name, data in _content(_SOURCE).items() if name != _PYTHON_PATH}
+    text, script = files["SKILL.md"].decode(), script_command(site)
     if site.host is not CLAUDE:
-        text = re.sub(r"(?m)^allowed-tools:.*\n", "", files["SKILL.md"].decode())
+        text = re.sub(r"(?m)^allowed-tools:.*\n", "", text)
+        text = text.replace("$ARGUMENTS", "what follows this skill's name.")
+    # Claude Code fills in the folder unquoted, and its grant then misses a path with a space.
+    if site.host is not CLAUDE or script.startswith("'"):
+        text = text.replace(f"${{CLAUDE_SKILL_DIR}}/{_SCRIPT}", script)
         text = text.replace("${CLAUDE_SKILL_DIR}", str(site.skill))
-        files["SKILL.md"] = text.replace("$ARGUMENTS", "what follows this skill's name.").encode()
-    return files
+    return {**files, "SKILL.md": text.encode()}
 
 
 def _content(folder: Path) -> dict[str, bytes]:

@@ -7,7 +7,7 @@ import shlex
 from typing import Any
 
 from mailbox_vault.core.text import shell_word
-from mailbox_vault.hosts import program
+from mailbox_vault.hosts import program, skill
 from mailbox_vault.hosts.catalog import CLAUDE, COPILOT, GEMINI, Site
 from mailbox_vault.hosts.events import text_of
 from mailbox_vault.hosts.settings import Settings
@@ -16,7 +16,7 @@ _TIMEOUT_SECONDS = 10
 _HARMLESS = " 2>/dev/null || true"
 _CALL = r"(?P<program>(?:.*[/ '\"])?mailbox(?:_vault|\.sh)?['\"]?) hook(?: --vault (?P<vault>.+?))?"
 _FULL_PATH = r"(?:/\S*/mailbox(?:\.sh)?|'.*/mailbox(?:\.sh)?'|(?:/\S+|'.*') -Pm mailbox_vault)"
-_VERBS = "write|context|load|read|search|show|retract|send|check|reply|ack"
+_VERBS = "write|context|load|list|read|search|show|retract|send|check|reply|ack"
 """What agents may run unasked. It leaves out orders, clearing, servers and set-up."""
 _RULE = re.compile(rf"Bash\((?:mailbox|{_FULL_PATH}) (?:{_VERBS}) \*\)")
 
@@ -84,8 +84,7 @@ def _group(site: Site, command: str, matcher: str | None) -> dict[str, Any]:
 
 
 def _rules(site: Site) -> list[str]:
-    script = shell_word(str(site.skill / "scripts" / "mailbox.sh"))
-    spellings = (program.NAME, program.command(), script)
+    spellings = (program.NAME, program.command(), skill.script_command(site))
     return [f"Bash({spelling} {verb} *)" for spelling in spellings for verb in _VERBS.split("|")]
 
 

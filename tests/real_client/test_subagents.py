@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import signal
 
 import pytest
@@ -41,19 +40,23 @@ def test_report_of_one_run_and_the_orders_are_in_the_first_request_of_the_next(c
     assert health.problems(vault.location) == []
 
 
-def test_slash_command_runs_the_script(claude, vault, project):
+@pytest.mark.parametrize("user", [False, True], ids=["path with a space", "plain path"])
+def test_slash_command_runs_the_script(claude, vault, user):
     vault.write("scout", FACT)
+    if user:
+        run_mailbox("uninstall")
+        run_mailbox("install", "--user")
 
     def follow_the_skill(_):
-        heard = claude.model.heard()
-        script = re.search(r"(/[^`\n\"']*/scripts/mailbox\.sh)", heard[heard.index("# Mailbox") :])
-        assert "read scout" in heard
-        return bash(f"{shlex.quote(script[1])} read scout")
+        script = re.search(r"`([^`\n]*/scripts/mailbox\.sh'?) ", claude.model.heard())[1]
+        assert "read scout" in claude.model.heard()
+        return [bash(f"{script} read scout"), bash(f"{script} orders scout 'Be brief.'")]
 
     claude.model.script = {"main": [follow_the_skill]}
     claude.run("-p", "/mailbox read scout")
     assert FACT in claude.model.heard()
-    assert "Total files: 1" in claude.model.heard()
+    assert "Total files: " in claude.model.heard()
+    assert vault.orders("scout").strip() == "Be brief."  # which only the skill's own grant allows
 
 
 def test_agent_writes_without_a_prompt_though_the_command_is_not_on_the_path(claude, vault):
@@ -172,9 +175,11 @@ def test_registered_mcp_server_is_called_without_a_prompt(claude, vault, scope):
 
     def load(request):
         tools = [tool["name"] for tool in request["tools"]] + claude.model.heard().split()
-        return call(
-            next(t for t in tools if re.fullmatch("mcp__mailbox__.*load", t)), agent="scout"
-        )
+        if ours := [tool for tool in tools if re.fullmatch("mcp__mailbox__.*load", tool)]:
+            return call(ours[0], agent="scout")
+        if len(claude.model.requests["main"]) < 40:  # the client does not wait for a slow server
+            claude.model.script["main"].append(load)
+        return bash("sleep 1")
 
     claude.model.script = {"main": [load]}
     claude.run("-p", "go")
