@@ -145,7 +145,7 @@ def mcp(
         notice(f"MCP server ready for {actor} ({rights}, {store.location.root}) on {where}")
 
     if http:
-        asyncio.run(over_http.serve(server, host, port, token, ready))
+        asyncio.run(over_http.serve(server, host, port, token, ready, seat.stopping.set))
     else:
         ready("stdio")
         asyncio.run(stdio.serve(server))

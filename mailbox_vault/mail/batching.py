@@ -1,9 +1,9 @@
-"""Sends from many threads, committed together: waiting for the disk is most of what one costs."""
+"""Simultaneous sends, committed together: waiting for the disk is most of what one costs."""
 
 from __future__ import annotations
 
 from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 
 from mailbox_vault.mail import drafts, folder, rows
 from mailbox_vault.mail.drafts import Draft
@@ -12,23 +12,22 @@ from mailbox_vault.mail.store import Store
 
 
 class Outbox:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._waiting: deque[tuple[Draft, Future[Message]]] = deque()
-        self._writer = ThreadPoolExecutor(1)
+    """For open mail without attachments. `thread` is one thread, which does all the work."""
 
-    def send(self, draft: Draft) -> Message:
-        """As `Store.send`: the message is on disk when this returns."""
-        if draft.attachments or draft.status != "open":
-            return self._store.send(draft)
+    def __init__(self, store: Store, thread: Executor) -> None:
+        self._store, self._thread = store, thread
+        self._waiting: deque[tuple[Draft, Future[Message]]] = deque()
+
+    def send(self, draft: Draft) -> Future[Message]:
+        """What `Store.send` would give or raise. The message is on disk by then."""
+        assert draft.status == "open" and not draft.attachments
         stored: Future[Message] = Future()
-        self._waiting.append((drafts.accept(draft), stored))
-        self._writer.submit(self._commit)
-        return stored.result()
+        self._waiting.append((draft, stored))
+        self._thread.submit(self._commit)
+        return stored
 
     def _commit(self) -> None:
-        batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        if not batch:
+        if not (batch := self._accepted()):
             return
         try:
             with self._store.database.write() as db:
@@ -40,3 +39,15 @@ class Outbox:
         else:
             for (_, stored), message in zip(batch, messages, strict=True):
                 stored.set_result(message)
+
+    def _accepted(self) -> list[tuple[Draft, Future[Message]]]:
+        """The drafts that wait. One that is refused fails alone."""
+        batch = []
+        for _ in range(len(self._waiting)):
+            draft, stored = self._waiting.popleft()
+            if stored.set_running_or_notify_cancel():
+                try:
+                    batch.append((drafts.accept(draft), stored))
+                except Exception as error:
+                    stored.set_exception(error)
+        return batch

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import asynccontextmanager
 
 from mailbox_vault.core.errors import MailboxError
@@ -19,13 +19,12 @@ _BATCH = 1000
 
 
 class Feed:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, thread: Executor | None = None) -> None:
         self._store = store
         self._heard: dict[Listener, int] = {}
         """The number of the last event that each listener has had."""
         self._polling: asyncio.Task[None] | None = None
-        # A thread of its own, so that events do not queue behind requests.
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = thread
 
     @asynccontextmanager
     async def listening(self, listener: Listener) -> AsyncIterator[None]:

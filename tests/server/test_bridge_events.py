@@ -12,7 +12,7 @@ from mailbox_vault.mail.store import Store
 from mailbox_vault.server.bridge import stream
 from mailbox_vault.server.callers import Caller
 from mailbox_vault.server.feed import Feed
-from tests.server.doors import issue
+from tests.server.doors import NOTE, issue
 
 
 def test_frames_are_whole_and_have_no_replay(bridge):
@@ -44,7 +44,13 @@ def test_changes_by_other_processes_arrive_and_a_repeated_ack_is_none(bridge):
 def test_every_reader_hears_each_of_many_simultaneous_sends_once(bridge):
     with ExitStack() as stack, ThreadPoolExecutor(16) as pool:
         streams = [stack.enter_context(bridge.events()) for _ in range(5)]
-        sent = list(pool.map(lambda n: bridge.send(f"n{n}"), range(100)))
+
+        def send(n):
+            if n % 4 == 0:  # a refusal must not take down the sends that are committed with it
+                bridge.refusal("send", NOTE, to="all", type="assign")
+            return bridge.send(f"n{n}")
+
+        sent = list(pool.map(send, range(100)))
         last = bridge.send()["id"]
         heard = [[event["messageId"] for event in islice(events, 101)] for events in streams]
     assert [message["subject"] for message in sent] == [f"n{n}" for n in range(100)]

@@ -5,7 +5,8 @@ import os
 import re
 import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -61,11 +62,16 @@ def test_the_sdks_client_works_over_stdio(project, mode, version):
         exercise(tools, version)
 
 
-def test_the_sdks_client_works_over_http(project):
+def test_the_sdks_client_works_over_http_and_stopping_answers_an_open_watch(project):
+    watch = call(1, "mailbox_watch", eventType="message.deleted", timeoutMs=25_000)
     with over_http() as url:
+        watcher = HTTPConnection(url.split("/")[2], timeout=30)
+        watcher.request("POST", "/", json.dumps(watch), {"Content-Type": "application/json"})
         for (mode, version), path in zip(MODES, ("mcp", ""), strict=True):
             with connected(url + path, **mode) as tools:
                 exercise(tools, version)
+    with closing(watcher):
+        assert b"timedOut" in watcher.getresponse().read()
 
 
 def test_http_answers_plain_posts_and_refuses_as_documented(project):

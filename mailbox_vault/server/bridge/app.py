@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import asyncio
 import logging
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 from starlette.requests import ClientDisconnect, Request
@@ -38,9 +38,10 @@ _LONGEST_WINDOW_MS = 7 * 86_400_000
 class Bridge:
     def __init__(self, location: Location, token: str, operator: str, rate_limit: int) -> None:
         self._store = Store(location)
-        self._outbox = Outbox(self._store)
         self._gate = Gate(self._store, token, rate_limit)
-        self._feed = Feed(self._store)
+        # Sharing a thread, they take turns, and a stream of sends cannot starve the events.
+        thread = ThreadPoolExecutor(1)
+        self._outbox, self._feed = Outbox(self._store, thread), Feed(self._store, thread)
         self._operator = operator
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -70,13 +71,9 @@ class Bridge:
             raise NotFoundError(f"no route for {shown(wanted)}")
         since = _window(request) if route.has_window else None
         body = await wire.read_body(request, route.body_bytes) if request.method == "POST" else b""
-
-        def work() -> Response:
-            fields = Fields(wire.loads(body) if body.strip() else {})
-            call = Call(self._store, self._outbox, caller, fields, since, self._operator)
-            return wire.respond(route.answer(call), route.status)
-
-        return await asyncio.to_thread(work)
+        fields = Fields(wire.loads(body) if body.strip() else {})
+        call = Call(self._store, self._outbox, caller, fields, since, self._operator)
+        return wire.respond(await route.answer(call), route.status)
 
 
 def _authorize(caller: Caller, needs: Sequence[str]) -> None:

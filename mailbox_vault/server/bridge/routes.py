@@ -1,8 +1,10 @@
-"""The routes that answer with JSON. Each runs in a worker thread."""
+"""The routes that answer with JSON. Those that are not `async` run in a worker thread."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -40,14 +42,19 @@ class Call:
 class Route:
     """`needs` lists capabilities of which a credential must hold one. Empty: only for the token."""
 
-    answer: Callable[[Call], Result]
+    work: Callable[[Call], Result | Awaitable[Result]]
     needs: Sequence[str] = ()
     status: int = 200
     body_bytes: int = _BODY_BYTES
     has_window: bool = False
 
+    async def answer(self, call: Call) -> Result:
+        is_async = inspect.iscoroutinefunction(self.work)
+        result = self.work(call) if is_async else await asyncio.to_thread(self.work, call)
+        return result if isinstance(result, dict) else await result
 
-def _send(call: Call) -> Result:
+
+async def _send(call: Call) -> Result:
     sender = call.caller.acting(call.fields, "from").name
     if sender == addresses.EVERYONE:
         raise wrong("from", "must name one agent")
@@ -56,7 +63,7 @@ def _send(call: Call) -> Result:
     if isinstance(given := call.fields.data.get("taskContext"), dict):
         kept = {name: given[name] for name in _TASK_CONTEXT if isinstance(given.get(name), str)}
         draft = replace(draft, task_context=kept or None)
-    return call.caller.view(call.outbox.send(draft))
+    return call.caller.view(await asyncio.wrap_future(call.outbox.send(draft)))
 
 
 def _query(call: Call) -> Result:

@@ -18,7 +18,12 @@ from mailbox_vault.server.mcp import framing
 
 
 async def serve(
-    server: Server[Any], host: str, port: int, token: str | None, on_ready: Callable[[str], None]
+    server: Server[Any],
+    host: str,
+    port: int,
+    token: str | None,
+    on_ready: Callable[[str], None],
+    on_stop: Callable[[], None],
 ) -> None:
     """`on_ready` is given the URL."""
     listener = listening.listen(host, port)
@@ -28,7 +33,7 @@ async def serve(
     )
     door = _Door(sessions, token, local=listening.is_loopback(host))
     async with sessions.run():
-        await listening.Server(door, lambda: on_ready(url), lambda _: None).serve([listener])
+        await listening.Server(door, lambda: on_ready(url), lambda _: on_stop()).serve([listener])
 
 
 class _Door:

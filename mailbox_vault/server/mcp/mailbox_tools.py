@@ -94,7 +94,7 @@ def tools(seat: Seat) -> list[Tool]:
             "Wait for the next change to the team's mail. Use it instead of polling.",
             {"eventType": one_of(_EVENT_TYPES), "timeoutMs": number("100 to 25000.")},
             [],
-            _watcher(Feed(seat.store)),
+            _watcher(Feed(seat.store), seat.stopping),
         ),
         with_actions(
             "mailbox_manage",
@@ -112,7 +112,7 @@ def tools(seat: Seat) -> list[Tool]:
     ]
 
 
-def _watcher(feed: Feed) -> Callable[[Fields], Awaitable[Result]]:
+def _watcher(feed: Feed, stopping: asyncio.Event) -> Callable[[Fields], Awaitable[Result]]:
     async def watch(fields: Fields) -> Result:
         wanted = fields.refusing_nulls().maybe_choice("eventType", _EVENT_TYPES)
         timeout = fields.clamped("timeoutMs", 15_000, 100, 25_000)
@@ -124,7 +124,13 @@ def _watcher(feed: Feed) -> Callable[[Fields], Awaitable[Result]]:
                     first.set_result(event)
 
         async with feed.listening(hear):
-            await asyncio.wait([first], timeout=timeout / 1000)
+            stopped: asyncio.Future[Any] = asyncio.create_task(stopping.wait())
+            try:
+                await asyncio.wait(
+                    [first, stopped], timeout=timeout / 1000, return_when=asyncio.FIRST_COMPLETED
+                )
+            finally:
+                stopped.cancel()
         if first.done():
             return {"changed": True, "event": first.result().to_json()}
         return {"changed": False, "timedOut": True, "timeoutMs": timeout}

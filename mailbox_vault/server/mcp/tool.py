@@ -40,6 +40,7 @@ class Seat:
     tier: int
     """Decides which tools there are. Within a tool, only `ADMIN` makes a difference."""
     started: datetime = field(default_factory=times.now)
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     @cached_property
     def reader(self) -> Reader:
