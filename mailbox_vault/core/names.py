@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 EVERYONE = "all"
 LEAD = "lead"
+FORBIDDEN = '/\\<>:"|?*'
+"""What Windows allows in no file's name."""
 _OTHER_TOOLS_FOLDER = "teams"
 _ROOT_FILES = ("standing-orders.md", "orders-history.md", "ledger.jsonl", "set-aside.txt")
 _MAX_BYTES = 200
@@ -49,7 +51,7 @@ def _problem(name: str) -> str | None:
         return f"it is longer than {_MAX_BYTES} bytes"
     if one_line(name) != " ".join(filter(None, name.split(" "))):
         return "it holds a control character or unusual white space"
-    if forbidden := next((c for c in name if c in '/\\<>:"|?*'), None):
+    if forbidden := next((c for c in name if c in FORBIDDEN), None):
         return f"it holds '{forbidden}'"
     if name.startswith(".") or name.endswith("."):
         return "it starts or ends with a dot"

@@ -100,7 +100,7 @@ def _mailbox_for(location: Location, name: str) -> str:
 
 def _legal(name: str) -> str:
     """`plugin:agent` becomes `plugin-agent`, and the reserved `all` becomes `agent-all`."""
-    name = re.sub(r'[/\\<>:"|?*]', "-", one_line(name[:1000]))
+    name = re.sub(f"[{re.escape(names.FORBIDDEN)}]", "-", one_line(name[:1000]))
     name = name.encode()[:150].decode(errors="ignore").strip(". ")
     try:
         return names.check_new(name)

@@ -7,7 +7,7 @@ import re
 import shutil
 from collections.abc import Sequence
 
-from mailbox_vault.core import limits
+from mailbox_vault.core import limits, names
 from mailbox_vault.core.encoding import decode, wide_codec
 from mailbox_vault.core.errors import InvalidError, NotFoundError, reason
 from mailbox_vault.core.files import read_bytes, write_atomically
@@ -80,7 +80,8 @@ def _without_secrets(content: bytes, what: str, redact: bool) -> bytes:
 
 def _free_name(path: str, taken: set[str]) -> str:
     """The file's own name, with `-2`, `-3` before its extension if another has it."""
-    name = re.sub(r'[\\/<>:"|?*]', "_", one_line(os.path.basename(path))) or "attachment"
+    name = one_line(os.path.basename(path)) or "attachment"
+    name = re.sub(f"[{re.escape(names.FORBIDDEN)}]", "_", name)
     stem, extension = os.path.splitext(name)
     stem, extension = _first_bytes(stem, 200), _first_bytes(extension, 30)
     name, number = stem + extension, 1

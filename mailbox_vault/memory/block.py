@@ -11,6 +11,7 @@ LINES = 30
 CHARS = 8000
 _KEPT_LINES = 2
 _KEPT_CHARS = 400
+_SHORT_ORDERS = 800
 
 _ORDERS = "### Standing Orders"
 _CONTEXT = "### Saved Context"
@@ -99,12 +100,14 @@ class _Layout:
                 self.spare_lines -= 1 + bool(needs_heading)
                 part.granted = 1
         for part in self.claims:
-            self._grant(part, _KEPT_LINES)
+            if part in self.findings or part.size() > _KEPT_CHARS:
+                self._grant(part, _KEPT_LINES)
         for text in self.orders:
             others = sum(other.granted for other in self.orders if other is not text)
-            self._grant(text, min(text.size() // 100 + 1, self.lines // 2 - others))
+            if text.size() > _SHORT_ORDERS:
+                self._grant(text, min(text.size() // 100, self.lines // 2 - others))
         self._grant(self.pins, self.lines)
-        self._grant(self.context, min(self.context.size() // 400 + 1, self.lines // 5))
+        self._grant(self.context, min(self.context.size() // _KEPT_CHARS, self.lines // 5))
         self._grant(self.matches, min(self.lines // 3, (self.spare_lines + 4) // 2))
         self._grant(self.newest, self.lines * 2 // 3 - self.pins.granted - self.matches.granted)
         for text in (*self.orders, self.context):

@@ -71,6 +71,8 @@ def test_orders_alone_make_a_block_and_everyones_come_first(vault):
 def test_short_orders_leave_room_for_twenty_findings_across_days(vault, root, rules, body):
     fill(root, body=body)
     vault.orders("scout", "\n".join(f"- Rule {n}." for n in range(rules)))
+    vault.orders("all", "- Never push to main.\n- Be brief.")
+    vault.mail.send("scout", "Waiting")
     vault.context("scout", "Step one is done.\nStep two is next.\nThen three.")
     block = vault.load("scout")
     assert_within(block)
