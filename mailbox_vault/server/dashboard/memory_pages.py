@@ -32,14 +32,14 @@ def agent(visit: Visit) -> Response:
     troubles = []
     try:
         team = backlog.teammates(visit.store, only=mailbox.name)
-        block = spawn(vault.location, mailbox.name, task)
     except MailboxError as error:  # memory does not depend on mail
-        team, block, troubles = {}, None, [str(error)]
+        team, troubles = {}, [str(error)]
     mate = team.get(names.fold(mailbox.name)) or next(iter(team.values()), None)
     if not mate:
         mate = backlog.Teammate(mailbox.require().name)
     elif names.fold(mate.name) != names.fold(mailbox.name):
         return visit.redirect(address("agents", mate.name))
+    block = spawn(vault.location, mailbox.name, task)
     number = visit.number("page", 1)
     records = list(islice(newest_first(mailbox, reader), (number - 1) * _PAGE, number * _PAGE + 1))
     pins = (
@@ -53,7 +53,7 @@ def agent(visit: Visit) -> Response:
         mate=mate,
         task=task,
         spawn=block,
-        added=block.ids - spawn(vault.location, mailbox.name).ids if block and task else set(),
+        added=block.ids - spawn(vault.location, mailbox.name).ids if task else set(),
         files={record.id: record.file for record in (*records, *pinned)},
         shared_orders=reader.text(ORDERS).strip(),
         orders=reader.document(mailbox, ORDERS),

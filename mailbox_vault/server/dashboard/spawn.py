@@ -60,7 +60,7 @@ def spawn(location: Location, agent: str, task: str | None = None) -> Spawn:
         if not text or text.startswith(("## ", "### ")):
             section = _SECTIONS.get(text, "")
             lines.append(Line(text, "frame"))
-        elif text.startswith("Mail: ") and "Run: mailbox check" in text:
+        elif text.startswith("Mail") and "Run: mailbox check" in text:
             lines.append(Line(text, "mail"))
         elif section:
             lines.append(Line(text, section))

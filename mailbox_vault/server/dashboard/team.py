@@ -31,7 +31,7 @@ class Row:
     """The latest findings that stand."""
     activity: dict[date, int]
     """Findings on each of the last days, oldest first."""
-    spawn: Spawn | None
+    spawn: Spawn
 
 
 def page(visit: Visit) -> Response:
@@ -49,8 +49,7 @@ def page(visit: Visit) -> Response:
     rows = []
     for key, mate in team.items():
         mailbox = mailboxes.get(key) or Mailbox(location, mate.name, [])
-        block = None if troubles else spawn(location, mate.name)
-        rows.append(Row(mate, *_recent(mailbox, presenter), block))
+        rows.append(Row(mate, *_recent(mailbox, presenter), spawn(location, mate.name)))
     newest = sorted((r for row in rows for r in row.newest), key=Record.order)[-feed.LENGTH :]
     happenings += feed.of_memory(presenter, newest[::-1])
     return visit.page(

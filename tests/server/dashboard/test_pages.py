@@ -94,6 +94,7 @@ def test_a_damaged_mail_store_leaves_memory_on_show_and_a_draft_in_hand(web, vau
         file.write(b"damaged " * 1000)
     for address in ("/ui", "/ui/agents/scout"):
         assert "Ghost agents" in text(web, address) and "Cannot use" in text(web, address)
+    assert "## Previous Context for scout" in text(web, "/ui/agents/scout")
     answer = web.post("/ui/mail/new", data={"to": "scout", "subject": "S", "body": "My words"})
     assert answer.status_code == 500 and "My words" in answer.text
 
