@@ -20,6 +20,10 @@ _OPTION = re.compile(r"--[A-Za-z][\w-]*(=.*)?", re.DOTALL | re.ASCII)
 class Verb(TyperCommand):
     """A command for which text is text: only `--word` and `--word=…` are options."""
 
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = (p for p in self.get_params(ctx) if p.param_type_name == "argument")
+        return [*(p.metavar or str(p.name).upper() for p in arguments), "[OPTIONS]"]
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         takes_value = {
             spelling

@@ -185,7 +185,9 @@ def test_help_version_and_completion(mailbox, vault):
     from mailbox_vault import __version__
 
     assert mailbox("help").stdout == mailbox("--help").stdout
-    assert "--supersedes" in mailbox("help", "write").stdout
+    assert (
+        "Usage: mailbox write AGENT SUBJECT [BODY...] [OPTIONS]" in mailbox("help", "write").stdout
+    )
     assert mailbox("--version").stdout == f"mailbox-vault {__version__}\n"
     mailbox("no-such-verb", status=2)
     vault.write("scout", "x")

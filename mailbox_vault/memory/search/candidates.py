@@ -46,17 +46,22 @@ class Hit:
     score: float = 0
 
 
-def candidates(db: sqlite3.Connection, query: str, scope: Scope, wanted: int) -> dict[int, Hit]:
+def candidates(
+    db: sqlite3.Connection, query: str, scopes: list[Scope], wanted: int
+) -> dict[int, Hit]:
     words = query_words(query[:20_000])
     telling = list(dict.fromkeys([word for word in words if word not in STOP_WORDS] or words))
     counts = {word: _count(db, word) for word in telling[: 4 * _MOST_WORDS]}
     known = sorted(filter(counts.__getitem__, counts), key=counts.__getitem__)[:_MOST_WORDS]
     if not known:
         return {}
-    for match in _ever_wider(known, counts):
-        hits = _best(db, match, scope, wanted + _SPARE_CANDIDATES)
-        if len(hits) >= wanted:
-            break
+    hits: dict[int, Hit] = {}
+    for scope in scopes:
+        for match in _ever_wider(known, counts):
+            best = _best(db, match, scope, wanted + _SPARE_CANDIDATES // len(scopes))
+            if len(best) >= wanted:
+                break
+        hits |= best
     _score_words(db, hits, counts, known)
     pairs = [f"{a} {b}" for a, b in pairwise(words) if a in known and b in known and "*" not in a]
     if pairs := list(dict.fromkeys(pairs))[:_MOST_WORDS]:

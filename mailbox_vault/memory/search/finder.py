@@ -33,7 +33,7 @@ def search(
     reader, ledger = presenter.reader, presenter.ledger
     wanted = limit + len(ledger.withdrawals)
     hits = with_index(
-        reader, lambda db: rank(db, well_formed(query), scope, wanted), progress=progress
+        reader, lambda db: rank(db, well_formed(query), [scope], wanted), progress=progress
     )
     found = islice(resolve(hits, reader, None if withdrawn else ledger), limit)
     return [

@@ -21,9 +21,9 @@ _SUBSTANCE, _ENOUGH_WORDS = 0.2, 60
 _MONTHS = "January February March April May June July August September October November December"
 
 
-def rank(db: sqlite3.Connection, query: str, scope: Scope, wanted: int) -> list[Hit]:
-    """At least `wanted` hits if there are as many, best first. Each holds a word of the query."""
-    hits = candidates(db, query, scope, wanted)
+def rank(db: sqlite3.Connection, query: str, scopes: list[Scope], wanted: int) -> list[Hit]:
+    """Best first: at least `wanted` from each scope that has as many with a word of the query."""
+    hits = candidates(db, query, scopes, wanted)
     days_best: dict[str, float] = {}
     for hit in hits.values():
         own = sum(hit.words.values()) + _PHRASES * hit.phrases

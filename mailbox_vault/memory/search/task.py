@@ -26,15 +26,15 @@ def matches_for(
 ) -> list[tuple[Record, str]]:
     """The agent's own findings that match, and other agents' that match well; best first."""
 
-    def both(db: sqlite3.Connection) -> tuple[list[Hit], list[Hit]]:
-        text = well_formed(task)
-        return rank(db, text, Scope(mailbox.name), most), rank(db, text, Scope(), most)
+    def ranked(db: sqlite3.Connection) -> list[Hit]:
+        return rank(db, well_formed(task), [Scope(mailbox.name), Scope()], most)
 
     try:
-        own, everyone = with_index(Reader(reader.location), both, patience=patience)
+        everyone = with_index(Reader(reader.location), ranked, patience=patience)
     except MailboxError as error:
         reader.problems["the task's matches"] = str(error)
         return []
+    own = [hit for hit in everyone if mailbox.owns(hit.file)]
     own = [hit for hit in own if hit.score >= _OWN_SHARE_OF_BEST * own[0].score]
     others = [
         hit

@@ -1,0 +1,52 @@
+"""The manual's examples run, its links lead somewhere, and it names every command and flag."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import MAILBOX, REPOSITORY
+from tests.surface import commands
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+
+
+def examples(page):
+    """Blocks marked `sh` or `python`. Those that set up a clone are run by CI itself."""
+    blocks = re.findall(r"(?ms)^```(sh|python)\n(.*?)^```", page.read_text())
+    return [(language, code) for language, code in blocks if ".venv" not in code]
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_the_examples_run(page, project):
+    env = {**os.environ, "PATH": f"{Path(MAILBOX).parent}{os.pathsep}{os.environ['PATH']}"}
+    for language, code in examples(page):
+        runner = ["bash", "-euc"] if language == "sh" else [sys.executable, "-c"]
+        done = subprocess.run(
+            [*runner, code],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+        assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_page_and_a_heading(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_every_command_and_flag_is_in_the_manual():
+    manual = "\n".join(page.read_text() for page in PAGES)
+    named = {word for name, flags in commands().items() for word in (name, *flags)}
+    assert {word for word in named if word not in manual} == set()

@@ -1,0 +1,96 @@
+"""A scout, a builder and an auditor over a week, through the real commands, git and servers."""
+
+import json
+from datetime import timedelta
+
+from mailbox_vault.core import times
+from tests.server.dashboard.visiting import signed_in, text
+from tests.server.doors import connected, process
+from tests.server.serving import serving
+from tests.support import commit_all, finding_lines, git, mailbox_json, put, run_mailbox
+
+
+def host(folder, event, agent, **fields):
+    """One event from Claude Code about a subagent, and the context that it is given."""
+    payload = {"hook_event_name": event, "session_id": folder.name, "cwd": str(folder)}
+    payload |= {"agent_id": f"a{agent.encode().hex()}", "agent_type": agent, **fields}
+    printed = run_mailbox("hook", input=json.dumps(payload), cwd=folder).stdout
+    return json.loads(printed)["hookSpecificOutput"]["additionalContext"] if printed else ""
+
+
+def test_a_weeks_work(project, mailbox, vault, tmp_path, monkeypatch):
+    # Monday to Thursday: the team is set up, and the scout learns things.
+    put(project / "src/auth.py", "TTL = 900\n")
+    mailbox("install")
+    mailbox("orders", "all", "Never push to main.")
+    mailbox("orders", "scout", "Cite the file and line for every claim.")
+    for days_ago in (4, 3, 2, 1):
+        then = times.now() - timedelta(days=days_ago)
+        with monkeypatch.context() as clock:
+            clock.setattr(times, "now", lambda then=then: then)
+            if days_ago == 4:
+                wrong = vault.write("scout", "Token TTL is 900 s", "See auth.py.", pin=True).id
+                vault.write("scout", "Refunds are paid twice", "The idempotency key comes late.")
+            for n in range(12):
+                vault.write("scout", f"Module {days_ago}.{n} is sound", "Nothing to report.")
+    commit_all()
+    laptop = tmp_path / "laptop"
+    git("clone", project, laptop)
+    mailbox("install", cwd=laptop)
+
+    # Friday: a new scout starts with all that, and hands work to the builder.
+    briefing = host(project, "SubagentStart", "scout")
+    assert "Never push to main.\nCite the file" in briefing and "(pinned) Token TTL" in briefing
+    assert "Refunds" not in briefing and len(finding_lines(briefing)) >= 20
+    plan = put(tmp_path / "plan.md", "Make the key first.\n")
+    handed = mailbox_json(
+        *("send", "builder", "Fix the refunds", "--type", "assign"),
+        *("--attach", plan, "--as", "scout"),
+    )
+    plan.unlink()
+
+    # The builder works in a worktree, and gets the scout's old finding for its task.
+    tree = tmp_path / "tree"
+    git("worktree", "add", tree, "-b", "fix-refunds")
+    block = mailbox("load", "builder", "--task", "fix refunds that are paid twice", cwd=tree).stdout
+    assert "(from scout) Refunds are paid twice" in block and "1 unread message" in block
+    (message,) = mailbox_json("check", "--as", "builder", cwd=tree)
+    with open(message["attachments"][0]["path"]) as attached:
+        assert attached.read() == "Make the key first.\n"
+    host(tree, "SubagentStart", "builder")
+    mailbox("reply", message["id"], "Fixed on fix-refunds.", "--as", "builder", cwd=tree)
+    host(
+        tree, "SubagentStop", "builder", last_assistant_message="The key now precedes the transfer."
+    )
+    git("worktree", "remove", "--force", tree)
+    assert "(captured) (on branch fix-refunds) The key now" in mailbox("load", "builder").stdout
+    assert mailbox_json("show", handed["id"])["completed"]
+
+    # On the laptop the auditor corrects the scout through MCP. Both clones add to one file.
+    with connected(process("--writable", "--actor", "auditor", "--project-root", laptop)) as tools:
+        assert wrong in tools.text("memory_search", query="token lifetime ttl")
+        tools.text("memory_write", subject="Token TTL is 600 s", body="In prod.", supersedes=wrong)
+    mailbox("write", "scout", "Seen on the laptop", cwd=laptop)
+    mailbox("write", "scout", "Seen on the desktop", "--pin")
+    commit_all(cwd=laptop)
+    commit_all()
+    git("pull", "--no-rebase", "--no-edit", laptop, "main")
+
+    # The scout, still running, is told once. The next one never sees the wrong finding.
+    news = host(project, "PostToolBatch", "scout")
+    assert f"[{wrong}] Token TTL is 900 s was corrected" in news and "1 new message" in news
+    assert host(project, "PostToolBatch", "scout") == ""
+    block = mailbox("load", "scout").stdout
+    assert "(pinned) (from auditor) Token TTL is 600 s" in block and "900 s" not in block
+    assert "Seen on the laptop" in block and "Seen on the desktop" in block
+
+    # An accident, undone; then the person in charge looks at the team.
+    mailbox("write", "auditor", "Not yet committed")
+    git("reset", "--hard")
+    git("clean", "-fdx", "ψ")
+    assert "mailbox doctor --fix" in mailbox("doctor", status=1).stdout
+    mailbox("doctor", "--fix")
+    with serving() as served, signed_in(served) as web:
+        team = text(web, "/ui")
+        assert "Not yet committed" in team and "Fix the refunds" in team
+        assert "Token TTL is 600 s" in text(web, "/ui/agents/scout")
