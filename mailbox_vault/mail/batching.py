@@ -17,16 +17,20 @@ class Outbox:
     def __init__(self, store: Store, thread: Executor) -> None:
         self._store, self._thread = store, thread
         self._waiting: deque[tuple[Draft, Future[Message]]] = deque()
+        self._commit_is_queued = False
 
     def send(self, draft: Draft) -> Future[Message]:
         """What `Store.send` would give or raise. The message is on disk by then."""
         assert draft.status == "open" and not draft.attachments
         stored: Future[Message] = Future()
         self._waiting.append((draft, stored))
-        self._thread.submit(self._commit)
+        if not self._commit_is_queued:  # or the thread's other work would wait behind them all
+            self._commit_is_queued = True
+            self._thread.submit(self._commit)
         return stored
 
     def _commit(self) -> None:
+        self._commit_is_queued = False  # first, so that no draft is left waiting
         if not (batch := self._accepted()):
             return
         try:
