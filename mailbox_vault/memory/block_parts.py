@@ -15,12 +15,21 @@ _SHORTEST_LINE = 120
 class Item:
     """A finding as one line: subject first, so that a body never stands without it."""
 
-    __slots__ = ("captured", "id", "line")
+    __slots__ = ("agent", "captured", "id", "line")
 
     def __init__(
-        self, id: str, day: str, labels: list[str], subject: str, gist: str, *, captured: bool
+        self,
+        id: str,
+        day: str,
+        labels: list[str],
+        subject: str,
+        gist: str,
+        *,
+        captured: bool,
+        agent: str = "",
     ) -> None:
         self.id = id
+        self.agent = agent
         self.captured = captured
         marks = "".join(f"({clip(one_line(label), 80)}) " for label in labels)
         subject, gist = one_line(subject[:2000]), one_line(gist)

@@ -105,7 +105,15 @@ class _Recall:
         labels += self.labeller.labels(record)
         gist = passage or record.gist()
         captured = record.is_captured() and not pinned
-        return Item(record.id, record.day, labels, record.subject, gist, captured=captured)
+        return Item(
+            record.id,
+            record.day,
+            labels,
+            record.subject,
+            gist,
+            captured=captured,
+            agent=record.agent,
+        )
 
     def _trouble(self) -> str | None:
         if not self.reader.problems:
