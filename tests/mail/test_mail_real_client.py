@@ -1,7 +1,6 @@
 """The nudge against the real Claude Code client's prompt."""
 
 import re
-import time
 
 from tests.real_client.harness import claude, claude_program
 from tests.real_client.model import bash
@@ -17,17 +16,8 @@ def test_real_client_is_nudged_only_at_an_empty_prompt(claude, mailbox):
     def shows(text):
         claude.wait_for(lambda: text in claude.screen("builder"))
 
-    def stays_at_its_prompt():
-        for _ in range(4):
-            if "esc to decline" in (screen := claude.screen("builder")):
-                claude.tmux("send-keys", "-t", "builder:", "Escape")  # keeps the manual mode
-            time.sleep(0.7)
-            if "─\n❯" not in screen:
-                return False
-        return True
-
     claude.open(session="builder")
-    claude.wait_for(stays_at_its_prompt)
+    shows("─\n❯")
     sent = send()
     assert "(verified)" in sent
     nudge = f"check mailbox; skip if empty [mb:{re.search(r'id: (.+)', sent)[1]}]"

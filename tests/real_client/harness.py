@@ -105,6 +105,8 @@ class Client:
         already_asked = {
             "hasCompletedOnboarding": True,
             "theme": "dark",
+            # Or an offer of auto mode covers the prompt, a moment after that first appears.
+            "hasSeenAutoDefaultNudge": True,
             "customApiKeyResponses": {"approved": [_KEY[-20:]], "rejected": []},
             "projects": {str(project): {"hasTrustDialogAccepted": True}},
         }
