@@ -15,8 +15,8 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import one_line
 from mailbox_vault.mail import folder
+from mailbox_vault.mail.folder import ATTACHMENTS
 
-FOLDER = "attachments"
 Copy = dict[str, str | int]
 
 
@@ -35,7 +35,7 @@ def copy_in(location: Location, paths: Sequence[str], *, redact: bool) -> list[C
             name = _free_name(path, taken)
             file = f"{batch}/{_on_disk(name)}"
             copies.append({"name": name, "size": len(content), "file": file})
-            write_atomically(os.path.join(folder.prepare(location), FOLDER, file), content)
+            write_atomically(os.path.join(folder.prepare(location), ATTACHMENTS, file), content)
     except BaseException:
         discard(location, copies)
         raise
@@ -44,14 +44,14 @@ def copy_in(location: Location, paths: Sequence[str], *, redact: bool) -> list[C
 
 def keep(location: Location, copies: Sequence[Copy]) -> None:
     for copy in copies:
-        folder.keep_spare(location, FOLDER, str(copy["file"]))
+        folder.spare_attachment(location, str(copy["file"]))
 
 
 def discard(location: Location, copies: Sequence[Copy]) -> None:
     """Remove the copies made for a message that was not stored."""
     if copies:
         batch = os.path.dirname(str(copies[0]["file"]))
-        shutil.rmtree(os.path.join(folder.home(location), FOLDER, batch), ignore_errors=True)
+        shutil.rmtree(os.path.join(folder.home(location), ATTACHMENTS, batch), ignore_errors=True)
 
 
 def _check(path: str) -> None:

@@ -91,14 +91,16 @@ class Database:
             self._opened = _identity(path)
             self._spared = False
             self._patiently(self._connection, "PRAGMA synchronous = EXTRA")
+            # The file changes only in a commit, as `git clean` may take the journal of a crash.
+            self._patiently(self._connection, "PRAGMA cache_spill = OFF")
         return self._connection
 
     def _commit(self) -> None:
         assert self._connection
-        self._patiently(self._connection, "COMMIT")
         if not self._spared:
-            folder.keep_spare(self.location, folder.DATABASE)
+            folder.spare_database(self.location)
             self._spared = True
+        self._patiently(self._connection, "COMMIT")
 
     def _patiently(self, db: Connection, statement: str) -> int:
         """SQLite's own wait backs off to 100 ms, which lets a busy writer starve everyone else."""

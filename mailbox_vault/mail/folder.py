@@ -10,13 +10,14 @@ import os
 
 from mailbox_vault.core.errors import cannot_write
 from mailbox_vault.core.files import make_folder
+from mailbox_vault.core.git import find_repo
 from mailbox_vault.core.ids import short_hash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mailbox_vault.core.location import Location
 
-DATABASE = "mail.db"
+DATABASE, ATTACHMENTS = "mail.db", "attachments"
 
 
 def home(location: Location) -> str:
@@ -25,14 +26,15 @@ def home(location: Location) -> str:
 
 def current(location: Location) -> str | None:
     """The folder to read mail from, or None if there has never been any."""
-    if os.path.lexists(os.path.join(home(location), DATABASE)):
-        return home(location)
-    spare = _spare(location)
-    try:
+    database = os.path.join(home(location), DATABASE)
+    if not os.path.lexists(database):
         # A database that still has another name was moved away on purpose, not deleted.
-        return spare if spare and os.stat(os.path.join(spare, DATABASE)).st_nlink == 1 else None
-    except OSError:
-        return None
+        spare = _spare(location)
+        if spare and _is_last_name(os.path.join(spare, DATABASE)):
+            return spare
+        if not os.path.lexists(database):  # or that name has just been put back
+            return None
+    return home(location)
 
 
 def prepare(location: Location) -> str:
@@ -41,42 +43,84 @@ def prepare(location: Location) -> str:
     folder, source = home(location), current(location)
     make_folder(folder)
     if source and source != folder:
-        # Bottom up, so that the database comes last and an interrupted recovery is run again.
-        for parent, _, files in os.walk(source, topdown=False):
-            target = os.path.normpath(os.path.join(folder, os.path.relpath(parent, source)))
-            make_folder(target)
-            for name in files:
-                try:
-                    os.link(os.path.join(parent, name), os.path.join(target, name))
-                except FileExistsError:
-                    pass
-                except OSError as error:
-                    raise cannot_write(target, error) from error
+        try:
+            _link_all(source, folder)
+        except OSError as error:
+            raise cannot_write(folder, error) from error
     return folder
 
 
-def keep_spare(location: Location, *parts: str) -> None:
-    """Give a file its second name, where there is a git folder and it takes hard links."""
+def spare_database(location: Location) -> None:
+    """Give the database and its attachments their second names. The caller holds its write lock.
+
+    This and `spare_attachment` do nothing without a git folder that takes hard links.
+    """
     if not (spare := _spare(location)):
         return
-    path, link = os.path.join(home(location), *parts), os.path.join(spare, *parts)
+    database, link = os.path.join(home(location), DATABASE), os.path.join(spare, DATABASE)
     try:
-        if os.path.exists(link):
-            if os.path.samefile(path, link):
-                return
+        if _is_same(database, link):
+            return
+        if _is_last_name(link):  # it may hold mail that the database now in its place lacks
+            os.rename(link, os.path.join(spare, f"replaced-{os.urandom(4).hex()}.db"))
+        elif os.path.exists(link):
             os.unlink(link)
-        os.makedirs(os.path.dirname(link), exist_ok=True)
-        os.link(path, link)
+        _link_all(home(location), spare)
+        # The link made for a vault's earlier name would pass for a move on purpose.
+        spares = os.path.dirname(spare)
+        for other in (os.path.join(spares, name, DATABASE) for name in os.listdir(spares)):
+            if other != link and _is_same(database, other):
+                os.unlink(other)
     except OSError:
         pass
 
 
+def spare_attachment(location: Location, file: str) -> None:
+    if spare := _spare(location):
+        try:
+            _link(home(location), spare, os.path.join(ATTACHMENTS, file))
+        except OSError:
+            pass
+
+
 def _spare(location: Location) -> str | None:
-    if not location.home:
+    """In the repository that really holds the vault, so that all who link to it agree."""
+    root = os.path.realpath(location.root)
+    if not (repo := find_repo(root)):
         return None
-    git_folder = location.home.common_dir
     try:
-        vault = short_hash(os.path.relpath(os.path.realpath(location.root), git_folder))
+        vault = short_hash(os.path.relpath(root, repo.common_dir))
     except ValueError:  # on another drive
         return None
-    return os.path.join(git_folder, "mailbox-vault", f".mail-{vault}")
+    return os.path.join(repo.common_dir, "mailbox-vault", f".mail-{vault}")
+
+
+def _link_all(source: str, target: str) -> None:
+    """The database comes last, so that work that was interrupted is done again."""
+    for parent, _, files in os.walk(os.path.join(source, ATTACHMENTS)):
+        for name in files:
+            try:
+                _link(source, target, os.path.relpath(os.path.join(parent, name), source))
+            except FileNotFoundError:  # another sender's draft, renamed since
+                pass
+    _link(source, target, DATABASE)
+
+
+def _link(source: str, target: str, file: str) -> None:
+    link = os.path.join(target, file)
+    os.makedirs(os.path.dirname(link), exist_ok=True)
+    try:
+        os.link(os.path.join(source, file), link)
+    except FileExistsError:
+        pass
+
+
+def _is_same(path: str, other: str) -> bool:
+    return os.path.exists(other) and os.path.samefile(path, other)
+
+
+def _is_last_name(path: str) -> bool:
+    try:
+        return os.stat(path).st_nlink == 1
+    except OSError:
+        return False

@@ -14,6 +14,7 @@ from mailbox_vault.core.text import clip, one_line
 from mailbox_vault.mail import addresses, attachments, events
 from mailbox_vault.mail.database import now
 from mailbox_vault.mail.drafts import Draft
+from mailbox_vault.mail.folder import ATTACHMENTS
 from mailbox_vault.mail.message import LAST_MS, Attachment, Message, Receipt, from_ms, without_unset
 from mailbox_vault.mail.sightings import learn_name
 
@@ -117,7 +118,7 @@ def header(db: Connection, seq: int) -> Row:
 
 
 def load(db: Connection, seqs: Iterable[int], folder: str) -> list[Message]:
-    return [_load(db, seq, Path(folder, attachments.FOLDER)) for seq in seqs]
+    return [_load(db, seq, Path(folder, ATTACHMENTS)) for seq in seqs]
 
 
 def _load(db: Connection, seq: int, files: Path) -> Message:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +14,7 @@ from mailbox_vault.core.errors import MailboxError, NewerFormatError
 from mailbox_vault.mail import glance, schema
 from mailbox_vault.mail.database import VERSION
 from mailbox_vault.mail.store import Ack, Draft, Query, Reader
-from tests.support import MAILBOX, git, put, unavailable
+from tests.support import MAILBOX, git, mailbox_json, put, unavailable
 
 WORKER = """
 import itertools, sys
@@ -182,3 +183,78 @@ def test_mail_and_attachments_outlive_git_clean(as_, project, root):
     assert got[0].attachments[0].path.is_relative_to(root)
     assert got[0].attachments[0].path.read_text() == "text"
     assert git("status", "--porcelain") == ""
+
+
+def subjects(mail):
+    return sorted(message.subject for message in mail.messages())
+
+
+def test_kill_in_a_large_transaction_then_git_clean_changes_nothing(store):
+    for _ in range(30):
+        store.send(Draft("scout", "builder", "Kept", "whole " * 500))
+    code = (
+        "import os; from mailbox_vault.core.location import locate\n"
+        "from mailbox_vault.mail.database import Database\n"
+        "with Database(locate()).write() as db:\n"
+        "    db.execute('UPDATE contents SET body = zeroblob(300000)'); os.kill(os.getpid(), 9)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == -9
+    git("clean", "-fdx")  # which takes the journal too
+    assert [message.body for message in store.query(Query())] == ["whole " * 500] * 30
+
+
+def test_vault_shared_by_link_outlives_git_clean_where_it_really_is(as_, project, tmp_path):
+    holder = tmp_path / "holder"
+    (holder / "ψ").mkdir(parents=True)
+    git("init", cwd=holder)
+    (project / "ψ").symlink_to(holder / "ψ")
+    put(holder / "ψ" / "README", "kept")
+    git("add", "-A", cwd=holder)
+    as_("scout").send("builder", "Through the link")
+    direct = as_("scout", holder / "ψ" / "memory" / "mailbox")
+    direct.send("builder", "Direct")
+    git("clean", "-fdx", cwd=holder)
+    assert subjects(direct) == subjects(as_("scout")) == ["Direct", "Through the link"]
+
+
+def test_attachment_from_before_git_init_outlives_git_clean(mailbox, tmp_path):
+    folder = put(tmp_path / "plain" / "log.txt", "text").parent
+    mailbox("send", "builder", "Early", "--attach", "log.txt", cwd=folder)
+    git("init", cwd=folder)
+    mailbox("send", "builder", "Late", cwd=folder)
+    git("clean", "-fdx", cwd=folder)
+    early, _ = mailbox_json("check", "--as", "builder", cwd=folder)
+    assert Path(early["attachments"][0]["path"]).read_text() == "text"
+
+
+def test_renamed_vault_and_its_neighbour_each_keep_their_own_mail(as_, project):
+    as_("scout", project / "old").send("builder", "Before")
+    as_("scout").send("builder", "Neighbour")
+    (project / "old").rename(project / "new")
+    as_("scout", project / "new").send("builder", "After")
+    git("clean", "-fdx")
+    assert subjects(as_("scout", project / "new")) == ["After", "Before"]
+    assert subjects(as_("scout")) == ["Neighbour"]
+    assert subjects(as_("scout", project / "old")) == []
+
+
+@pytest.mark.parametrize("command", [["mv"], ["cp", "-r"], ["cp", "-a"]], ids=" ".join)
+def test_moved_or_copied_repository_has_its_own_mail(as_, project, tmp_path, command):
+    as_("scout").send("builder", "Before")
+    subprocess.run([*command, project, tmp_path / "other"], check=True)
+    there = as_("scout", tmp_path / "other" / "ψ" / "memory" / "mailbox")
+    there.send("builder", "After")
+    git("clean", "-fdx", cwd=tmp_path / "other")
+    assert subjects(there) == ["After", "Before"]
+    assert command == ["mv"] or subjects(as_("scout")) == ["Before"]
+
+
+def test_old_backup_put_in_place_does_not_destroy_newer_mail(as_, project, database):
+    as_("scout").send("builder", "Old")
+    backup = database.read_bytes()
+    as_("scout").send("builder", "Newer than the backup")
+    git("clean", "-fdx")
+    put(database, backup)
+    as_("scout").send("builder", "Next")
+    [kept] = project.glob(".git/mailbox-vault/.mail-*/replaced-*.db")
+    assert b"Newer than the backup" in kept.read_bytes()
