@@ -102,9 +102,11 @@ def _retire(location: Location, run: runs.Run) -> None:
 def _end_turn(run: runs.Run, last_message: str) -> None:
     said = reports.worth_keeping([last_message])
     # A teammate often sends the lead its report, and then only says that it has done so.
-    report = run.handed_back or (run.sent if len(run.sent) > 2 * len(said) else said)
-    if report and not run.anonymous and report not in run.reports[-1:]:
-        run.reports = [*run.reports[-_MOST_WAITING:], report]
+    # `load` shows the last of a run, so what it sent goes last.
+    sent = run.sent if reports.outweighs(run.sent, said) else ""
+    for report in [run.handed_back] if run.handed_back else [said, sent]:
+        if report and not run.anonymous and report not in run.reports[-1:]:
+            run.reports = [*run.reports[-_MOST_WAITING:], report]
     run.handed_back = run.sent = ""
 
 

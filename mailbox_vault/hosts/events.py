@@ -6,7 +6,7 @@ import json
 import os
 
 from mailbox_vault.core.encoding import decode
-from mailbox_vault.core.errors import InvalidError
+from mailbox_vault.core.errors import InvalidError, TooLargeError
 from mailbox_vault.core.ids import short_hash
 
 TYPE_CHECKING = False
@@ -18,6 +18,7 @@ CONTEXT_LIMIT = 10_000
 """Past this many UTF-16 units, Claude Code shows the model a file's path in place of the text."""
 MAIL_ROOM = 1500
 """What a step leaves of that for a notice of new mail."""
+MOST_BYTES = 64 << 20
 
 _KINDS = {
     "SessionStart": START,
@@ -83,6 +84,8 @@ class Event:
 
 
 def parse(data: bytes) -> Event:
+    if len(data) > MOST_BYTES:
+        raise TooLargeError("the event is over the limit of 64 MiB, so it was not read.")
     try:
         payload = json.loads(decode(data, keep_line_ends=True))
     except (ValueError, RecursionError):

@@ -15,7 +15,6 @@ _SECONDS = 5
 _END_SECONDS = 1.2
 """Claude Code gives all the hooks for a session's end 1.5 s between them."""
 _SWEEP_SECONDS = 1.5
-_MOST_INPUT = 64 << 20
 
 
 def answer(arguments: list[str]) -> None:
@@ -36,7 +35,7 @@ def answer(arguments: list[str]) -> None:
 def _output() -> str:
     event = None
     try:
-        event = events.parse(sys.stdin.buffer.read(_MOST_INPUT))
+        event = events.parse(sys.stdin.buffer.read(events.MOST_BYTES + 1))
         location = locate(start=event.project(), work=event.cwd or None)
         context = handle(location, event) if location.exists() else ""
         return event.answer(context) if context else ""

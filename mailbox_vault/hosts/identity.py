@@ -57,7 +57,7 @@ def identify(location: Location, event: Event, run: runs.Run) -> None:
         run.kind, name = runs.TEAMMATE, event.agent_type
     else:
         run.kind, name = runs.SUBAGENT, text_of(described, "name")
-    run.team = text_of(described, "teamName") or run.team
+    run.team = _storable(text_of(described, "teamName") or run.team)
     run.agent = _mailbox_for(location, name or event.agent_type or names.LEAD)
     built_in = not name and described.get("isBuiltIn", event.agent_type in _built_in(event))
     run.anonymous = bool(built_in) and not Mailbox(location, run.agent).exists()
@@ -100,12 +100,21 @@ def _mailbox_for(location: Location, name: str) -> str:
 
 def _legal(name: str) -> str:
     """`plugin:agent` becomes `plugin-agent`, and the reserved `all` becomes `agent-all`."""
-    name = re.sub(f"[{re.escape(names.FORBIDDEN)}]", "-", one_line(name[:1000]))
-    name = name.encode()[:150].decode(errors="ignore").strip(". ")
+    name = re.sub(f"[{re.escape(names.FORBIDDEN)}]", "-", _storable(name)).strip(". ")
     try:
         return names.check_new(name)
     except InvalidError:
         return f"agent-{name}"
+
+
+def _storable(name: str) -> str:
+    """A name that the vault refused would cost the agent its report."""
+    if not name:
+        return ""
+    from mailbox_vault.core.secrets import guard
+
+    line = guard(names.clean(one_line(name[:1000])), "the name", redact=True)
+    return line.encode()[:150].decode(errors="ignore")
 
 
 def _description(event: Event) -> dict[str, object]:

@@ -11,7 +11,7 @@ _SHORTEST = 12
 _LONGEST_SIGN_OFF = 400
 _SUBJECT_CHARS = 120
 _CUT = "\n\n(The report was cut here, at the limit of 1 MiB.)"
-_HOST_ERRORS = ("API Error", "[Request interrupted")
+_HOST_ERRORS = ("API Error:", "API Error (", "[Request interrupted")
 # Words that, on their own, say nothing about the work.
 _SMALL_TALK = """
 a about above acknowledged additional again all already am an analysis and another any anything
@@ -43,6 +43,11 @@ def worth_keeping(messages: list[str]) -> str:
     data = guard(head, "the report", redact=True).encode()
     most = limits.TEXT_BYTES - 1000
     return data[:most].decode(errors="ignore") + _CUT * (len(data) > most)
+
+
+def outweighs(earlier: str, later: str) -> bool:
+    """Whether the later text is only a postscript to the earlier."""
+    return len(earlier) > 2 * len(later)
 
 
 def is_substantial(text: str) -> bool:

@@ -70,10 +70,11 @@ def _note_reports(event: Event, run: runs.Run) -> bool:
         if names.fold(text_of(given, "to")) in addresses.LEADERS
     ]
     if handed_back or sent:
-        from mailbox_vault.hosts.reports import worth_keeping
+        from mailbox_vault.hosts.reports import outweighs, worth_keeping
 
         run.handed_back = worth_keeping(handed_back) or run.handed_back
-        run.sent = worth_keeping(sent) or run.sent
+        for message in (worth_keeping([text]) for text in sent):
+            run.sent = run.sent if outweighs(run.sent, message) else message
     return bool(handed_back)
 
 

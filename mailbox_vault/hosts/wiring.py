@@ -16,6 +16,7 @@ _TIMEOUT_SECONDS = 10
 _HARMLESS = " 2>/dev/null || true"
 _CALL = r"(?P<program>(?:.*[/ '\"])?mailbox(?:_vault|\.sh)?['\"]?) hook(?: --vault (?P<vault>.+?))?"
 _FULL_PATH = r"(?:/\S*/mailbox(?:\.sh)?|'.*/mailbox(?:\.sh)?'|(?:/\S+|'.*') -Pm mailbox_vault)"
+_ONE_WORD = r"""[\w@%+=:,./-]*|'(?:[^']|'"'"')*'"""
 _VERBS = "write|context|load|list|read|search|show|retract|send|check|reply|ack"
 """What agents may run unasked. It leaves out orders, clearing, servers and set-up."""
 _RULE = re.compile(rf"Bash\((?:mailbox|{_FULL_PATH}) (?:{_VERBS}) \*\)")
@@ -26,7 +27,11 @@ class Hook:
 
     def __init__(self, call: re.Match[str]) -> None:
         self.program = call["program"]
-        self.is_ours = call.string.endswith(_HARMLESS) and re.fullmatch(_FULL_PATH, self.program)
+        self.is_ours = bool(
+            call.string.endswith(_HARMLESS)
+            and re.fullmatch(_FULL_PATH, self.program)
+            and re.fullmatch(_ONE_WORD, call["vault"] or "")
+        )
         """Whether `install` wrote it, rather than a person."""
         self.vault = shlex.split(call["vault"])[0] if call["vault"] and self.is_ours else None
 

@@ -51,6 +51,16 @@ def start_session(command):
     )
 
 
+@pytest.mark.parametrize("rest", ["/v && /bin/chime", "'/v' && '/bin/chime'", "/it's"])
+def test_hook_that_a_person_added_to_is_theirs(project, rest):
+    command = f"/opt/bin/mailbox hook --vault {rest} 2>/dev/null || true"
+    theirs = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}}
+    file = put(project / LOCAL, json.dumps(theirs))
+    install()
+    uninstall()
+    assert json.loads(file.read_text()) == theirs
+
+
 def test_install_says_what_it_changed_and_can_be_repeated(mailbox, project, root):
     said = mailbox("install").stdout
     for thing in (str(root), "merge driver", ".claude/skills/mailbox", LOCAL, "team-agents"):

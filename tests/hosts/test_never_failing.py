@@ -34,6 +34,11 @@ def test_input_that_is_no_event_is_logged(session, root, data):
     assert "not a JSON object" in hook_log(root)
 
 
+def test_event_past_the_limit_is_logged_by_name(session, root):
+    run_mailbox("hook", input=json.dumps(START).encode().ljust(events.MOST_BYTES + 1))
+    assert "limit of 64 MiB" in hook_log(root)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_event_piped_by_powershell_is_read(session, encoding):
     assert b"is lead" in run_mailbox("hook", input=json.dumps(START).encode(encoding)).stdout

@@ -31,6 +31,16 @@ def test_handback_wins_over_the_closing_remark(session, vault):
     assert bodies(vault) == [REPORT]
 
 
+def test_report_sent_to_the_lead_outlasts_a_postscript_and_the_last_message(session, vault):
+    agent, long, last = session.teammate(), f"{REPORT} {LATER}", "Redis is at fault."
+    agent.start()
+    for message in ("Starting on the queue.", long, "Also, the port is 8443.", "Done."):
+        agent.step("SendMessage", to="team-lead", message=message)
+    agent.stop(last)
+    assert bodies(vault) == [long, last]
+    assert REPORT in vault.load("scout") and last not in vault.load("scout")
+
+
 def test_teammate_has_one_marker_and_shows_its_last_substantial_report(session, vault, root):
     agent = session.teammate()
     for message in (REPORT, LATER, "Done.", None):
@@ -48,6 +58,14 @@ def test_each_run_of_an_agent_has_its_own_report_and_marker(session, vault, root
     session.subagent().run(LATER)
     assert LATER in vault.load("scout") and REPORT in vault.load("scout")
     assert markers(root) == ["scout", "scout"]
+
+
+@pytest.mark.parametrize("odd", [made_up_token(), "\u0344" * 70, "x" * 2000], ids=range(3))
+def test_name_that_the_vault_would_refuse_costs_no_report(session, vault, root, odd):
+    session.subagent(name=odd, teamName=odd).run()
+    [row] = vault.list()
+    assert (bodies(vault, row.agent), markers(root)) == ([REPORT], [row.agent])
+    assert made_up_token() not in row.agent and hook_log(root) == ""
 
 
 def test_named_subagent_that_takes_no_step_is_filed_under_its_name(session, root):
@@ -164,7 +182,13 @@ def test_sign_off_is_no_report(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Port is 8443.", "Done. The bug is in auth.py.", "キューは再起動でジョブを失います。"]
+    "text",
+    [
+        "API Errors are swallowed in client.py.",
+        "Port is 8443.",
+        "Done. The bug is in auth.py.",
+        "キューは再起動でジョブを失います。",
+    ],
 )
 def test_short_fact_is_a_report(text):
     assert reports.is_substantial(text)
