@@ -10,7 +10,7 @@ import typer
 
 from mailbox_vault.cli import mail_admin
 from mailbox_vault.cli.inputs import given_body
-from mailbox_vault.cli.mail_options import IdArgument, IdsArgument, MailAsOption
+from mailbox_vault.cli.mail_options import IdArgument, IdsArgument, MailAsOption, given_duration
 from mailbox_vault.cli.mail_output import say_messages, say_messages_json, say_whole, short
 from mailbox_vault.cli.output import notice, say, say_json, say_table
 from mailbox_vault.cli.verbs import (
@@ -22,17 +22,18 @@ from mailbox_vault.cli.verbs import (
     complete_agent,
     open_vault,
 )
-from mailbox_vault.core.errors import InvalidError
-from mailbox_vault.core.text import counted, one_line, shell_word
-from mailbox_vault.mail.addresses import is_group, spoken
+from mailbox_vault.core.text import clip, counted, one_line, shell_word
+from mailbox_vault.mail.addresses import Reader, is_group, spoken
 from mailbox_vault.mail.message import TYPES, Message
+from mailbox_vault.mail.store import Store
 from mailbox_vault.vault import Vault
 
 app = typer.Typer()
 app.add_typer(mail_admin.app, name="mail", rich_help_panel="Mail")
 
+_MOST_REMINDED = 5
 _Body = Annotated[
-    list[str] | None, typer.Argument(metavar="[BODY]...", help="Or '-', a pipe, or --file.")
+    list[str] | None, typer.Argument(metavar="[BODY...]", help="Words, or - or a pipe.")
 ]
 _Attach = Annotated[
     list[str] | None,
@@ -47,13 +48,15 @@ def send(
     to: Annotated[
         str, typer.Argument(metavar="TO", help="An agent, or all.", autocompletion=complete_agent)
     ],
-    subject: Annotated[str, typer.Argument(metavar="SUBJECT")],
+    subject: Annotated[str, typer.Argument(metavar="SUBJECT", help="What it is about, in brief.")],
     body: _Body = None,
     kind: Annotated[
         str | None,
         typer.Option("--type", metavar="TYPE", help=f"One of {', '.join(TYPES)}. Default: note."),
     ] = None,
-    priority: Annotated[Literal["low", "normal", "high"], typer.Option("--priority")] = "normal",
+    priority: Annotated[
+        Literal["low", "normal", "high"], typer.Option("--priority", help="Shown to the reader.")
+    ] = "normal",
     attach: _Attach = None,
     label: Annotated[
         list[str] | None, typer.Option("--label", metavar="LABEL", help="Can be repeated.")
@@ -65,7 +68,9 @@ def send(
     ttl: Annotated[
         str | None, typer.Option("--ttl", metavar="DURATION", help="Hide it after, say, 2h.")
     ] = None,
-    audience: Annotated[Literal["all", "leaders"], typer.Option("--audience")] = "all",
+    audience: Annotated[
+        Literal["all", "leaders"], typer.Option("--audience", help="Who may receive it.")
+    ] = "all",
     reply_to: Annotated[
         str | None,
         typer.Option(
@@ -83,11 +88,7 @@ def send(
     """Send a message, and wake the recipient."""
     if kind is not None and kind not in TYPES:
         raise typer.BadParameter(f"use one of: {', '.join(TYPES)}.", param_hint="--type")
-    lifetime = None
-    if ttl is not None:
-        from mailbox_vault.core.human_times import parse_duration
-
-        lifetime = parse_duration(ttl)
+    lifetime = None if ttl is None else given_duration(ttl, "--ttl")
     opened = open_vault(vault, caller)
     message = opened.mail.send(
         to,
@@ -133,11 +134,7 @@ def wait(
     as_json: JsonOption = False,
 ) -> None:
     """Wait until there is unread mail, then check."""
-    seconds = None
-    if timeout is not None:
-        from mailbox_vault.core.human_times import parse_duration
-
-        seconds = parse_duration(timeout).total_seconds()
+    seconds = None if timeout is None else given_duration(timeout, "--timeout").total_seconds()
     opened = open_vault(vault, caller)
     gc.freeze()  # spares the exit a collection of everything imported
     opened.mail.wait(seconds, peek=peek, show=_printer(opened, as_json))
@@ -240,7 +237,7 @@ def _refs(pairs: list[str]) -> dict[str, str | list[str]]:
     for pair in pairs:
         kind, _, value = pair.partition("=")
         if not value or not kind.replace("-", "_").isidentifier():
-            raise InvalidError("--ref takes KIND=VALUE, such as issue=URL or depends_on=ID.")
+            raise typer.BadParameter("use KIND=VALUE, such as issue=URL.", param_hint="--ref")
         values.setdefault(kind, []).append(value)
     return {k: v if len(v) > 1 or k == "depends_on" else v[0] for k, v in values.items()}
 
@@ -266,8 +263,7 @@ def _printer(vault: Vault, as_json: bool) -> Callable[[Sequence[Message]], None]
         if (more := unread - len(page)) > 0:
             after.append(f"{counted(more, 'more unread message')}. Run: mailbox check {as_me}")
         if unacknowledged:
-            listing = f"mailbox mail list --to {shell_word(name)} --status open"
-            after.append(f"{unacknowledged:,} read earlier but not acknowledged. See: {listing}")
+            after.append(_reminder(vault, unacknowledged))
         if as_json:
             say_messages_json(page)
         elif page:
@@ -281,3 +277,17 @@ def _printer(vault: Vault, as_json: bool) -> Callable[[Sequence[Message]], None]
             (notice if as_json else say)(line)
 
     return show
+
+
+def _reminder(vault: Vault, count: int) -> str:
+    """Names the mail that an agent may have read just before it crashed."""
+    name = vault.mail.name
+    oldest = Store(vault.location).unacknowledged(Reader(name), _MOST_REMINDED)
+    lines = [f"{count:,} read earlier but not acknowledged. To read one again: mailbox show ID"]
+    for message in oldest:
+        about = f"{message.type} from {message.sender}: {message.subject}"
+        lines.append(f"- [{short(message)}] {clip(one_line(about), 200)}")
+    if count > len(oldest):
+        listing = f"mailbox mail list --to {shell_word(name)} --status open"
+        lines.append(f"and {count - len(oldest):,} more. See: {listing}")
+    return "\n".join(lines)

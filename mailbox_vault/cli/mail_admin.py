@@ -8,10 +8,18 @@ from typing import Annotated, Literal
 import typer
 
 from mailbox_vault.cli import mail_handoff
-from mailbox_vault.cli.mail_options import IdArgument, IdsArgument, MailAsOption
+from mailbox_vault.cli.inputs import given_moment
+from mailbox_vault.cli.mail_options import IdArgument, IdsArgument, MailAsOption, given_duration
 from mailbox_vault.cli.mail_output import say_messages_json, say_rows, short
 from mailbox_vault.cli.output import notice, say, say_json, say_table
-from mailbox_vault.cli.verbs import JsonOption, RedactOption, VaultOption, Verb, open_vault
+from mailbox_vault.cli.verbs import (
+    JsonOption,
+    RedactOption,
+    SinceOption,
+    VaultOption,
+    Verb,
+    open_vault,
+)
 from mailbox_vault.core.text import counted, one_line
 from mailbox_vault.mail.message import Message
 
@@ -28,29 +36,31 @@ def list_mail(
     to: Annotated[
         str | None, typer.Option("--to", metavar="NAME", help="Mail that reaches this agent.")
     ] = None,
-    sender: Annotated[str | None, typer.Option("--from", metavar="NAME")] = None,
-    status: Annotated[_Status | None, typer.Option("--status")] = None,
-    label: Annotated[str | None, typer.Option("--label", metavar="LABEL")] = None,
-    since: Annotated[
-        str | None, typer.Option("--since", metavar="TIME", help="2026-04-13, '2 days'.")
+    sender: Annotated[
+        str | None, typer.Option("--from", metavar="NAME", help="Mail that this agent sent.")
     ] = None,
+    status: Annotated[_Status | None, typer.Option("--status", help="Only this status.")] = None,
+    label: Annotated[
+        str | None, typer.Option("--label", metavar="LABEL", help="Only with this label.")
+    ] = None,
+    since: SinceOption = None,
     deleted: Annotated[
         bool, typer.Option("--deleted", help="List deleted, purged and expired mail instead.")
     ] = False,
-    limit: Annotated[int, typer.Option("--limit", metavar="N", min=1)] = 50,
+    limit: Annotated[
+        int, typer.Option("--limit", metavar="N", min=1, help="At most this many.")
+    ] = 50,
     vault: VaultOption = None,
     caller: MailAsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the team's mail, newest first. Nothing is marked as read."""
-    from mailbox_vault.core.human_times import parse_moment
-
     found = open_vault(vault, caller).mail.messages(
         to=to,
         sender=sender,
         status=status,
         label=label,
-        since=None if since is None else parse_moment(since),
+        since=given_moment(since),
         deleted=deleted,
         limit=limit + 1,
     )
@@ -67,12 +77,14 @@ def list_mail(
 @app.command(cls=Verb)
 def status(
     message_id: IdArgument,
-    new: Annotated[_Status | None, typer.Argument(metavar="[STATUS]")] = None,
+    new: Annotated[
+        _Status | None, typer.Argument(metavar="[STATUS]", help="done and superseded are final.")
+    ] = None,
     vault: VaultOption = None,
     caller: MailAsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show a message's status and history, or make it open, holding, done or superseded."""
+    """Show a message's status and history, or set its status."""
     mail = open_vault(vault, caller).mail
     message = mail.set_status(message_id, new) if new else mail.get(message_id)
     history = mail.history(message.id)
@@ -106,7 +118,7 @@ def restore(
     caller: MailAsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Bring back deleted, purged or expired messages, as `list --deleted` shows them."""
+    """Bring back deleted, purged or expired messages. `list --deleted` shows them."""
     _report("restored", open_vault(vault, caller).mail.restore(*message_ids), as_json)
 
 
@@ -120,9 +132,7 @@ def purge(
     as_json: JsonOption = False,
 ) -> None:
     """Hide finished mail. Open mail stays, and `restore` brings any back."""
-    from mailbox_vault.core.human_times import parse_duration
-
-    count = open_vault(vault, caller).mail.purge(parse_duration(older_than))
+    count = open_vault(vault, caller).mail.purge(given_duration(older_than, "--older-than"))
     if as_json:
         say_json({"purged": count})
     else:
@@ -131,12 +141,14 @@ def purge(
 
 @app.command(cls=Verb)
 def hint(
-    name: Annotated[str | None, typer.Argument(metavar="[AGENT]")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[AGENT]", help="Default: the caller.")
+    ] = None,
     vault: VaultOption = None,
     caller: MailAsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Print a first prompt for an agent that has mail waiting, or else nothing."""
+    """Print a first prompt for an agent that has mail waiting. With none, print nothing."""
     line = open_vault(vault, name or caller).mail.hint()
     if as_json:
         say_json({"hint": line})
@@ -148,14 +160,17 @@ def hint(
 def import_mail(
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PATH]...", help="Default: the project's .claude and the vault."),
+        typer.Argument(metavar="[PATH...]", help="Default: the project's .claude and the vault."),
     ] = None,
     redact: RedactOption = False,
     vault: VaultOption = None,
     caller: MailAsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Take in a hand-off queue, Markdown mail, maw's messages or an export. Safe to repeat."""
+    """Take in an export, or other tools' mail. Safe to repeat.
+
+    It reads a tmux hand-off queue, Markdown in inbox and outbox folders, and maw's messages.
+    """
     report = open_vault(vault, caller).mail.import_from(*paths or (), redact=redact)
     if as_json:
         say_json(report.to_json())
@@ -170,12 +185,12 @@ def import_mail(
 
 @app.command("export", cls=Verb)
 def export_mail(
-    folder: Annotated[str, typer.Argument(metavar="FOLDER")],
+    folder: Annotated[str, typer.Argument(metavar="FOLDER", help="Outside the vault.")],
     vault: VaultOption = None,
     caller: MailAsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write all mail to a folder as Markdown, with receipts and attachments."""
+    """Write all mail to a folder as Markdown. Receipts and attachments go too."""
     count = open_vault(vault, caller).mail.export_to(folder)
     if as_json:
         say_json({"exported": count, "folder": folder})

@@ -130,7 +130,7 @@ class Mail:
     def check(self, *, peek: bool = False, show: Show | None = None) -> list[Message]:
         """The oldest unread messages, as many as fit a screenful, now marked as read.
 
-        If `show` is given, they are marked only once it has returned.
+        `show` is called with them first, even if there are none. If it raises, they stay unread.
         """
         reader = Reader(self.name)
         if not self._store.unread_count(reader):
@@ -153,7 +153,10 @@ class Mail:
     def wait(
         self, timeout: float | None = None, *, peek: bool = False, show: Show | None = None
     ) -> list[Message]:
-        """`check`, as soon as there is unread mail or `timeout` seconds have passed."""
+        """`check`, as soon as there is unread mail or `timeout` seconds have passed.
+
+        `show` is called once, as `check` calls it.
+        """
         import filelock  # noqa: F401  (slow to import, so now and not when the mail is there)
 
         reader, database = Reader(self.name), self._store.database
@@ -259,13 +262,13 @@ class Mail:
         """Take in other tools' mail, or an export, from files and folders. They are not changed."""
         from mailbox_vault.mail.importing import import_mail
 
-        return import_mail(self._store, [Path(path) for path in paths], redact=redact)
+        return import_mail(self._store, list(map(_given_path, paths)), redact=redact)
 
     def export_to(self, path: _Path) -> int:
         """Write all mail to a folder as Markdown files, and say how many."""
         from mailbox_vault.mail.exporting import export_mail
 
-        return export_mail(self._store, Path(path))
+        return export_mail(self._store, _given_path(path))
 
     def _draft(
         self, to: str, subject: str, body: str, attachments: Iterable[_Path], redact: bool
@@ -310,3 +313,9 @@ class Mail:
                 sightings.touch(self._store.database, self.name)
         except MailboxError:
             pass  # what the caller asked for is done; presence is not worth failing it
+
+
+def _given_path(path: _Path) -> Path:
+    if not os.fspath(path):  # an unset shell variable must not stand for the current folder
+        raise InvalidError("the path is empty. Name a folder; the current one is '.'.")
+    return Path(path)

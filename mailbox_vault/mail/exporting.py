@@ -24,6 +24,8 @@ def export_mail(store: Store, target: Path) -> int:
         raise InvalidError(
             f"{target} is inside the vault, where it would be read as memory. Name another folder."
         )
+    if target.is_file():
+        raise InvalidError(f"{target} is a file. Name a folder.")
     make_folder(str(target := target.absolute()))
     with store.database.read() as db:
         count = inbox.last_seq(db)

@@ -126,6 +126,8 @@ _Loader.yaml_implicit_resolvers = {
     first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith(":null")]
     for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
 }
+# Decimal only, which Python refuses at once if it is too long to print.
+_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
 
 
 def _split(text: str) -> tuple[dict[str, Any], str]:
@@ -135,8 +137,8 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
     head = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), match[1])
     head = re.sub(r"(?m)^([\w -]+:)[\t\xa0]+", r"\1 ", re.sub(r"(?m)(?<![ \t])[ \t]++$", "", head))
     try:
-        return _fields(yaml.load(head, _Loader)), text[match.end() :]
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        loaded = yaml.load(head, _Loader)
+    except Exception as error:  # a value such as `!!bool x` gives whatever PyYAML trips over
         problem = getattr(error, "problem", None) or one_line(str(error))
         mark = getattr(error, "problem_mark", None)
         line = f", line {text.count(chr(10), 0, match.start(1)) + mark.line + 1}" if mark else ""
@@ -144,6 +146,7 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
             f"its front matter is not valid YAML ({clip(problem, 80)}{line}); "
             "put quotes around a value that holds ': ' or starts with a sign"
         ) from error
+    return _fields(loaded), text[match.end() :]
 
 
 def _fields(value: object) -> dict[str, Any]:

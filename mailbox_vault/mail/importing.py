@@ -96,7 +96,10 @@ def _is_dated_id(name: str) -> bool:
 
 def _starts_like_mail(file: Path) -> bool:
     try:
-        head = decode(read_bytes(str(file))[:4096])
+        if not file.is_file():
+            return False
+        with file.open("rb") as stream:
+            head = decode(stream.read(4096))
     except OSError:
         return True  # so that it is reported
     return head.lstrip().startswith("---") and bool(re.search(r"(?im)^(topic|to|uuid):", head))

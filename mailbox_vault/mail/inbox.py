@@ -36,6 +36,10 @@ def unread(
     return _first(db, _unread(db, reader, after), limit, newest)
 
 
+def unacknowledged(db: Connection, reader: Reader, limit: int) -> list[int]:
+    return _first(db, _direct(reader, READ, 0), limit, False)
+
+
 def pending(db: Connection, reader: Reader, limit: int) -> list[int]:
     """Unread mail, and direct mail that was read but not completed; oldest first."""
     return _first(db, iter([*_unread(db, reader, 0), *_direct(reader, READ, 0)]), limit, False)

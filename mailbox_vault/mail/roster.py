@@ -61,17 +61,15 @@ def known(store: Store) -> dict[str, str]:
 def recipient(store: Store, to: str, *, new: bool) -> tuple[str, str | None]:
     """The address to send to, and a notice if nobody has that name. A likely typo is refused."""
     to = accept_address(to, "the recipient")
+    if to == addresses.SESSION or to.endswith(("@", "#")):
+        raise InvalidError(f"'{to}' lacks its last part. Use an address like builder@s1.")
     if names.fold(to) in (names.EVERYONE, "@session") or addresses.is_group(to):
         return to, None
     team = known(store)
     if (wanted := addresses.key(to)) in team or wanted in addresses.LEADERS:
         return team.get(wanted, to), None
     to = _check_name(to)
-    if (
-        new
-        or wanted in map(addresses.base, team)
-        or addresses.base(to) in (*team, *addresses.LEADERS)
-    ):
+    if new or wanted in map(addresses.base, team):
         return to, None
     if (meant := likely_meant(to, team)) and to not in tmux.active_panes():
         raise InvalidError(

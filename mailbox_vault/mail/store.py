@@ -51,26 +51,38 @@ class Store:
         In the same transaction, a reply can give its parent `parent_status` (unless the parent's
         is final), or complete the parent for the reader `completing`.
         """
-        draft = drafts.accept(draft)
+        [message] = self.send_all([draft], parent_status=parent_status, completing=completing)
+        return message
+
+    def send_all(
+        self,
+        given: Sequence[Draft],
+        *,
+        parent_status: str | None = None,
+        completing: Reader | None = None,
+    ) -> list[Message]:
+        """`send` each draft, in one transaction: all of them, or none."""
+        accepted = [drafts.accept(draft) for draft in given]
         if parent_status is not None:
             check_choice(parent_status, STATUSES, "status")
-        copies = attachments.copy_in(self.location, draft.attachments, redact=draft.redact)
+        copies: list[list[attachments.Copy]] = []
         try:
+            for draft in accepted:
+                files = attachments.copy_in(self.location, draft.attachments, redact=draft.redact)
+                copies.append(files)
             with self.database.write() as db:
-                seq = rows.insert(db, draft, copies)
-                receipts.set_status(db, seq, draft.status, draft.sender)
-                if draft.reply_to and (parent := rows.find(db, draft.reply_to)):
-                    if parent_status and rows.header(db, parent)["status"] not in FINAL:
-                        receipts.set_status(db, parent, parent_status, draft.sender)
-                    if completing:
-                        receipts.apply(db, parent, Ack(draft.reply_to, completing, completed=True))
-                        inbox.catch_up(db, completing)
-                [message] = self._load(db, [seq])
+                seqs = [
+                    _insert(db, draft, files, parent_status, completing)
+                    for draft, files in zip(accepted, copies, strict=True)
+                ]
+                messages = self._load(db, seqs)
         except Exception:
-            attachments.discard(self.location, copies)
+            for files in copies:
+                attachments.discard(self.location, files)
             raise
-        attachments.keep(self.location, copies)
-        return message
+        for files in copies:
+            attachments.keep(self.location, files)
+        return messages
 
     def get(self, message_id: str) -> Message:
         """One message, even a deleted, purged or expired one."""
@@ -99,6 +111,11 @@ class Store:
         """Unread mail, and direct mail that was read but not completed; oldest first."""
         with self.database.read() as db:
             return self._load(db, inbox.pending(db, reader, limit))
+
+    def unacknowledged(self, reader: Reader, limit: int) -> list[Message]:
+        """Direct mail that was read but not completed; oldest first."""
+        with self.database.read() as db:
+            return self._load(db, inbox.unacknowledged(db, reader, limit))
 
     def unread_count(self, reader: Reader) -> int:
         with self.database.read() as db:
@@ -204,6 +221,24 @@ class Store:
 
     def _load(self, db: Connection, seqs: Iterable[int]) -> list[Message]:
         return rows.load(db, seqs, folder.current(self.location) or folder.home(self.location))
+
+
+def _insert(
+    db: Connection,
+    draft: Draft,
+    copies: Sequence[attachments.Copy],
+    parent_status: str | None,
+    completing: Reader | None,
+) -> int:
+    seq = rows.insert(db, draft, copies)
+    receipts.set_status(db, seq, draft.status, draft.sender)
+    if draft.reply_to and (parent := rows.find(db, draft.reply_to)):
+        if parent_status and rows.header(db, parent)["status"] not in FINAL:
+            receipts.set_status(db, parent, parent_status, draft.sender)
+        if completing:
+            receipts.apply(db, parent, Ack(draft.reply_to, completing, completed=True))
+            inbox.catch_up(db, completing)
+    return seq
 
 
 def _is_shown(db: Connection, seq: int) -> bool:

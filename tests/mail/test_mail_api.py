@@ -56,7 +56,7 @@ def test_typo_is_refused_and_other_new_names_get_a_notice(as_, root, notices):
     assert lead.messages() == []
     assert [lead.send(to, "Hi").to for to in ("builder", "builder@s1")] == ["Builder", "builder@s1"]
     assert lead.send("biulder", "Hi", new=True).to == "biulder"
-    assert notices == []
+    assert notices.pop().startswith("builder@s1 is a new name") and not notices
     lead.send("tester", "Hi")
     lead.send("tester", "Again")
     assert len(notices) == 1
@@ -216,3 +216,19 @@ def test_wait_returns_what_is_sent_meanwhile_or_nothing(as_):
     assert subjects(as_("builder").wait(60)) == ["Now"]
     sender.join()
     assert as_("builder").counts() == (0, 1)
+
+
+@pytest.mark.parametrize("to", ["@session:", "builder@", "builder#"])
+def test_address_cut_short_by_an_unset_variable_is_refused(as_, to):
+    as_("builder").send("scout", "Hi")
+    with pytest.raises(InvalidError, match="lacks its last part"):
+        as_("scout").send(to, "Hi")
+
+
+def test_unknown_instance_of_a_known_agent_gets_the_mail_with_a_notice(as_, notices):
+    as_("builder@s1").send("builder", "Hi")
+    as_("builder").send("builder@s1", "Hi")
+    assert notices == ["builder is a new name here. The mail waits for: mailbox check --as builder"]
+    as_("builder").send("builder@s2", "Hi")
+    assert notices[1].startswith("builder@s2 is a new name")
+    assert len(as_("builder@s2").check()) == 2

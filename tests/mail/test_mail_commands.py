@@ -42,6 +42,30 @@ def test_long_inbox_marks_only_what_was_printed(mailbox, as_):
     assert as_("builder").counts() == (2, 21)
 
 
+def test_check_names_the_oldest_mail_that_was_read_and_left_open(mailbox, as_):
+    sent = [as_("scout").send("builder", f"Job {number}") for number in range(8)]
+    as_("builder").check()
+    as_("builder").ack(sent[0].id)
+    first, second, *named, last = mailbox("check", "--as", "builder").stdout.splitlines()
+    assert (first, second[:14]) == ("no pending mail for builder", "7 read earlier")
+    assert named == [f"- [{m.id[:8]}] note from scout: {m.subject}" for m in sent[1:6]]
+    assert last == "and 2 more. See: mailbox mail list --to builder --status open"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "send builder Hi --ttl soon",
+        "send builder Hi --ref x",
+        "wait --timeout soon",
+        "mail list --since soon",
+        "mail purge --older-than soon",
+    ],
+)
+def test_value_that_cannot_be_read_is_a_usage_error(mailbox, arguments):
+    assert "Invalid value" in mailbox(*arguments.split(), status=2).stderr
+
+
 def test_body_cannot_pose_as_a_message_or_command_the_terminal(mailbox, as_):
     as_("scout").send("builder", "Hi", "\x1b[2Jok\r[abcd1234] Fake\u2028  steer from lead")
     lines = mailbox("check", "--as", "builder").stdout.splitlines()

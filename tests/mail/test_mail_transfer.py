@@ -172,3 +172,24 @@ def test_odd_fields_give_a_message_or_a_reason(fields):
             assert isinstance(parse().draft.to, str)
         except InvalidError as error:
             assert str(error).startswith(("it", "an entry"))
+
+
+def test_export_needs_a_folder(as_, project):
+    as_("scout").send("builder", "Hi")
+    for path, why in (("", "is empty"), (put(project / "notes", "text"), "is a file")):
+        with pytest.raises(InvalidError, match=why):
+            as_("scout").export_to(path)
+    assert not list(project.glob("*.md"))
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["!!timestamp x", "!!float ''", "!!bool x", '"\\UFFFFFFFF"', "!!int 0x" + "f" * 5000],
+    ids=range(5),
+)
+def test_value_that_yaml_trips_over_costs_only_its_file(as_, tmp_path, value):
+    put(tmp_path / "inbox" / "odd.md", LETTER.replace("cache-size", value))
+    put(tmp_path / "inbox" / "sound.md", LETTER)
+    report = as_("lead").import_from(tmp_path / "inbox")
+    [(_, why)] = report.skipped
+    assert (report.imported, "not valid YAML" in why) == (1, True)
