@@ -4,17 +4,20 @@ The clients are bare sockets in one process, so that they take little from the s
 """
 
 import asyncio
+import http.client
 import json
 import re
 import statistics
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import MAILBOX, new_project
+from benchmarks.harness import MAILBOX, medians, new_project
 from mailbox_vault.core.location import locate
-from mailbox_vault.mail.store import Draft, Query, Store
+from mailbox_vault.mail import rows
+from mailbox_vault.mail.store import Ack, Draft, Query, Reader, Store
 
 CLIENTS, READERS, SECONDS = 32, 50, 30
 ROUNDS, ROUND_SECONDS, KILLS = 5, 2, 5
@@ -24,6 +27,47 @@ _EVENT_ID = re.compile(rb'"messageId":"([^"]+)"')
 
 
 def run(report, scratch, data):
+    with_history(report, scratch)
+    under_load(report, scratch)
+
+
+def with_history(report, scratch):
+    """What an agent's polling costs once it has dealt with a lot of mail."""
+    sizes, jobs = (100, 100_000), {}
+    peek = {"agentId": "builder", "markRead": False}
+    with ExitStack() as stack:
+        for size in sizes:
+            server = stack.enter_context(serving(project_with_history(scratch, size)))
+            link = stack.enter_context(
+                closing(http.client.HTTPConnection("127.0.0.1", server.port))
+            )
+            post = partial(server.post, link)
+            jobs[f"send, then /check/{size}"] = lambda post=post: (
+                post("send", MESSAGE),
+                post("check", {"agentId": "builder"}),
+            )
+            jobs[f"/check with nothing new/{size}"] = partial(post, "check", peek)
+            jobs[f"/unread-count/{size}"] = partial(post, "unread-count", {"forAgentId": "builder"})
+        times = medians(jobs)
+    for name in dict.fromkeys(job.rpartition("/")[0] for job in jobs):
+        few, many = (times[f"{name}/{size}"] for size in sizes)
+        report.figure(f"{name}: 100,000 messages", many * 1000, "ms")
+        report.figure(f"{name}: 100,000 messages against 100", many / few, "×")
+
+
+def project_with_history(scratch, size):
+    """All of its mail reached builder, who has completed it. One in a hundred was for everyone."""
+    project = new_project(scratch / f"history-{size}")
+    store, reader = Store(locate(start=str(project))), Reader("builder")
+    with store.database.write() as db:
+        for number in range(size):
+            rows.insert(db, Draft("scout", "builder" if number % 100 else "*", "Port", BODY), ())
+    while unread := store.unread(reader, 5000):
+        store.ack([Ack(message.id, reader, completed=True) for message in unread])
+    return project
+
+
+def under_load(report, scratch):
     project = new_project(scratch / "project")
     store = Store(locate(start=str(project)))
     with serving(project) as server:
@@ -74,6 +118,13 @@ class Server:
     def request(self, line, body=""):
         headers = f"Host: localhost\r\nAuthorization: Bearer {self.token}\r\n"
         return f"{line} HTTP/1.1\r\n{headers}Content-Length: {len(body)}\r\n\r\n{body}".encode()
+
+    def post(self, link, route, fields):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        link.request("POST", f"/mailbox/{route}", json.dumps(fields).encode(), headers)
+        answer = link.getresponse()
+        body = answer.read()
+        assert answer.status in (200, 201), body
 
 
 class EventReader(asyncio.Protocol):

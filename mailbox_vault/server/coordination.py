@@ -16,6 +16,7 @@ from mailbox_vault.mail.message import (
     REQUESTS,
     STATUSES,
     TYPES,
+    Message,
     from_ms,
     wire_time,
 )
@@ -35,6 +36,7 @@ _TO_SEND = {"steer": "mail.send.directive"} | dict.fromkeys(REQUESTS, "mail.send
 def draft(caller: Caller, sender: str, fields: Fields) -> Draft:
     kind = fields.choice("type", TYPES)
     caller.require(_TO_SEND.get(kind, "mail.send.informational"))
+    fields.nonblank("subject")
     return Draft(
         sender,
         fields.nonblank("to"),
@@ -57,7 +59,7 @@ def query(
     incomplete = bool(fields.maybe_switch("incompleteOnly"))
     wanted = replace(
         within,
-        to=[to, addresses.EVERYONE] if to else None,
+        to=[*Reader(to).own, addresses.EVERYONE] if to else None,
         sender=fields.maybe_text("from") or None,
         type=fields.maybe_choice("type", QUERY_TYPES),
         min_priority=fields.maybe_choice("minPriority", PRIORITIES),
@@ -75,16 +77,27 @@ def query(
         if not caller.reader.is_leader:
             wanted = replace(wanted, visible_to=caller.reader)
     name = reader.name if reader else None
-    return [caller.view(message, name, states=False) for message in store.query(wanted, limit)]
+    states = bool(caller.reader) and caller.can("mail.admin.receipts")
+    return [caller.view(message, name, states=states) for message in store.query(wanted, limit)]
 
 
-def unread(reader: Reader) -> Query:
-    return Query(to=reader.addresses, visible_to=reader, unread_by=reader.name, statuses=STANDING)
+def new_mail(store: Store, reader: Reader, limit: int, since: datetime | None) -> list[Message]:
+    """The newest unread mail from others. The reader's history is searched only after `since`."""
+    if since:
+        return store.query(replace(_unread(reader), not_from=reader.name, since=since), limit)
+    most = limit
+    while True:
+        found = store.unread(reader, most, newest=True)
+        others = [message for message in found if addresses.key(message.sender) != reader.key]
+        if len(others) >= limit or len(found) < most:
+            return sorted(others[:limit], key=lambda message: message.time, reverse=True)
+        most *= 4  # notes to oneself took some of the places
 
 
 def unread_count(store: Store, reader: Reader) -> int:
     """Unlike `mailbox check`, these protocols count one's own broadcasts."""
-    return store.count(replace(unread(reader), incomplete_for=reader.name))
+    own_broadcasts = replace(_unread(reader), to=reader.shared, sender=reader.name)
+    return store.unread_count(reader) + store.count(own_broadcasts)
 
 
 def receipt(message_id: str, reader: Reader, fields: Fields) -> Ack:
@@ -113,6 +126,16 @@ def progress(fields: Fields) -> dict[str, Any]:
         "iterations": fields.maybe_integer("iterations", 0),
         "tool_calls": fields.maybe_integer("toolCalls", 0),
     }
+
+
+def _unread(reader: Reader) -> Query:
+    return Query(
+        to=reader.addresses,
+        visible_to=reader,
+        unread_by=reader.name,
+        incomplete_for=reader.name,
+        statuses=STANDING,
+    )
 
 
 def _whose_view(caller: Caller, fields: Fields) -> Reader | None:

@@ -1,7 +1,9 @@
 """The bridge's mail and presence routes, called with the token."""
 
 import re
+import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 from mailbox_vault import Vault
 from tests.server.doors import NOTE
@@ -82,6 +84,44 @@ def test_check_marks_only_what_it_returns_and_own_mail_crowds_nothing_out(bridge
     assert done["recipientState"]["builder@s1"]["completedBy"] == "builder@s1"
     assert bridge.subjects("check", me, baseId="builder") == []
     assert "for leaders" in bridge.subjects("check", agentId="leader")
+
+
+def test_check_looks_past_notes_to_oneself_and_agrees_with_the_count(bridge):
+    for route in ("check", "check?sinceMs=600000"):
+        me = f"builder-{len(route)}"
+        done, *_ = (bridge.send(subject, to=me) for subject in ("done", "older", "newer"))
+        bridge.post("ack", messageId=done["id"], readerId=me, read=False, completed=True)
+        for _ in range(5):
+            bridge.send("to myself", me, to=me)
+        assert bridge.post("unread-count", forAgentId=me) == {"count": 7}
+        taken = [bridge.subjects(route, agentId=me, limit=1) for _ in range(3)]
+        assert taken == [["newer"], ["older"], []]
+        assert bridge.post("unread-count", forAgentId=me) == {"count": 5}
+
+
+def test_simultaneous_checks_through_any_door_never_share_a_message(bridge, vault):
+    sent = [vault.mail.send("builder", f"Job {number}").id for number in range(60)]
+
+    def drain(over_http):
+        taken, mail = [], Vault(caller="builder").mail
+        while True:
+            if over_http:
+                new = [m["id"] for m in bridge.post("check", agentId="builder", limit=3)["data"]]
+            else:
+                new = [m.id for m in mail.check(show=lambda _: time.sleep(0.05))]
+            if not new:
+                return taken
+            taken += new
+
+    with ThreadPoolExecutor(4) as threads:
+        shares = threads.map(drain, (False, True, True, True))
+        assert sorted(id for share in shares for id in share) == sorted(sent)
+
+
+def test_a_query_for_one_of_the_leaders_names_finds_mail_to_the_others(bridge):
+    for name in ("lead", "team-lead", "leader", "leader-2"):
+        bridge.send(name, to=name)
+    assert bridge.subjects(to="leader") == ["leader", "team-lead", "lead"]
 
 
 def test_receipts_belong_to_each_reader_and_can_be_reopened(bridge):

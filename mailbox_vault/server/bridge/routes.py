@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from mailbox_vault.core.ids import short_hash
 from mailbox_vault.mail import addresses
 from mailbox_vault.mail.batching import Outbox
 from mailbox_vault.mail.store import Ack, Query, Reader, Store
@@ -73,7 +74,7 @@ def _query(call: Call) -> Result:
 
 
 def _check(call: Call) -> Result:
-    fields, caller = call.fields, call.caller
+    store, fields, caller = call.store, call.fields, call.caller
     reader = caller.acting(fields, "agentId", guarded=False)
     if alias := fields.maybe_text("baseId"):
         if caller.reader:
@@ -84,12 +85,13 @@ def _check(call: Call) -> Result:
     marks = fields.maybe_switch("markRead") is not False or completed
     if marks or outcome is not None:
         caller.require("mail.ack.self")
-    query = replace(coordination.unread(reader), not_from=reader.name, since=call.since)
-    if marks:
-        outcome = outcome if completed else None
-        found = call.store.check(reader, query, limit, completed=completed, outcome=outcome)
-    else:
-        found = call.store.query(query, limit)
+    found = coordination.new_mail(store, reader, limit, call.since)
+    if marks and found:
+        receipt = Ack("", reader, True, completed or None, outcome if completed else None)
+        # The lock of `mailbox check`: two callers with one name must not both get a message.
+        with store.location.lock(f"check-{short_hash(reader.key)}"):
+            found = coordination.new_mail(store, reader, limit, call.since)
+            found = store.ack([replace(receipt, message_id=message.id) for message in found])
     return _listed([caller.view(message, reader.name, states=marks) for message in found])
 
 

@@ -175,8 +175,7 @@ def _status(seat: Seat, fields: Fields) -> Result:
 
 
 def _send(seat: Seat, fields: Fields) -> Result:
-    for name in ("subject", "body"):
-        fields.nonblank(name)
+    fields.nonblank("body")
     draft = coordination.draft(seat.caller, seat.actor, fields)
     return {"message": seat.caller.view(seat.store.send(draft))}
 
