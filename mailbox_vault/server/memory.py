@@ -7,8 +7,9 @@ from typing import Any
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import NotFoundError
 from mailbox_vault.core.location import Location
+from mailbox_vault.mail import glance
+from mailbox_vault.mail.addresses import Reader
 from mailbox_vault.memory.block import CHARS, LINES, compose
-from mailbox_vault.memory.block_parts import Item
 from mailbox_vault.memory.mailboxes import Mailbox
 from mailbox_vault.memory.recall import gather
 from mailbox_vault.memory.views import Finding
@@ -41,9 +42,7 @@ class Memory:
         agent, task = self._agent(fields, "read"), fields.maybe_text("task")
         lines = fields.maybe_integer("lines", 2, _MOST_LINES) or LINES
         chars = fields.maybe_integer("chars", 200, _MOST_CHARS) or CHARS
-        caller = self._caller
-        reads_mail = caller.can(f"mail.read.{'self' if caller.owns_mailbox(agent) else 'all'}")
-        if not caller.reader or (caller.can("memory.read.all") and reads_mail):
+        if self._caller.can("memory.read.all") and self._may_count_mail(agent):
             block = self._vault.load(agent, task, lines=lines, chars=chars)
         else:
             block = self._narrow_block(agent, task, lines, chars)
@@ -112,15 +111,22 @@ class Memory:
         self._caller.require(self._needed(verb, finding.agent))
         return finding
 
+    def _may_count_mail(self, agent: str) -> bool:
+        me = self._caller.reader
+        is_own = me and set(Reader(agent).addresses).issubset(me.addresses)
+        return self._caller.can(f"mail.read.{'self' if is_own else 'all'}")
+
     def _narrow_block(self, agent: str, task: str | None, lines: int, chars: int) -> str:
-        """With no word of mail, and no finding from a mailbox that the caller may not read."""
-
-        def readable(item: Item) -> bool:
-            return "(from " not in item.line or self._may("read", self._vault.show(item.id).agent)
-
-        material = gather(Mailbox(self._vault.location, agent), lines, task)
-        material.matches = list(filter(readable, material.matches))
-        material.newest = list(filter(readable, material.newest))
+        """The block without what the caller may not read."""
+        location = self._vault.location
+        material = gather(Mailbox(location, agent), lines, task)
+        # Corrections and matches may come from any mailbox, and a correction inherits a pin.
+        for items in (material.pins, material.matches, material.newest):
+            items[:] = [item for item in items if self._may("read", item.agent)]
+        if material.trouble and not self._caller.can("memory.read.all"):
+            material.trouble = "Could not read all of the vault. See: mailbox doctor"
+        if self._may_count_mail(agent):
+            material.mail = glance.waiting_line(location, agent)
         return compose(material, lines, chars).text
 
     def _changed(self, finding: Finding) -> Result:

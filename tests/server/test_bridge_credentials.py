@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from mailbox_vault.mail.credentials import CAPABILITIES
 from mailbox_vault.server.bridge.routes import ROUTES
 from tests.server.doors import NOTE, issue
+from tests.support import put
 
 UNSIGNED = {name: value for name, value in NOTE.items() if name != "from"}
 
@@ -68,6 +69,7 @@ def test_reads_cover_own_addresses_and_hide_other_readers_receipts(bridge_server
     assert "builder" not in service.subjects()
     auditor = issue(bridge_server, "qa", "mail.read.all", "mail.admin.receipts")
     assert len(auditor.subjects()) == 7
+    assert "auditor" in auditor.post("query", to="qa")["data"][1]["recipientState"]
     assert "all" not in auditor.subjects(unreadBy="auditor")
 
 
@@ -111,3 +113,33 @@ def test_memory_capabilities_stop_at_the_principals_own_mailbox(bridge_server, b
     writer = issue(bridge_server, "qa", "memory.write.all")
     writer.post("/memory/context", {"agent": "auditor"}, 403)
     assert "private" not in str(writer.post("/memory/retract", id=foreign.id))
+
+
+def test_a_block_holds_no_pin_or_file_name_from_a_mailbox_that_is_closed(
+    bridge_server, vault, root
+):
+    pinned = vault.write("scout", "Token TTL is 60", pin=True)
+    vault.write("auditor", "The private TTL", supersedes=pinned.id)
+    vault.write("scout", "Quotes (from memory) stay")
+    assert "(pinned) (from auditor)" in vault.load("scout")
+    me = issue(bridge_server, "scout", "memory.read.self")
+    block = me.post("/memory/load")["block"]
+    assert "Quotes (from memory) stay" in block
+    assert "private" not in block
+
+    [file] = (root / "auditor").glob("*_findings.md")
+    put(file, file.read_text().rpartition("---")[0][:-20])
+    assert "auditor/" in vault.load("scout")
+    block = me.post("/memory/load")["block"]
+    assert "Could not read" in block
+    assert "auditor" not in block
+
+
+def test_a_block_counts_only_mail_that_the_credential_may_read(bridge_server, bridge):
+    bridge.send(to="builder")
+    agent = issue(bridge_server, "builder@s1", "memory.read.self", "mail.read.self")
+    assert "1 unread" in agent.post("/memory/load")["block"]
+    service = issue(
+        bridge_server, "builder@s1", "memory.read.all", "mail.read.self", kind="service"
+    )
+    assert "unread" not in service.post("/memory/load")["block"]

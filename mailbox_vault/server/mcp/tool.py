@@ -18,12 +18,12 @@ from mailbox_vault.server.fields import Fields
 Schema = dict[str, Any]
 
 READ, WRITE, ADMIN = range(3)
-_OWN_MAIL = (
-    "mail.read.self",
-    "mail.send.directive",
-    "memory.read.all",
-    "memory.write.all",
-)
+_READING = ("mail.read.self", "memory.read.all")
+_GRANTED = {
+    READ: _READING,
+    WRITE: (*_READING, "mail.send.directive", "memory.write.all"),
+    ADMIN: CAPABILITIES,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ class Seat:
     name: str
     role: str | None
     tier: int
-    """Decides which tools there are. Within a tool, only `ADMIN` makes a difference."""
+    """Decides which tools there are, and what they may do."""
     started: datetime = field(default_factory=times.now)
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -48,8 +48,7 @@ class Seat:
 
     @cached_property
     def caller(self) -> Caller:
-        granted = CAPABILITIES if self.tier == ADMIN else _OWN_MAIL
-        return Caller(self.reader, granted, self.session, self.role)
+        return Caller(self.reader, _GRANTED[self.tier], self.session, self.role)
 
 
 @dataclass(frozen=True)
