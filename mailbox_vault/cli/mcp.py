@@ -36,8 +36,10 @@ class _HostStarted(Verb):
         rest = ["--help" if argument == "-h" else argument for argument in args]
         while rest:
             flag, equals, value = rest.pop(0).partition("=")
-            if not equals and not is_switch.get(flag) and rest and not rest[0].startswith("--"):
-                value = rest.pop(0)
+            follows = not equals and rest and not rest[0].startswith("--")
+            # After a switch too, or `--admin false` would grant what it means to refuse.
+            if follows and (not is_switch.get(flag) or rest[0].lower() in _SWITCH_VALUES):
+                equals, value = "=", rest.pop(0)
             if flag not in is_switch:
                 notice(f"ignoring {flag}, which is no option. See: mailbox mcp --help")
             elif is_switch[flag]:

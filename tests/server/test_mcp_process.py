@@ -160,6 +160,16 @@ def test_flags_are_read_as_wrongstack_reads_them(mailbox, project, tmp_path):
         assert fragment in stderr
 
 
+def test_a_switch_followed_by_false_grants_nothing(mailbox):
+    assert "(read-only" in piped(mailbox, [], "--admin", "false", "--writable", "0")[1]
+
+
+def test_a_client_that_gives_no_version_of_its_own_is_served(mailbox):
+    hello = request(1, "initialize", clientInfo={"name": "script"})
+    replies, _ = piped(mailbox, [hello, call(2, "mailbox_read", action="unread")])
+    assert ["result" in reply for reply in replies] == [True, True]
+
+
 def test_the_mail_tools_alone_default_to_the_name_workspace(mailbox, vault):
     send = call(1, "mail_send", to="builder", topic="hello", body="x")
     piped(mailbox, [send], "--tools=mail", "--writable=1")

@@ -42,7 +42,9 @@ def parse(data: bytes) -> types.JSONRPCMessage:
     if isinstance(message, types.JSONRPCNotification) and id is not None:
         raise MalformedError(types.INVALID_REQUEST, "Invalid request: an id is text or an integer.")
     if isinstance(message, types.JSONRPCRequest) and message.method == "initialize":
-        message.params = HANDSHAKE | (message.params or {})
+        message.params = params = HANDSHAKE | (message.params or {})
+        if isinstance(params["clientInfo"], dict):
+            params["clientInfo"] = HANDSHAKE["clientInfo"] | params["clientInfo"]
     return message
 
 
