@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from mailbox_vault.core import limits
-from mailbox_vault.core.errors import MailboxError, reason
+from mailbox_vault.core.errors import MailboxError, failure
 from mailbox_vault.core.location import Location
 from mailbox_vault.server.dashboard import mail_forms, mail_pages, memory_pages, team
 from mailbox_vault.server.dashboard.access import Gate
@@ -32,7 +32,7 @@ _PAGES: dict[str, View] = {
     "/ui/mail": mail_pages.threads,
     "/ui/mail/new": mail_pages.compose,
     "/ui/mail/{id}": mail_pages.thread,
-    "/ui/mail/{id}/attachments/{number:int}": mail_pages.attachment,
+    "/ui/mail/{id}/attachments/{number}": mail_pages.attachment,
 }
 _CHANGES: dict[str, View] = {
     "/ui/findings/{id}/pin": memory_pages.pin,
@@ -71,8 +71,7 @@ def _answer(view: View, visit: Visit) -> Response:
     except MailboxError as error:
         status, message = status_of(error), str(error)
     except OSError as error:
-        cause = f"cannot use {error.filename or 'the vault'}: {reason(error)}."
-        status, message = 500, f"{cause} `mailbox doctor` may say more."
+        status, message = 500, str(failure(error))
     title = "Not found" if status == 404 else "That did not work"
     return problem_page(status, title, message, draft=visit.field("body"))
 

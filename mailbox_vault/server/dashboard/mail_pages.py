@@ -74,10 +74,10 @@ def compose(visit: Visit, error: MailboxError | None = None) -> Response:
 
 
 def attachment(visit: Visit) -> Response:
-    files, number = visit.vault.mail.get(visit.part("id")).attachments, int(visit.part("number"))
-    if not 1 <= number <= len(files):
+    files = visit.vault.mail.get(visit.part("id")).attachments
+    numbered = {str(number): file for number, file in enumerate(files, 1)}
+    if not (file := numbered.get(visit.part("number"))):
         raise NotFoundError("this message has no such attachment. Its thread lists what it has.")
-    file = files[number - 1]
     if not os.path.isfile(file.path):
         raise NotFoundError(
             f"the vault's copy of {file.name} is gone. Ask for it to be sent again."

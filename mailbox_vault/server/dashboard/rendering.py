@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -39,7 +40,7 @@ def _age(time: datetime) -> str:
     passed = times.now() - time
     if abs(passed) < timedelta(minutes=1):
         return "just now"
-    return human_times.age(time) if passed > timedelta() else times.local_date(time)
+    return human_times.age(time) if passed > timedelta() else _moment(time).partition(" ")[0]
 
 
 def _ago(time: datetime) -> Markup:
@@ -49,7 +50,9 @@ def _ago(time: datetime) -> Markup:
 
 
 def _moment(time: datetime) -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M %Z}"
+    with suppress(OverflowError, OSError, ValueError):  # the last day of 9999 has no local time
+        time = time.astimezone()
+    return f"{time:%Y-%m-%d %H:%M %Z}"
 
 
 def _sentence(text: str) -> Markup:

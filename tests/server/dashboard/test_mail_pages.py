@@ -3,7 +3,9 @@
 import re
 import time
 
-from tests.server.dashboard.visiting import mail_of, text, walk
+from tests.server.dashboard.visiting import mail_of, signed_in, text, walk
+from tests.server.doors import Bridge
+from tests.server.serving import serving
 from tests.support import made_up_token
 
 
@@ -90,3 +92,10 @@ def test_what_the_vault_refuses_is_explained_and_not_sent(web, vault, tmp_path):
         assert "My words</textarea>" in answer.text and str(tmp_path) not in answer.text
     assert "The reply is empty" in web.post(f"/ui/mail/{asked.id}", data={"body": " "}).text
     assert [message.status for message in vault.mail.messages()] == ["open"]
+
+
+def test_mail_that_never_expires_opens_east_of_greenwich(project):
+    with serving(env={"TZ": "EAST-7"}) as served, signed_in(served) as web:
+        id = Bridge(served.http).send(ttlMs=2**53)["id"]
+        assert "expires 9999-12-31 23:59 UTC" in text(web, f"/ui/mail/{id}")
+        assert web.get(f"/ui/mail/{id}/attachments/{'9' * 5000}").status_code == 404
