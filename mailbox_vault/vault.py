@@ -6,13 +6,13 @@ import builtins
 import os
 from collections.abc import Callable
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from mailbox_vault.briefing import brief
 from mailbox_vault.core import names
-from mailbox_vault.core.errors import InvalidError, MailboxError, NewerFormatError
+from mailbox_vault.core.errors import InvalidError, MailboxError, NewerFormatError, failure
 from mailbox_vault.core.intake import accept_line
 from mailbox_vault.core.location import locate
 from mailbox_vault.mail import glance, health
@@ -32,6 +32,23 @@ if TYPE_CHECKING:
     from mailbox_vault.mail.api import Mail
 
 LATEST = 20
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _plain_errors(method: Callable[P, T]) -> Callable[P, T]:
+    """Callers are promised one kind of error, also when the system is what failed."""
+
+    @wraps(method)
+    def wrapper(*arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return method(*arguments, **options)
+        except BrokenPipeError:  # from a notice, not from the vault
+            raise
+        except OSError as error:
+            raise failure(error) from error
+
+    return wrapper
 
 
 class Vault:
@@ -67,6 +84,7 @@ class Vault:
 
         return Mail(self.location, self._caller, self._notify)
 
+    @_plain_errors
     def write(
         self,
         agent: str,
@@ -91,12 +109,14 @@ class Vault:
         )
         return self._present(record)
 
+    @_plain_errors
     def load(
         self, agent: str, task: str | None = None, *, lines: int = LINES, chars: int = CHARS
     ) -> str:
         """The block for the agent's spawn prompt."""
         return brief(self.location, agent, task, lines=lines, chars=chars).text
 
+    @_plain_errors
     def search(
         self,
         query: str,
@@ -119,22 +139,27 @@ class Vault:
         self._mention_problems(presenter.reader)
         return found
 
+    @_plain_errors
     def show(self, id: str) -> Finding:
         """One finding, withdrawn or not."""
         return self._present(self._look_up(id))
 
+    @_plain_errors
     def pin(self, id: str) -> Finding:
         """Keep a finding in its agent's block, however old it gets."""
         return self._rule(id, verdicts.pin)
 
+    @_plain_errors
     def unpin(self, id: str) -> Finding:
         return self._rule(id, verdicts.unpin)
 
+    @_plain_errors
     def retract(self, id: str, why: str = "") -> Finding:
         """Keep a wrong finding out of blocks and searches. It stays in its file."""
         why = accept_line(why, "the reason")
         return self._rule(id, lambda scribe, record, by: verdicts.retract(scribe, record, by, why))
 
+    @_plain_errors
     def list(self) -> builtins.list[Summary]:
         reader = Reader(self.location)
         mailboxes = all_mailboxes(self.location)
@@ -147,17 +172,20 @@ class Vault:
         self._mention_problems(reader)
         return rows
 
+    @_plain_errors
     def read(
         self, agent: str, *, since: datetime | None = None, limit: int | None = LATEST
     ) -> Contents:
         """Orders, context and the latest findings. `limit=None` alone gives all, withdrawn too."""
         return self._read([Mailbox(self.location, agent).require()], since, limit)[0]
 
+    @_plain_errors
     def read_all(
         self, *, since: datetime | None = None, limit: int | None = LATEST
     ) -> builtins.list[Contents]:
         return self._read(all_mailboxes(self.location), since, limit)
 
+    @_plain_errors
     def orders(
         self, agent: str, text: str | None = None, *, add: bool = False, redact: bool = False
     ) -> str:
@@ -168,10 +196,12 @@ class Vault:
             self._warn_of_cut_orders(document.agent)
         return document.text()
 
+    @_plain_errors
     def orders_history(self, agent: str) -> builtins.list[Version]:
         """Earlier orders, newest first."""
         return self._document(agent, ORDERS).history()
 
+    @_plain_errors
     def revert_orders(self, agent: str) -> str:
         """Undo the last change of the orders, and give them."""
         document = self._document(agent, ORDERS)
@@ -179,6 +209,7 @@ class Vault:
         self._warn_of_cut_orders(document.agent)
         return document.text()
 
+    @_plain_errors
     def context(self, agent: str, text: str | None = None, *, redact: bool = False) -> str:
         """The hand-off, after replacing it if `text` is given."""
         document = self._document(agent, CONTEXT)
@@ -186,10 +217,12 @@ class Vault:
             document.replace(text, redact=redact)
         return document.text()
 
+    @_plain_errors
     def context_history(self, agent: str) -> builtins.list[Version]:
         """Earlier hand-offs, newest first."""
         return self._document(agent, CONTEXT).history()
 
+    @_plain_errors
     def archive(self, agent: str, team: str | None = None) -> Path:
         """Mark the end of a session, and give the marker."""
         open_mail = glance.open_mail(self.location, agent)
@@ -198,14 +231,17 @@ class Vault:
         )
         return self.path / marker
 
+    @_plain_errors
     def clear(self, agent: str) -> Path:
         """Move a mailbox to a temporary folder, and give that. `restore` undoes it."""
         return Path(clearing.clear(self.location, agent))
 
+    @_plain_errors
     def restore(self, agent: str) -> builtins.list[Path]:
         """Bring back what `clear` or git took away, and give the files that gained something."""
         return [self.path / file for file in clearing.restore(self.location, agent, self._notify)]
 
+    @_plain_errors
     def doctor(self, *, fix: bool = False) -> builtins.list[Problem]:
         """What is wrong with the vault. `fix` makes the repairs that lose nothing."""
         from mailbox_vault.memory.doctor import checkup

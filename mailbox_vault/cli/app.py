@@ -12,7 +12,7 @@ from mailbox_vault import __version__
 from mailbox_vault.cli import doctor, documents, findings, mail, mailboxes, mcp, serve, setup
 from mailbox_vault.cli.output import notice, say
 from mailbox_vault.cli.verbs import Verb
-from mailbox_vault.core.errors import MailboxError, reason
+from mailbox_vault.core.errors import MailboxError, failure
 
 app = typer.Typer(
     help="Memory and mail for teams of coding agents. With no verb, lists the mailboxes.",
@@ -62,8 +62,7 @@ def run(arguments: list[str]) -> int:
         notice(str(error))
         return 1
     except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        notice(f"{where}{reason(error)}. Correct that and try again.")
+        notice(str(failure(error)))
         return 1
     return 0
 

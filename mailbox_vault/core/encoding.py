@@ -4,8 +4,13 @@ from __future__ import annotations
 
 import re
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 _WIDE_MARKS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 _WIDEST_MARKS = {b"\xff\xfe\0\0": "utf-32-le", b"\0\0\xfe\xff": "utf-32-be"}
+_NARROW_ENTRY = rb"\n## |\n---\r?\n"
 
 
 def decode(data: bytes, *, keep_line_ends: bool = False) -> str:
@@ -51,34 +56,53 @@ def _decode_mixed(data: bytes) -> str:
     big_endian = not marked and data[:1] == b"\0" and data[2:3] == b"\0"
     codec = marked or ("utf-16-be" if big_endian else "utf-16-le")
     newline = "\n".encode(codec)
-    parts, start, search_from = [], 0, 0
-    while (found := data.find(newline, search_from)) >= 0:
-        chunk = data[start : found + 2]
-        narrow = _narrow_head(chunk, in_wide_file=bool(marked) or big_endian)
-        if (len(chunk) - narrow) % 2 and len(chunk) < 1 << 16:
-            search_from = found + 1  # those two bytes belong to two other characters
-            continue
-        parts += [_decode_narrow(chunk[:narrow]), chunk[narrow:].decode(codec, "replace")]
-        start = search_from = found + 2
-    return "".join(parts) + _decode_tail(data[start:], codec, in_wide_file=bool(marked))
+    parts, done = [], 0
+    for start, end in [*_narrow_runs(data, newline), (len(data), len(data))]:
+        rest = data[done:start]
+        # A stray NUL does not make it UTF-16.
+        is_wide = marked or newline in rest or rest.count(b"\0") * 4 >= len(rest)
+        parts.append(rest.decode(codec, "replace") if is_wide else _decode_narrow(rest))
+        parts.append(_decode_narrow(data[start:end]))
+        done = end
+    return "".join(parts)
 
 
-def _narrow_head(chunk: bytes, *, in_wide_file: bool) -> int:
-    """How many bytes of whole 8-bit lines come before the chunk's one UTF-16 line."""
-    length = chunk.rfind(b"\n", 0, min(chunk.find(b"\0"), len(chunk) - 2)) + 1
-    if in_wide_file and not re.search(rb"[ -~]{4}\r?\n", chunk[:length]):
-        return 0
-    return length
+def _narrow_runs(data: bytes, newline: bytes) -> Iterator[tuple[int, int]]:
+    """Where 8-bit lines stand among UTF-16. They hold no NUL, but neither does Chinese or Thai."""
+    wide_start, wide_end = 0, -1
+    for stretch in re.finditer(rb"\A[^\0]+|[^\0]{3,}", data):
+        start, end = stretch.span()
+        start += newline == b"\0\n" == data[start - 1 : start + 1]
+        opens_file = start == 0 and not wide_codec(data)
+        opens_line = (start - wide_start) % 2 == 0 and data[start - 2 : start] == newline
+        entry = re.search(_NARROW_ENTRY, stretch[0])
+        if not opens_file and not opens_line:
+            if not entry:
+                continue
+            start = stretch.start() + entry.start()
+        if end < len(data):
+            if wide_end < end - 1:
+                found = data.find(newline, end - 1)
+                wide_end = found if found >= 0 else len(data)
+            next_begins_with_nul = wide_end == end - 1 and data[end - 2 : end] != b"\n\n"
+            if wide_end == len(data) and (opens_file or entry):
+                end = max(data.rfind(b"\n", start, end) + 1, start)
+            elif not (entry and next_begins_with_nul):
+                end = _last_line_end(data, start, end, wide_end)
+        if opens_file or entry or _is_plain_line(data[start:end], newline):
+            yield start, end
+            wide_start = end
 
 
-def _decode_tail(tail: bytes, codec: str, *, in_wide_file: bool) -> str:
-    if b"\0" not in tail:
-        appended_by_shell = tail.endswith(b"\n") and re.search(rb"[ -~]{3}", tail)
-        if not in_wide_file or (appended_by_shell and not wide_codec(tail)):
-            return _decode_narrow(tail)
-    elif not in_wide_file:
-        narrow = _narrow_head(tail + b"\0\0", in_wide_file=False)
-        if tail.count(b"\0", narrow) * 4 < len(tail) - narrow:
-            return _decode_narrow(tail)  # a stray NUL does not make it UTF-16
-        return _decode_narrow(tail[:narrow]) + tail[narrow:].decode(codec, "replace")
-    return tail.decode(codec, "replace")
+def _last_line_end(data: bytes, start: int, end: int, wide_end: int) -> int:
+    """A line feed's byte is also half of 上 and 😊. A true one leaves whole units after it."""
+    while (end := data.rfind(b"\n", start, end)) >= 0:
+        if end < wide_end and (wide_end - end) % 2:
+            return end + 1
+    return start
+
+
+def _is_plain_line(run: bytes, newline: bytes) -> bool:
+    """Whether a shell's `echo` explains these bytes better than UTF-16 does."""
+    has_text = newline == b"\n\0" and re.search(rb"[^\0-\x1f]{3}\r?\n", run)
+    return run.endswith(b"\n") and bool(len(run) % 2 or has_text)

@@ -32,6 +32,11 @@ def reason(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
 
 
+def failure(error: OSError) -> MailboxError:
+    where = f"{error.filename}: " if error.filename else ""
+    return MailboxError(f"{where}{reason(error)}. Correct that and try again.")
+
+
 def cannot_write(path: str, error: OSError) -> MailboxError:
     return MailboxError(
         f"cannot write {path}: {reason(error)}. What was stored before is unchanged; "

@@ -86,7 +86,8 @@ def write_atomically(path: str, content: str | bytes, mode: int | None = None) -
                 os.chmod(draft, mode)
             os.replace(draft, path)
         except BaseException:
-            os.unlink(draft)
+            if os.path.exists(draft):  # Ctrl-C may come just after the rename
+                os.unlink(draft)
             raise
     except OSError as error:
         raise cannot_write(path, error) from error

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from mailbox_vault.core.errors import InvalidError, MailboxError, reason
-from mailbox_vault.core.text import clip, one_line, well_formed
+from mailbox_vault.core.text import clip, normalized, one_line, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,11 +23,7 @@ _DEVICES = {"con", "prn", "aux", "nul", *(f"{d}{n}" for d in ("com", "lpt") for 
 
 def clean(name: str) -> str:
     """Trimmed and in NFC."""
-    if name.isascii():
-        return name.strip()
-    import unicodedata
-
-    return unicodedata.normalize("NFC", well_formed(name).strip())
+    return name.strip() if name.isascii() else normalized(well_formed(name).strip())
 
 
 def fold(name: str) -> str:
@@ -65,7 +61,7 @@ def agent_folders(root: str) -> list[str]:
     """The mailboxes of the vault at `root`, as their folders spell them."""
     try:
         with os.scandir(root) as entries:
-            folders = [entry.name for entry in entries if entry.is_dir()]
+            folders = [entry.name for entry in entries if _is_folder(entry)]
     except FileNotFoundError:
         return []
     except OSError as error:
@@ -73,6 +69,11 @@ def agent_folders(root: str) -> list[str]:
             f"cannot read {root}: {reason(error)}. Check its permissions."
         ) from error
     return sorted(filter(is_agent_folder, folders), key=lambda folder: (fold(folder), folder))
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    # `is_dir` raises for a link that loops or leads somewhere closed to us.
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
 
 
 def is_agent_folder(name: str) -> bool:

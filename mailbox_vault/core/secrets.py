@@ -29,10 +29,12 @@ _TOKENS = {
     "SendGrid key": r"SG\.[\w-]{22}\.[\w-]{43}",
     "DigitalOcean token": r"do[opr]_v1_[0-9a-f]{64}",
     "Groq key": r"gsk_[A-Za-z0-9]{48,}+",
-    "Telegram bot token": r"[0-9]{8,10}:AA[\w-]{33}",
+    "Telegram bot token": r"(?:bot)?[0-9]{8,10}:AA[\w-]{33}",
     "JWT": r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{10,}+",
 }
 _KINDS = list(_TOKENS)
+# What ends in a word's character and yet parts words: a colour, `\n`, `%3D`, `${A:-`, italics.
+_SEPARATOR = re.compile(r"\x1b\[[0-?]{0,64}[@-~]|\\[nrt]|%[0-9A-F]{2}|:-|(?<![\w.-])_")
 _TOKEN = re.compile(_START + "(?:" + "|".join(f"({p})" for p in _TOKENS.values()) + ")", re.ASCII)
 
 _KEY_HEAD = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -57,14 +59,22 @@ _ASSIGNMENT = re.compile(
 )
 
 _PLACEHOLDER = re.compile(
-    r"^[$%<{\[(*=&@~/\\]|^\.\.?/|\.\.\.|…|\*\*\*|xxx|example|placeholder|redacted|dummy|changeme"
+    r"^[%<{\[(*=&~/\\]|^[$@](?!\w++[!#*^])|^\.\.?/|\.\.\.|…|\*\*\*"
+    r"|xxx|example|placeholder|redacted|dummy|changeme"
     r"|change[_-]me|^(?:your|my|some|the|fake|test|sample)[_ -]?(?:db)?[_ -]?(?:pass|pw|secret|tok"
     r"|api|key|access)|^your|[_-]here$|^(?:pass(?:word|wd)?|pwd?|secret|token|value|none|null|nil"
     r"|true|false|yes|no|undefined|empty|unset|required|optional|hidden|masked|string|str)$",
     re.I,
 )
 _VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++")
-_CODE = re.compile(r"[A-Za-z_][\w.:>-]*+[(\[].*|[A-Za-z_]++(?:(?:\.|::|->|_)[A-Za-z_]++)++")
+_CODE = re.compile(r"[A-Za-z_][\w.:>-]*+[(\[].*|[A-Za-z_]++(?:(?:\.|::|->)[A-Za-z_]++)++")
+_ARGUMENT = re.compile(r"[a-z_]{0,40}(?:password|passwd|pwd?)[0-9]?[,)]")
+# What is said about passwords: where, how long, how hashed, since when.
+_REMARK = re.compile(
+    r"https?://.*|[\w./-]+\.(?:py|[jt]sx?|go|rs|rb|java|php|md|ya?ml|toml|json|sh|env)[:0-9-]*"
+    r"|v?\d{1,4}(?:[.:-]\d{1,4})+[a-z%]{0,2}|\d{1,4}(?:m?s|%)|#\d+|[a-z_]+=\d+|\w+\|None"
+    r"|(?:(?:[bs]crypt|argon2i?d?|pbkdf2|sha-?(?:1|256|512)|md5)/?)+"
+)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 
 
@@ -105,7 +115,7 @@ def guard(text: str, what: str, *, redact: bool = False) -> str:
 
 
 def _candidates(text: str) -> Iterator[Secret]:
-    for match in _TOKEN.finditer(text):
+    for match in _TOKEN.finditer(_SEPARATOR.sub(lambda found: " " * len(found[0]), text)):
         if len(set(match[0][-16:])) > 4 and "EXAMPLE" not in match[0]:
             yield Secret(*match.span(), _KINDS[(match.lastindex or 1) - 1])
     for match in _PRIVATE_KEY.finditer(text):
@@ -127,10 +137,14 @@ def _assigned_secret(match: re.Match[str]) -> Secret | None:
     if len(value) < 4 or _stands_for_a_value(value) or (group == "bare" and _CODE.fullmatch(value)):
         return None
     start = match.start(group)
+    if group == "bare" and _ARGUMENT.match(match.string, start):
+        return None
     if "pass" not in match["name"].lower() and match["name"].lower() != "pwd":
         # `token` and `key` name many things that are no secret, so the value has to look like one.
         is_key = len(value) >= 16 and _looks_random(value) and not _UUID.fullmatch(value)
         return Secret(start, start + len(value), "API key or token") if is_key else None
+    if match["sign"] != "=" and _REMARK.fullmatch(value):
+        return None
     # `password: see the wiki` is prose and `password = given` is code; `password=given` is not.
     literal = match["sign"] == "=" or (match["quote"] and value == value.strip())
     has_mixed_characters = value.isascii() and not re.fullmatch(r"[A-Za-z -]+", value)

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import re
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
 # Whole terminal sequences first, so that no `[31m` is left behind, then single controls
 # and the overrides that make a terminal show text in another order.
 _CONTROLS = (
     r"\x1b\[[0-?]{0,64}[ -/]{0,8}[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"
-    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
 )
 
 
@@ -19,13 +23,18 @@ def well_formed(text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
-        from mailbox_vault.core.encoding import decode
-
-        try:
-            return decode(text.encode("utf-8", "surrogateescape"), keep_line_ends=True)
-        except UnicodeEncodeError:
-            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        return re.sub("[\ud800-\udfff]+", _read_again, text)
     return text
+
+
+def _read_again(bad: re.Match[str]) -> str:
+    from mailbox_vault.core.encoding import decode
+
+    try:
+        return decode(bad[0].encode("utf-8", "surrogateescape"))
+    except UnicodeEncodeError:
+        return "\ufffd" * len(bad[0])
 
 
 def printable(text: str) -> str:
@@ -38,6 +47,14 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """Printable text with each run of white space, line breaks included, as one space."""
     return " ".join(printable(text).split())
+
+
+def normalized(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
+    """Piece by piece, because Unicode takes quadratic time to sort a long run of accents."""
+    import unicodedata
+
+    pieces = [text] if len(text) <= 500 else re.findall(r"(?s).{1,500}\S{0,100}", text)
+    return "".join(unicodedata.normalize(form, piece) for piece in pieces)
 
 
 def units(text: str) -> int:

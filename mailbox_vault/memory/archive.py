@@ -47,7 +47,7 @@ def archive(
             marker = _new_marker(mailbox, now)
         written = _written_since(mailbox, reader, markers)
         written += [listed[0] for listed in _listed(reader.text(marker))]
-        text = f"# Session End — {mailbox.name}\n\n**Team**: {team}\n"
+        text = f"# Session End — {one_line(mailbox.name)}\n\n**Team**: {team}\n"
         text += f"**Archived**: {times.stamp(now)}\n"
         for heading, lines in ((_WRITTEN, written), ("## Mail left open", _bullets(open_mail))):
             text += "\n".join(["", heading, "", *lines, ""]) if lines else ""

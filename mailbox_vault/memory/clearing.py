@@ -8,7 +8,7 @@ import tempfile
 from itertools import count
 
 from mailbox_vault.core import names, times
-from mailbox_vault.core.errors import NotFoundError, cannot_write
+from mailbox_vault.core.errors import MailboxError, NotFoundError, cannot_write
 from mailbox_vault.core.files import sync_folder
 from mailbox_vault.core.location import Location
 from mailbox_vault.memory import copies
@@ -21,20 +21,26 @@ def clear(location: Location, agent: str) -> str:
     """Move the mailbox to a private temporary folder, and give that folder's path."""
     Mailbox(location, agent).require()
     with writing(location):
-        folder = Mailbox(location, agent).require().name
-        path, now = location.path(folder), times.now()
-        target = _private_folder(f"mailbox-{folder}-{now.astimezone():%Y%m%d_%H%M%S}")
-        copies.set_aside(location, folder, now)
-        if os.path.islink(path):
-            shutil.copytree(path, target, symlinks=True, dirs_exist_ok=True)
-            os.chmod(target, 0o700)
-            os.unlink(path)
-        else:
-            for name in os.listdir(path):
-                shutil.move(os.path.join(path, name), os.path.join(target, name))
-            os.rmdir(path)
+        mailbox, now = Mailbox(location, agent).require(), times.now()
+        target = _private_folder(f"mailbox-{mailbox.name}-{now.astimezone():%Y%m%d_%H%M%S}")
+        for folder in mailbox.folders:
+            copies.set_aside(location, folder, now)
+            is_twin = folder != mailbox.name
+            _move(location.path(folder), os.path.join(target, folder) if is_twin else target)
         sync_folder(location.root)
     return target
+
+
+def _move(path: str, target: str) -> None:
+    os.makedirs(target, exist_ok=True)
+    if os.path.islink(path):
+        shutil.copytree(path, target, symlinks=True, dirs_exist_ok=True)
+        os.chmod(target, 0o700)
+        os.unlink(path)
+    else:
+        for name in os.listdir(path):
+            shutil.move(os.path.join(path, name), os.path.join(target, name))
+        os.rmdir(path)
 
 
 def _private_folder(name: str) -> str:
@@ -65,8 +71,12 @@ def restore(location: Location, agent: str, notify: Notify) -> list[str]:
         )
     with writing(location, notify) as scribe:
         recovery = Recovery(location, scribe)
-        for file, path in _copies_for(location, agent):
-            recovery.take(file, path)
+        recovery.take_all(_copies_for(location, agent))
+    if recovery.failures:
+        raise MailboxError(
+            f"could not restore {', '.join(recovery.failures[:5])}. All else is back; "
+            "correct that and restore again."
+        )
     return list(recovery.gains)
 
 

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     Hunk = tuple[list[str], list[str]]
 
 _MOST_NESTED = 4
+_EDGES = ("<<<<<<<", ">>>>>>>")
+_MIDDLE = "======="
 
 
 def sides(text: str, depth: int = _MOST_NESTED) -> list[str]:
@@ -23,6 +25,16 @@ def sides(text: str, depth: int = _MOST_NESTED) -> list[str]:
         lines = (line for p in parts for line in ([p] if isinstance(p, str) else p[side]))
         found += sides("\n".join(lines), depth - 1)
     return found
+
+
+def is_nested(text: str) -> bool:
+    """Whether a merge has met the markers of an earlier one, and so may have cut them up."""
+    marks = "".join(line[0] for line in text.split("\n") if line[:8].rstrip() in _EDGES)
+    return "<<" in marks or ">>" in marks
+
+
+def has_markers(text: str) -> bool:
+    return any(line[:8].rstrip() in (*_EDGES, _MIDDLE) for line in text.split("\n"))
 
 
 def split_conflicts(text: str) -> list[str | Hunk]:
@@ -61,9 +73,16 @@ def _find_hunks(lines: list[str]) -> dict[int, tuple[int, int, int]]:
             continue
         elif mark == "|||||||" and not unclosed[-1][1]:
             unclosed[-1][1] = number
-        elif line.rstrip() == "=======" and not unclosed[-1][2]:
-            unclosed[-1][1:] = unclosed[-1][1] or number, number
+        elif line.rstrip() == _MIDDLE:
+            # It may also be the underline of a title such as `Summary`.
+            middle = unclosed[-1][2]
+            if not middle or (_is_underline(lines, middle) and not _is_underline(lines, number)):
+                unclosed[-1][2] = number
         elif mark == ">>>>>>>" and unclosed[-1][2]:
             start, base, middle = unclosed.pop()
-            hunks[start] = (base, middle, number)
+            hunks[start] = (min(base or middle, middle), middle, number)
     return hunks
+
+
+def _is_underline(lines: list[str], number: int) -> bool:
+    return len(title := lines[number - 1].rstrip()) == len(_MIDDLE) and title[0].isupper()

@@ -52,8 +52,11 @@ def generations(location: Location) -> list[str]:
 
 def cleared_agents(location: Location) -> set[str]:
     """The folded names of those whose mailbox has been cleared at some time."""
-    cleared = (path for path in generations(location) if os.path.basename(path) != CURRENT)
-    return {fold(folder) for path in cleared for folder in os.listdir(path)}
+    try:
+        cleared = (path for path in generations(location) if os.path.basename(path) != CURRENT)
+        return {fold(folder) for path in cleared for folder in os.listdir(path)}
+    except OSError:
+        return set()
 
 
 def copied_files(generation: str) -> Iterator[tuple[str, str]]:

@@ -28,9 +28,15 @@ def render_entry(subject: str, time: datetime, body: str, fields: dict[str, Any]
     """The text to append to a file of entries. Empty fields are left out."""
     stored = _escape(body)
     known = {"v": VERSION, **{k: v for k, v in fields.items() if v}, "chars": len(stored.strip())}
-    data = json.dumps(known, ensure_ascii=False, separators=(",", ":"))
+    data = json_line(known, compact=True)
     data = data.replace(">", "\\u003e").replace("--", "-\\u002d")
     return f"\n## {subject}\n**Time**: {stamp(time)}\n{FIELDS_MARK}{data} -->\n\n{stored}\n\n---\n"
+
+
+def json_line(value: object, *, compact: bool = False) -> str:
+    """JSON that reads back the same, even if it names a file or branch that is not Unicode."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":") if compact else None)
+    return re.sub("[\ud800-\udfff\ufeff]", lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def read_fields(line: str) -> dict[str, Any]:

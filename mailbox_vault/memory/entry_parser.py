@@ -22,9 +22,11 @@ if TYPE_CHECKING:
 TORN = "an entry was cut short"
 NEWER = "an entry is in a newer format; upgrade mailbox-vault"
 UNSURE = "may be cut short"
+TANGLED = "may be mixed up by a merge"
 
 _TIME_LABEL = "**Time**: "
 _ANY_DAY = "2000-01-01"
+_MOST_TYPED = 10
 _TIME_LINE = r"(?i)[-*_ \t]{0,8}(time|timestamp|date|when)[*_ ]{0,3}[:：][*_ \t]{0,8}(.*)"
 # Without a Time line these head a part of the entry above, whose subject they need.
 _PARTS = (
@@ -36,12 +38,13 @@ _PARTS = (
 class Entry:
     """One entry as it stands in a file."""
 
-    __slots__ = ("body", "fields", "flaw", "lines", "ours", "subject", "time_text")
+    __slots__ = ("as_written", "body", "fields", "flaw", "lines", "ours", "subject", "time_text")
 
     def __init__(self, subject: str) -> None:
         self.subject = subject
         self.time_text: str | None = None
         self.ours = False
+        self.as_written = False
         self.fields: dict[str, Any] = {}
         self.body = ""
         self.flaw: str | None = None
@@ -83,6 +86,7 @@ def _find_starts(lines: list[str]) -> list[tuple[int, int, Entry]]:
     starts: list[tuple[int, int, Entry]] = []
     above: Entry | None = None
     fence, after_rule, seen_rule = "", False, False
+    by_script = may_close = False
     last_fence = max(
         (n for n, line in enumerate(lines) if "```" in line or "~~~" in line), default=0
     )
@@ -95,15 +99,19 @@ def _find_starts(lines: list[str]) -> list[tuple[int, int, Entry]]:
                 begins = after_rule or not fence
             else:
                 spaced = line[2:3].isspace()
-                begins = spaced and not fence and _stands_alone(entry, above, after_rule, seen_rule)
+                begins = spaced and not fence and _stands_alone(entry, above, may_close, seen_rule)
             if begins:
                 starts.append((number, body_start, entry))
                 above, fence, seen_rule = entry, "", False
+                head = lines[number + 1 : number + 3]
+                by_script = head[1:] == [""] and head[0].startswith(_TIME_LABEL)
         elif (fence or number < last_fence) and (seen_rule or not (above and above.ours)):
             fence = fence_after(line, fence)
         if line and not line.isspace():
             after_rule = is_rule(line)
             seen_rule |= after_rule
+            # The script puts a blank line before its own rule, so any other is the body's.
+            may_close = after_rule and not (by_script and lines[number - 1].strip())
     return starts
 
 
@@ -128,18 +136,41 @@ def _read_head(lines: list[str], start: int) -> tuple[Entry, int]:
     entry = Entry(lines[start][2:].strip())
     end = start + 1
     at, line = _next_line(lines, end)
-    if line.startswith(_TIME_LABEL):
-        entry.time_text = line[len(_TIME_LABEL) :].strip()
-    elif ":" in line[:24] or "：" in line[:24]:
-        match = re.match(_TIME_LINE, line[:200])
-        if match and parse_time(match[2], day=_ANY_DAY):
-            entry.time_text = match[2].strip("*_` \t")
+    entry.time_text = _time_text(line)
     if entry.time_text is not None:
         end = at + 1
         at, line = _next_line(lines, end)
-    if line.startswith(FIELDS_MARK):
-        entry.ours, entry.fields, end = True, read_fields(line), at + 1
-    return entry, end
+    if not line.startswith(FIELDS_MARK):
+        at = _mark_below(lines, end)
+        if not at:
+            return entry, end
+        for line in lines[end:at]:
+            if entry.time_text is None and line.startswith(_TIME_LABEL):
+                entry.time_text = _time_text(line)
+            else:
+                entry.body += line + "\n"
+    entry.ours, entry.fields = True, read_fields(lines[at])
+    return entry, at + 1
+
+
+def _time_text(line: str) -> str | None:
+    if line.startswith(_TIME_LABEL):
+        return line[len(_TIME_LABEL) :].strip()
+    if ":" in line[:24] or "：" in line[:24]:
+        match = re.match(_TIME_LINE, line[:200])
+        if match and parse_time(match[2], day=_ANY_DAY):
+            return match[2].strip("*_` \t")
+    return None
+
+
+def _mark_below(lines: list[str], start: int) -> int:
+    """Where our comment is, if somebody has typed lines into the head above it; else 0."""
+    for number, line in enumerate(lines[start : start + _MOST_TYPED], start):
+        if line.startswith(FIELDS_MARK):
+            return number
+        if not line.strip() or line.startswith("##") or is_rule(line):
+            break
+    return 0
 
 
 def _next_line(lines: list[str], start: int) -> tuple[int, str]:
@@ -155,8 +186,8 @@ def _read_our_body(entry: Entry, lines: list[str]) -> int:
     length = entry.fields.get("chars")
     rules = [number for number, line in enumerate(lines) if is_rule(line)]
     if rules:
-        as_written = len("\n".join(lines[: rules[0]]).strip()) == length
-        end = rules[0] if as_written else rules[-1]
+        entry.as_written = len("\n".join(lines[: rules[0]]).strip()) == length
+        end = rules[0] if entry.as_written else rules[-1]
         inner = lines[:end]
         first = 1 if inner and not inner[0].strip() else 0
         last = -1 if inner and not inner[-1].strip() else None
@@ -168,7 +199,7 @@ def _read_our_body(entry: Entry, lines: list[str]) -> int:
             entry.flaw = TORN
         elif not stored.strip()[length:].strip("-\n"):
             stored = stored[: len(stored) - len(stored.lstrip()) + length]
-    entry.body = unescape(stored)
+    entry.body += unescape(stored)
     if is_newer(entry.fields):
         entry.flaw, used = NEWER, len(lines)
     return used
@@ -194,11 +225,14 @@ def _read_other_body(entry: Entry, lines: list[str]) -> int:
 
 def _read_top(lines: list[str]) -> tuple[str, list[Entry]]:
     _, rest = split_front_matter(lines)
-    for skipped, line in enumerate(rest):
-        is_comment = line.startswith("<!--") and line.rstrip().endswith("-->")
-        is_title = heading(line)[0] == 1 or "".join(rest[skipped + 1 : skipped + 2])[:3] == "==="
-        if has_words(line) and not is_title and not is_comment:
-            return "\n".join(lines[: len(lines) - len(rest) + skipped]), _stray_note(rest[skipped:])
+    title = None
+    for number, line in enumerate(rest):
+        if heading(line)[0] == 1 or "".join(rest[number + 1 : number + 2])[:3] == "===":
+            title = number
+        elif has_words(line) and not (line.startswith("<!--") and line.rstrip().endswith("-->")):
+            # Text under a title needs it: it may say `Do not run`.
+            first = number if title is None else title
+            return "\n".join(lines[: len(lines) - len(rest) + first]), _stray_note(rest[first:])
     return "\n".join(lines), []
 
 

@@ -35,6 +35,7 @@ class Ledger:
         self.marks = {x["id"]: x for x in self.lines if x["op"] in (PIN, UNPIN)}
         self.withdrawals = {x["id"]: x for x in self.lines if x["op"] in (RETRACT, SUPERSEDE)}
         self._break_circles()
+        self._followed: dict[str, tuple[Line, float]] = {}
         self.pins = self._find_pins()
         """For each pinned id, newest pin first: its file, then those of what it corrects."""
 
@@ -42,15 +43,8 @@ class Ledger:
         """The finding itself, the correction that has taken its place, or None if retracted."""
         if record.id not in self.withdrawals:
             return record
-        end = self.follow(record.id, record.file)
-        return self._reader.find(*end) if end else None
-
-    def follow(self, id: str, file: str) -> tuple[str, str] | None:
-        while line := self.withdrawals.get(id):
-            if line["op"] == RETRACT:
-                return None
-            id, file = line["with"], line["with_file"]
-        return id, file
+        end = self._follow(record.id)[0]
+        return self._reader.find(end["with"], end["with_file"]) if end["op"] == SUPERSEDE else None
 
     def about(self, id: str) -> list[Line]:
         """The lines that name this finding, as their target or as its correction."""
@@ -86,15 +80,37 @@ class Ledger:
                 circle = list(path.values())[list(path).index(id) :]
                 self.withdrawals.pop(max(circle, key=_when)["with"], None)
 
+    def _follow(self, id: str) -> tuple[Line, float]:
+        """The line that ends a withdrawn finding's story, and when a correction was last unpinned.
+
+        Remembered, because a status that is corrected daily makes a chain of thousands.
+        """
+        chain, at = [], id
+        while at not in self._followed and (line := self.withdrawals.get(at)):
+            chain.append(line)
+            if line["op"] == RETRACT:
+                break
+            at = line["with"]
+        for line in reversed(chain):
+            right = line["with"] if line["op"] == SUPERSEDE else None
+            end, unpinned = self._followed.get(right, (line, -1.0)) if right else (line, -1.0)
+            if right and (mark := self.marks.get(right)) and mark["op"] == UNPIN:
+                unpinned = max(unpinned, _when(mark))
+            self._followed[line["id"]] = end, unpinned
+        return self._followed[id]
+
     def _find_pins(self) -> dict[str, list[str]]:
         pins: dict[str, list[str]] = {}
         for line in reversed(self.lines):
-            if line["op"] != PIN or self.marks[line["id"]] is not line:
+            id, file = line["id"], line["file"]
+            if line["op"] != PIN or self.marks[id] is not line:
                 continue
-            if end := self.follow(line["id"], line["file"]):
-                own = self.marks.get(end[0], line)
-                if own["op"] == PIN or _when(own) < _when(line):
-                    pins.setdefault(end[0], [end[1]]).append(line["file"])
+            if id in self.withdrawals:
+                end, unpinned = self._follow(id)
+                if end["op"] == RETRACT or unpinned >= _when(line):
+                    continue
+                id, file = end["with"], end["with_file"]
+            pins.setdefault(id, [file]).append(line["file"])
         return pins
 
 

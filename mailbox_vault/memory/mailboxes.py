@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from mailbox_vault.core import names
-from mailbox_vault.core.errors import NotFoundError
+from mailbox_vault.core.errors import NotFoundError, reason
 from mailbox_vault.core.text import clip, one_line
 
 TYPE_CHECKING = False
@@ -44,22 +44,28 @@ class Mailbox:
         files = [f"{folder}/{name}" for folder in self.folders or [names.check_new(self.name)]]
         return next((f for f in files if os.path.lexists(self.location.path(f))), files[0])
 
-    def listings(self) -> list[tuple[str, list[str]]]:
-        """Each folder that may hold findings, with the names in it."""
+    def listings(self, problems: dict[str, str]) -> list[tuple[str, list[str]]]:
+        """Each folder that may hold findings, with the names in it. Notes the unreadable ones."""
         found = []
-        for folder in self.folders:
-            inside = os.listdir(self.location.path(folder))
+        folders = list(self.folders)
+        for folder in folders:
+            try:
+                inside = os.listdir(self.location.path(folder))
+            except OSError as error:
+                problems[f"{folder}/"] = reason(error)
+                continue
             found.append((folder, inside))
-            for name in [n for n in inside if n[0] == "t" and n.endswith("-archive")]:
-                path = self.location.path(folder, name)
-                if name.startswith("team-") and os.path.isdir(path):
-                    found.append((f"{folder}/{name}", os.listdir(path)))
+            if "/" not in folder:
+                teams = [n for n in inside if n[:5] == "team-" and n.endswith("-archive")]
+                below = (f"{folder}/{name}" for name in teams)
+                folders += [path for path in below if os.path.isdir(self.location.path(path))]
         return found
 
     def files(self) -> list[str]:
+        """Those of every folder that can be read."""
         return sorted(
             f"{folder}/{name}"
-            for folder, inside in self.listings()
+            for folder, inside in self.listings({})
             for name in inside
             if name[0] != "." and not name.endswith("-archive")
         )

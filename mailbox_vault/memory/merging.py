@@ -6,8 +6,10 @@ from mailbox_vault.core.encoding import decode
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import read_bytes, write_atomically
 from mailbox_vault.memory.conflicts import sides
-from mailbox_vault.memory.entry_parser import Entry, split_entries
+from mailbox_vault.memory.entry_parser import TANGLED, Entry, split_entries
 from mailbox_vault.memory.records import entries_in
+
+_BY_HAND = "these files cannot be merged entry by entry. Merge them by hand."
 
 
 def merge_files(base: str, ours: str, theirs: str) -> None:
@@ -18,17 +20,21 @@ def merge_files(base: str, ours: str, theirs: str) -> None:
 def merge(base: str, ours: str, theirs: str) -> str:
     """Both sides' entries. Where both changed one, both versions are kept."""
     before, left, right = _entries(base), _entries(ours), _entries(theirs)
-    # A deletion or an edit on one side holds, since that is how a secret gets scrubbed.
+    if any(entry.flaw == TANGLED for entry in (*left.values(), *right.values())):
+        raise MailboxError(_BY_HAND)
+    # An edited entry keeps its place.
+    edits = {_head(entry): key for key, entry in reversed(right.items()) if key not in before}
     entries: list[Entry] = []
+    # A deletion or an edit on one side holds, since that is how a secret gets scrubbed.
     for key, entry in left.items():
         if key in right or key not in before:
             entries.append(entry)
-        elif (edited := _edited(entry, right, before)) and edited not in left:
+        elif (edited := edits.pop(_head(entry), None)) and edited not in left:
             entries.append(right.pop(edited))
     entries += [entry for key, entry in right.items() if key not in left and key not in before]
     merged = assemble(_top(base, ours, theirs), entries)
     if merged is None:
-        raise MailboxError("these files cannot be merged entry by entry. Merge them by hand.")
+        raise MailboxError(_BY_HAND)
     return merged
 
 
@@ -47,15 +53,8 @@ def _reading(entry: Entry) -> tuple[object, ...]:
     return entry.subject, entry.time_text, entry.body, repr(entry.fields), entry.is_readable()
 
 
-def _edited(entry: Entry, side: dict[str, Entry], before: dict[str, Entry]) -> str | None:
-    """The key of that side's new version of the entry, which should keep its place."""
-    for key, other in side.items():
-        if key not in before and (other.subject, other.time_text) == (
-            entry.subject,
-            entry.time_text,
-        ):
-            return key
-    return None
+def _head(entry: Entry) -> tuple[str, str | None]:
+    return entry.subject, entry.time_text
 
 
 def _top(*texts: str) -> str:

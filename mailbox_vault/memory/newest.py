@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import insort
 from datetime import timedelta
 
-from mailbox_vault.core.errors import reason
 from mailbox_vault.core.times import stamp
 from mailbox_vault.memory.mailboxes import holds_findings
 from mailbox_vault.memory.records import Record
@@ -25,14 +24,9 @@ _ALWAYS_READ = 10
 
 def newest_first(mailbox: Mailbox, reader: Reader) -> Iterator[Record]:
     """Every finding in the mailbox, withdrawn or not. Files are read as they are needed."""
-    try:
-        listings = mailbox.listings()
-    except OSError as error:
-        reader.problems[f"{mailbox.name}/"] = reason(error)
-        return
     waiting: list[Record] = []
     dated: list[str] = []
-    for folder, inside in listings:
+    for folder, inside in mailbox.listings(reader.problems):
         # A rough test, because it is made on every name of ten years.
         undated = {name for name in inside if not "1970-" < name < "2100-" or name[4:5] != "-"}
         for name in filter(holds_findings, undated):

@@ -104,7 +104,7 @@ def _rules(lines: list[str]) -> list[list[str]]:
     for line in lines:
         text = one_line(line)
         was_code, fence = bool(fence), fence_after(line, fence)
-        if not has_words(text) or is_bare_fence(text):
+        if not (text if was_code else has_words(text)) or is_bare_fence(text):
             after_blank = not text
             continue
         if was_code or text[:3] in ("```", "~~~"):

@@ -6,6 +6,7 @@ import os
 
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.text import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 MOST_FILES = 8
 _LARGEST_FILE = 1 << 20
 _GONE = "gone"
+_LONGEST_NAMES = 60
 
 
 def fingerprint(repo: Repo, file: str) -> str | None:
@@ -71,4 +73,9 @@ class Labeller:
 
 
 def _some(files: list[str]) -> str:
-    return ", ".join(files) if len(files) <= 2 else f"{files[0]} and {len(files) - 1} more"
+    """Short enough that a block's line keeps the words that follow."""
+    for named in (files, [file.rpartition("/")[2] for file in files]):
+        text = ", ".join(named) if len(named) <= 2 else f"{named[0]} and {len(named) - 1} more"
+        if len(text) <= _LONGEST_NAMES:
+            break
+    return clip(text, _LONGEST_NAMES)

@@ -16,7 +16,7 @@ def summary(mailbox: Mailbox, reader: Reader, unread: int) -> Summary:
     newest = next(newest_first(mailbox, reader), None)
     return Summary(
         agent=mailbox.name,
-        files=_count_files(mailbox),
+        files=len(mailbox.files()),
         orders=bool(reader.document(mailbox, ORDERS)),
         last=newest.day if newest else None,
         unread=unread,
@@ -42,12 +42,5 @@ def contents(
         context=reader.document(mailbox, CONTEXT),
         findings=findings,
         more=next(standing, None) is not None,
-        files=_count_files(mailbox),
+        files=len(mailbox.files()),
     )
-
-
-def _count_files(mailbox: Mailbox) -> int:
-    try:
-        return len(mailbox.files())
-    except OSError:
-        return 0  # the reader has noted why

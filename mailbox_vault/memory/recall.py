@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from mailbox_vault.core.names import fold
 from mailbox_vault.core.text import clip
 from mailbox_vault.memory.block import LINES, Material, compose
 from mailbox_vault.memory.block_parts import Item
 from mailbox_vault.memory.ledger import Ledger
-from mailbox_vault.memory.mailboxes import CONTEXT, ORDERS
+from mailbox_vault.memory.mailboxes import CONTEXT, ORDERS, agent_of
 from mailbox_vault.memory.newest import newest_first
 from mailbox_vault.memory.provenance import Labeller
 from mailbox_vault.memory.records import Reader
@@ -44,7 +45,7 @@ class _Recall:
         self.ledger = Ledger(self.reader)
         self.labeller = Labeller(mailbox.location.work)
         self.taken: set[tuple[str, str]] = set()
-        self.runs: set[str] = set()
+        self.corrected: set[str] = set()
 
     def material(self, task: str | None, patience: float | None) -> Material:
         material = Material(self.mailbox.name)
@@ -55,29 +56,47 @@ class _Recall:
         if task and task.strip():
             material.matches = self._matches(task, patience)
         material.newest, material.has_older = self._newest()
+        material.matches = [item for item in material.matches if item.id not in self.corrected]
         material.trouble = self._trouble()
         return material
 
     def _pins(self) -> list[Item]:
         pins = self.ledger.pins.items()
         own = ((id, files[0]) for id, files in pins if any(map(self.mailbox.owns, files)))
-        records = filter(None, (self.reader.find(id, file) for id, file in own))
-        return [self._item(record) for record in records if self._take(record)]
+        items = []
+        for id, file in own:
+            if not (record := self.reader.find(id, file)):
+                self._miss_pin(file)
+            elif self._take(record):
+                items.append(self._item(record))
+        return items
+
+    def _miss_pin(self, file: str) -> None:
+        from mailbox_vault.memory.copies import cleared_agents
+
+        if fold(agent_of(file)) not in cleared_agents(self.mailbox.location):
+            self.reader.problems.setdefault(file, "a pinned finding is not there")
 
     def _matches(self, task: str, patience: float | None) -> list[Item]:
         from mailbox_vault.memory.search.task import matches_for
 
         found = matches_for(task, self.mailbox, self.reader, self.ledger, self.lines // 3, patience)
-        return [self._item(record, passage) for record, passage in found if self._take(record)]
+        runs: set[str] = set()
+        taken = (match for match in found if _is_first(match[0], runs) and self._take(match[0]))
+        return [self._item(record, passage) for record, passage in taken]
 
     def _newest(self) -> tuple[list[Item], bool]:
         items: list[Item] = []
         written = passed_over = 0
+        runs: set[str] = set()
         for found in newest_first(self.mailbox, self.reader):
-            record = self.ledger.standing(found)
-            if record is not found:
-                self.runs.add(found.field("run") or "")  # its earlier drafts are no better
-            if not record or not self._take(record):
+            # A run shows its last report only, and none if that one was withdrawn.
+            is_last_of_run = _is_first(found, runs)
+            # A commit may hold a correction without the ledger that records it.
+            if (wrong := found.field("supersedes")) and not self.ledger.about(wrong):
+                self.corrected.add(wrong)
+            record = None if found.id in self.corrected else self.ledger.standing(found)
+            if not record or (record is found and not is_last_of_run) or not self._take(record):
                 continue
             if written >= self.lines or passed_over >= _MOST_PASSED_OVER:
                 return items, True
@@ -89,13 +108,11 @@ class _Recall:
         return items, passed_over > 0
 
     def _take(self, record: Record) -> bool:
-        """Each finding appears once, and each run with its last report only."""
-        key, run = (record.id, record.subject), record.field("run")
-        if key in self.taken or (run and run in self.runs and record.id not in self.ledger.pins):
-            return False
+        """Each finding appears once."""
+        key = record.id, record.subject
+        is_new = key not in self.taken
         self.taken.add(key)
-        self.runs.add(run or "")
-        return True
+        return is_new
 
     def _item(self, record: Record, passage: str | None = None) -> Item:
         pinned = record.id in self.ledger.pins
@@ -120,3 +137,11 @@ class _Recall:
             return None
         problems = "; ".join(f"{file} ({why})" for file, why in self.reader.problems.items())
         return f"Could not read all of {clip(problems, 250)}. See: mailbox doctor"
+
+
+def _is_first(record: Record, runs: set[str]) -> bool:
+    """Whether no report of its run has come by before."""
+    run = record.field("run") or ""
+    is_first = not run or run not in runs
+    runs.add(run)
+    return is_first

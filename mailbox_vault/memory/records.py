@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from datetime import UTC, datetime
 
 from mailbox_vault.core import names
@@ -11,8 +12,8 @@ from mailbox_vault.core.files import read_text
 from mailbox_vault.core.ids import is_short_hash, short_hash
 from mailbox_vault.core.text import one_line
 from mailbox_vault.core.times import local_date, parse_time, stamp
-from mailbox_vault.memory.conflicts import sides
-from mailbox_vault.memory.entry_parser import Entry, parse_entries
+from mailbox_vault.memory.conflicts import has_markers, is_nested, sides
+from mailbox_vault.memory.entry_parser import TANGLED, Entry, parse_entries
 from mailbox_vault.memory.mailboxes import agent_of, is_daily, starts_with_date
 from mailbox_vault.memory.markdown import flatten
 
@@ -75,11 +76,16 @@ class Reader:
         self._commit_times: dict[str, dict[str, datetime]] = {}
 
     def text(self, file: str) -> str:
+        path = self.location.path(file)
         try:
-            return read_text(self.location.path(file))
+            if not (text := read_text(path)) and os.path.islink(path):
+                os.stat(path)  # a link that leads nowhere is not an empty file
         except OSError as error:
             self.problems[file] = reason(error)
             return ""
+        except ValueError:
+            return ""  # a ledger line names what no file can be called
+        return text
 
     def document(self, mailbox: Mailbox, name: str) -> str:
         texts = (self.text(f"{folder}/{name}") for folder in mailbox.folders)
@@ -93,7 +99,7 @@ class Reader:
     def find(self, id: str, file: str) -> Record | None:
         """The finding that a ledger line or the index points to."""
         parts = file.replace("\\", "/").split("/")
-        if len(parts) < 2 or "\0" in file or any(part[:1] in ("", ".") for part in parts):
+        if len(parts) < 2 or any(part[:1] in ("", ".") for part in parts):
             return None
         if not os.path.exists(self.location.path(file)):
             spelled = names.agent_folders(self.location.root)
@@ -160,7 +166,7 @@ def identify(agent: str, day: str, text: str) -> dict[str, Entry]:
     """A file's entries by id, from both sides of any conflict. A repeat counts once."""
     found: dict[str, Entry] = {}
     folded = names.fold(agent)
-    for entry in (entry for side in sides(text) for entry in parse_entries(side)):
+    for entry in _entries_of_all_sides(text):
         id = entry.fields.get("id")
         if not isinstance(id, str) or not is_short_hash(id):
             time = parse_time(entry.time_text or "", day=day)
@@ -173,6 +179,28 @@ def identify(agent: str, day: str, text: str) -> dict[str, Entry]:
                 found[short_hash(id, "flawed")] = found.pop(id)
         found.setdefault(id, entry)
     return found
+
+
+def _entries_of_all_sides(text: str) -> list[Entry]:
+    versions = sides(text)
+    entries = [entry for side in versions for entry in parse_entries(side)]
+    if len(versions) == 1 or not is_nested(text):
+        return entries
+    readings = Counter((entry.subject, entry.time_text, entry.body) for entry in entries)
+    doubtful = [
+        entry
+        for entry in entries
+        if not entry.as_written
+        and readings[entry.subject, entry.time_text, entry.body] < len(versions)
+    ]
+    has_rivals = len({reading[:2] for reading in readings}) < len(readings)
+    is_misshapen = any(entry.ours or entry.time_text is None for entry in doubtful)
+    if has_rivals or is_misshapen or any(map(has_markers, versions)):
+        for entry in doubtful:
+            entry.flaw = entry.flaw or TANGLED
+    return [
+        entry for entry in entries if entry.ours or entry.body or not has_markers(entry.subject)
+    ]
 
 
 def entries_in(text: str) -> list[Entry]:

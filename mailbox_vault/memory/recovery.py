@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from mailbox_vault.core import files
 from mailbox_vault.core.encoding import decode
+from mailbox_vault.core.errors import reason
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import counted
+from mailbox_vault.core.times import parse_time
 from mailbox_vault.memory import copies
 from mailbox_vault.memory.documents import history_of, keep_version, replace_document, versions
 from mailbox_vault.memory.entry_parser import TORN, Entry
@@ -36,8 +40,18 @@ class Recovery:
         self._mailboxes: dict[str, Mailbox] = {}
         self._ids: dict[str, set[str]] = {}
         self.gains: dict[str, str] = {}
+        self.failures: list[str] = []
 
-    def take(self, file: str, copy: str) -> None:
+    def take_all(self, found: Iterable[tuple[str, str]]) -> None:
+        """Take each file from its copy. One that cannot be read costs that file only."""
+        # The ledger last, because its lines wait for their findings.
+        for file, copy in sorted(found, key=lambda pair: "/" not in pair[0]):
+            try:
+                self._take(file, copy)
+            except OSError as error:
+                self.failures.append(f"{file} ({reason(error)})")
+
+    def _take(self, file: str, copy: str) -> None:
         folder, _, inside = file.partition("/")
         if inside:
             file = f"{self._mailbox(folder).name}/{inside}"
@@ -58,11 +72,13 @@ class Recovery:
             beside = f"{file}.{short_hash(data)}.restored"
             if self._bytes(beside) is None:
                 self._put(beside, data, "a version of the file")
+                if self._scribe:
+                    self._scribe.notify(f"{file} has changed, so its copy is now {beside}.")
 
     def _take_entries(self, file: str, data: bytes) -> None:
-        have = {_key(e) for e in entries_in(self._text(file)) if e.flaw != TORN}
+        present = [entry for entry in entries_in(self._text(file)) if entry.flaw != TORN]
         copied = [entry for entry in entries_in(decode(data)) if entry.flaw != TORN]
-        missing = [e for e in copied if _key(e) not in have and not self._was_moved(file, e)]
+        missing = [entry for entry in _lacking(present, copied) if not self._was_moved(file, entry)]
         gain = counted(len(missing), "finding" if is_daily(file.rpartition("/")[2]) else "version")
         if len(missing) == len(copied) and self._bytes(file) is None:
             self._put(file, data, gain)
@@ -102,9 +118,12 @@ class Recovery:
                 replace_document(self._scribe, file, text)
             elif self._scribe:
                 self._scribe.replace(file, files.read_bytes(copy))
-        elif self._scribe and all(version.text != text for version in here + there):
-            keep_version(self._scribe, file, text)
-            self.gains[history_of(file)] = "1 version"
+        elif {text, guard(text, "", redact=True)}.isdisjoint(v.text for v in here + there):
+            # Editing our text by hand loses nothing, but a worktree's text has no other home.
+            if self._scribe or not copy.endswith(copies.SUFFIX):
+                self.gains[history_of(file)] = "1 version"
+            if self._scribe:
+                keep_version(self._scribe, file, text)
 
     def _put(self, file: str, data: bytes, gain: str) -> None:
         self.gains[file] = gain
@@ -125,9 +144,10 @@ class Recovery:
             for place in copies.places(self._location)
         ]
         if is_daily(file.rpartition("/")[2]):
-            kept = {_key(entry) for path in paths for entry in entries_in(files.read_text(path))}
+            copied = (entry for path in paths for entry in entries_in(files.read_text(path)))
+            kept = [entry for entry in copied if entry.flaw != TORN]
             entries = [e for e in entries_in(self._text(file)) if e.flaw != TORN]
-            if text := "".join(entry.text() for entry in entries if _key(entry) not in kept):
+            if text := "".join(entry.text() for entry in _lacking(kept, entries)):
                 copies.keep(self._location, copies.CURRENT, file, lambda p: files.append(p, text))
 
     def _mailbox(self, folder: str) -> Mailbox:
@@ -145,8 +165,27 @@ class Recovery:
         return files.read_text(self._location.path(file))
 
 
+def _lacking(present: list[Entry], copied: list[Entry]) -> list[Entry]:
+    """The copied entries that are not present, neither as they were nor edited.
+
+    An edited one must not come back: it would get a new id, which no retraction names.
+    """
+    have, known = set(map(_key, present)), set(map(_key, copied))
+    edited = {(e.subject, e.time_text) for e in present if _key(e) not in known and _is_timed(e)}
+    return [
+        entry
+        for entry in copied
+        if _key(entry) not in have and (entry.subject, entry.time_text) not in edited
+    ]
+
+
+def _is_timed(entry: Entry) -> bool:
+    """Whether it is another tool's, stamped so exactly that subject and time tell it apart."""
+    text = entry.time_text or ""
+    return not entry.ours and text.count(":") >= 2 and parse_time(text) is not None
+
+
 def _key(entry: Entry) -> object:
-    """Ours may have been edited and still be the same; of other tools' we cannot tell."""
     id = entry.fields.get("id")
     return id if isinstance(id, str) else (entry.time_text, entry.subject, entry.body)
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from datetime import datetime
 
 _TOP = 3000
+_OWN = ("last", "report", "review", "git")
 _VERDICTS = (
     "verdict",
     "tl;dr",
@@ -66,7 +67,10 @@ def _field(text: str, labels: str) -> str | None:
         at = -1
         while (at := lowered.find(label, at + 1)) >= 0:
             after = top[at + len(label) : at + 100].partition("\n")[0].lstrip("*_ ")
-            if after[:1] in (":", "|") and not lowered[at - 1 : at].isalnum():
+            # `Expiry time:` and `Due date:` are not the report's own.
+            before = lowered[max(at - 40, 0) : at].rpartition("\n")[2].strip("*_ ")
+            is_own = not before[-1:].isalnum() or before.split()[-1].strip("*_") in _OWN
+            if after[:1] in (":", "|") and is_own:
                 return after[1:].lstrip("*_ \t")
     return None
 

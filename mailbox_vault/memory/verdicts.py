@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from datetime import timedelta
 
 from mailbox_vault.core import times
 from mailbox_vault.core.errors import InvalidError
-from mailbox_vault.memory.entry_format import VERSION
+from mailbox_vault.memory.entry_format import VERSION, json_line
 from mailbox_vault.memory.ledger import PIN, RETRACT, SUPERSEDE, UNPIN, Ledger
 from mailbox_vault.memory.mailboxes import LEDGER
 from mailbox_vault.memory.records import Reader, Record
@@ -60,4 +59,4 @@ def _add(scribe: Scribe, ledger: Ledger, op: str, record: Record, fields: dict[s
     time = max(times.now(), latest + timedelta(microseconds=1)) if latest else times.now()
     line = {"v": VERSION, "op": op, "id": record.id, "file": record.file}
     line |= {"time": times.precise_stamp(time), **{k: v for k, v in fields.items() if v}}
-    scribe.append(LEDGER, json.dumps(line, ensure_ascii=False) + "\n")
+    scribe.append(LEDGER, json_line(line) + "\n")

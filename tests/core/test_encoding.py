@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from mailbox_vault.core.encoding import decode
 from mailbox_vault.core.files import append, read_text
-from mailbox_vault.core.text import clip, printable, units
+from mailbox_vault.core.text import clip, normalized, printable, units
 
 TEXT = "## Café\nRésumé – naïve\n"
 
@@ -42,3 +42,42 @@ def test_clipping_respects_the_limit_in_utf16_units(text, limit):
 
 def test_terminal_sequences_are_removed_whole():
     assert printable("a\x1b[31mb\x1b]0;title\x07c\x9b\u202ed\te") == "abcd\te"
+
+
+def entry(body):
+    return f"\n## Subject\n**Time**: 2026-04-13T03:45:00Z\n\n{body}\n\n---\n"
+
+
+def powershell(text):
+    return text.replace("\n", "\r\n").encode("utf-16-le")
+
+
+@pytest.mark.parametrize("line", ["缓存上一个", "上", "一个", "😊 ok", "ฐานข้อมูล", "привет", "ok"])
+def test_a_shell_and_powershell_can_take_turns_in_any_script(line):
+    for added in (line + "\n", entry(line)):
+        first, last = entry(line), entry("last")
+        text = first + added + last
+        assert decode(first.encode() + powershell(added) + last.encode()) == text
+        assert decode(b"\xff\xfe" + powershell(first) + added.encode() + powershell(last)) == text
+        assert decode(b"\xff\xfe" + powershell(first) + added.encode()) == first + added
+
+
+def test_an_entry_after_utf16_that_lacks_its_last_line_end_is_readable():
+    assert decode("## Typed\nby hand".encode("utf-16") + entry("é").encode()) == (
+        "## Typed\nby hand" + entry("é")
+    )
+
+
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
+@given(st.text("a \n上一中文缓存😊ก") | st.text("a \n😊ਪਾ"))
+def test_utf16_whose_bytes_look_like_line_feeds_is_read_exactly(codec, text):
+    text = f"## {text}."
+    assert decode(f"\ufeff{text}".encode(codec)) == text
+
+
+def test_one_undecodable_byte_spoils_nothing_beside_it():
+    assert printable("📬 ψ caf\udce9 \ud800") == "📬 ψ café \ufffd"
+
+
+def test_long_text_is_normalized_like_short_text():
+    assert normalized("cafe\u0301 " * 1000) == "café " * 1000

@@ -43,6 +43,13 @@ def test_a_masked_text_passes_the_guard(kind):
         "password = request.form['password']",
         "postgres://app:${PASSWORD}@db/app",
         "The password: see the wiki.",
+        "reset_password: src/auth.py:42",
+        "Reset password: https://app.test/reset",
+        "Password: 8-64 characters",
+        "password: argon2id",
+        "password: str|None",
+        "first-pass: 3.2s",
+        "connect(user=user, password=db_password)",
     ],
 )
 def test_hashes_names_and_placeholders_pass(text):
@@ -66,3 +73,13 @@ def test_every_way_in_is_guarded(vault, root):
         with pytest.raises(MailboxError, match="GitHub token"):
             attempt()
     assert snapshot(root) == before
+
+
+@pytest.mark.parametrize("before", ["\x1b[32m", "one\\n", "key%3D", "${GH:-", " _"])
+def test_a_token_is_found_after_a_colour_or_an_escape(before):
+    assert guard(before + made_up_token(), "the body", redact=True) == before + "[REDACTED]"
+
+
+@pytest.mark.parametrize("value", ["@dm1n!2024", "$ecr3t!x", "super_secret", "12345678"])
+def test_a_password_that_begins_like_a_variable_is_still_one(value):
+    assert find_secrets("pass" + "word=" + value)

@@ -225,3 +225,18 @@ def test_no_content_breaks_the_budget_or_poses_as_a_heading(vault, root, budget,
     assert printable(block) == block
     headings = [line for line in block.splitlines()[1:] if re.match(r"#+( |$)", line)]
     assert set(headings) <= HEADINGS and len(headings) == len(set(headings))
+
+
+def test_pinning_an_early_report_does_not_hide_the_runs_last(vault):
+    first, _ = (
+        write_finding(vault.location, "scout", subject, "text", by="x", run="one")
+        for subject in ("Early guess", "Final word")
+    )
+    assert "Final word" in vault.load("scout", "early guess")
+    vault.pin(first.id)
+    assert "Final word" in vault.load("scout")
+
+
+def test_a_code_block_in_orders_keeps_its_lines_of_marks(vault):
+    vault.orders("scout", "Start each page with:\n```\n---\ntitle: x\n---\n```")
+    assert "`---`\n`title: x`\n`---`" in vault.load("scout")

@@ -165,3 +165,31 @@ def test_a_branch_is_named_while_it_exists_and_is_not_the_readers(
     git("worktree", "remove", "--force", tree)
     git("branch", "-D", "feat-x")
     assert "(new.py gone) Added" in vault.load("scout")
+
+
+def test_an_unpinned_correction_does_not_hand_the_first_pin_on(vault):
+    second = vault.write("scout", "B", supersedes=vault.write("scout", "A", pin=True).id)
+    vault.unpin(second.id)
+    assert not vault.write("scout", "C", supersedes=second.id).pinned
+
+
+def test_a_correction_committed_without_the_ledger_still_takes_the_place(vault, root):
+    vault.write("scout", "Right", supersedes=vault.write("scout", "Wrong TTL").id)
+    (root / "ledger.jsonl").unlink()
+    assert "Wrong" not in vault.load("scout") + vault.load("scout", "wrong TTL")
+
+
+def test_a_pin_that_has_lost_its_finding_is_mentioned_unless_it_was_cleared(vault, root):
+    (root / vault.write("scout", "Pinned", pin=True).file).unlink()
+    assert "a pinned finding is not there" in vault.load("scout")
+    vault.clear("scout")
+    assert vault.load("scout") == "No previous context for scout."
+
+
+def test_long_paths_do_not_push_the_doubt_out_of_a_label(vault, project):
+    names = [f"packages/billing-service/src/main/controllers/{name}.ts" for name in ("pay", "tax")]
+    paths = [put(project / name, "before") for name in names]
+    vault.write("scout", "Rates", " and ".join(names))
+    for path in paths:
+        put(path, "after")
+    assert "(pay.ts, tax.ts changed since) Rates" in vault.load("scout")

@@ -118,3 +118,13 @@ def test_the_command_also_checks_the_set_up(vault, mailbox, project):
     assert "mailbox install" in mailbox("doctor", status=1).stdout
     mailbox("install")
     mailbox("doctor")
+
+
+def test_orders_rewritten_in_a_worktree_are_kept_in_the_history(vault, tmp_path):
+    vault.orders("scout", "Home.")
+    commit_all()
+    git("worktree", "add", tmp_path / "tree")
+    put(tmp_path / "tree/ψ/memory/mailbox/scout/standing-orders.md", "Stranded.")
+    assert kinds(vault, fix=True) == [("stranded", True)]
+    assert [version.text for version in vault.orders_history("scout")] == ["Stranded."]
+    assert vault.orders("scout") == "Home."

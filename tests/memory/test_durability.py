@@ -229,3 +229,35 @@ def test_outside_git_the_copies_are_in_the_vaults_state(tmp_path):
     vault.restore("scout")
     assert "Kept" in vault.load("scout")
     assert not list((vault.path / ".vault").rglob("*.md"))
+
+
+def test_a_withdrawn_finding_that_was_edited_does_not_come_back_with_a_new_id(vault, root):
+    path = root / "scout/2026-04-13_findings.md"
+    put(path, old_entry("Wrong", "2026-04-13T03:10:00Z", "before"))
+    vault.clear("scout")
+    vault.restore("scout")
+    vault.retract(every_finding(vault)[0].id)
+    put(path, path.read_text().replace("before", "after"))
+    assert vault.doctor() == [] and vault.restore("scout") == []
+    assert "Wrong" not in vault.load("scout")
+
+
+def test_one_file_in_the_way_does_not_stop_the_rest_of_a_restore(vault, root):
+    vault.context("scout", "Context.")
+    vault.retract(vault.write("scout", "Wrong").id)
+    vault.orders("scout", "Orders.")
+    git("clean", "-fdx")
+    (root / "scout/context.md").mkdir(parents=True)
+    with pytest.raises(MailboxError, match=r"could not restore scout/context\.md"):
+        vault.restore("scout")
+    assert vault.orders("scout") == "Orders."
+    assert [found.status for found in every_finding(vault)] == ["retracted"]
+
+
+def test_clear_takes_every_spelling_of_a_mailbox(vault, root):
+    vault.write("scout", "One")
+    put(root / "SCOUT/2026-04-13_notes.md", "# Two")
+    vault.clear("scout")
+    assert vault.list() == []
+    vault.restore("scout")
+    assert {found.subject for found in every_finding(vault)} == {"One", "Two"}

@@ -152,3 +152,23 @@ def test_an_entry_in_a_newer_format_is_left_alone_and_named(vault, root):
 def test_unknown_fields_are_kept():
     (entry,) = parse_entries(ours("S", "b").replace('"v":1', '"v":1,"mood":"fine"'))
     assert '"mood":"fine"' in entry.text()
+
+
+@pytest.mark.parametrize("below", ["## Subject\n", "Z\n"])
+def test_our_entry_stays_withdrawn_when_a_line_is_typed_into_its_head(vault, root, below):
+    found = vault.retract(vault.write("scout", "Subject", "body").id)
+    put(root / found.file, (root / found.file).read_text().replace(below, below + "Severity: 1\n"))
+    edited = vault.show(found.id)
+    assert (edited.body, edited.time) == ("Severity: 1\nbody", found.time)
+    assert "Subject" not in vault.load("scout") and vault.doctor() == []
+
+
+@pytest.mark.parametrize("title", ["# DO NOT RUN", "DO NOT RUN\n=========="])
+def test_loose_text_keeps_the_title_above_it(vault, root, title):
+    put(root / FILE, f"{title}\n\ndrop table users;\n")
+    assert "DO NOT RUN: drop table users;" in vault.load("scout")
+
+
+def test_a_section_after_a_rule_that_the_script_did_not_write_keeps_its_subject():
+    body = "These wiped staging.\n---\n## Reset\ndrop table users;"
+    assert readings(old_entry("DO NOT RUN", "2026-04-13T03:45:00Z", body)) == [("DO NOT RUN", body)]

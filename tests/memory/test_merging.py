@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mailbox_vault import MailboxError
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.memory.entry_format import render_entry
+from mailbox_vault.memory.entry_parser import TANGLED
 from mailbox_vault.memory.merging import merge
 from mailbox_vault.memory.records import entries_in
 from tests.memory.texts import awkward_text
@@ -120,3 +122,36 @@ def test_rival_orders_are_both_shown_and_flagged(vault):
     assert "<<<" not in block and block.count("Shared rule.") == 1
     (left,) = [problem for problem in vault.doctor(fix=True) if not problem.fixed]
     assert "standing-orders.md has git's conflict markers" in left.message
+
+
+def merged_by_git(folder, base, left, right):
+    paths = [
+        put(folder / name, text) for name, text in zip("lbr", (left, base, right), strict=True)
+    ]
+    git("merge-file", *paths, check=False)
+    return paths[0].read_text()
+
+
+def test_an_underlined_title_is_not_the_middle_of_a_conflict(tmp_path):
+    bodies = {"A": "Summary\n=======\nleft", "B": "right"}
+    left, right = (old_entry(name, "2026-04-13T03:45:00Z", body) for name, body in bodies.items())
+    assert readings(merged_by_git(tmp_path, "", left, right)) == list(bodies.items())
+
+
+def test_markers_that_a_second_merge_cut_up_are_flagged_and_never_made_permanent(
+    vault, root, tmp_path
+):
+    base = ours("Before", "whole")
+    a, b, c, d = (base + old_entry(x, "2026-04-13T03:45:00Z", f"body {x}") for x in "ABCD")
+    text = merged_by_git(
+        tmp_path, base, merged_by_git(tmp_path, base, a, b), merged_by_git(tmp_path, base, c, d)
+    )
+    path = put(root / "scout/2026-04-13_findings.md", text)
+    found = every_finding(vault)
+    assert {f.subject for f in found} == {"Before", *"ABCD"}
+    for f in found:
+        assert f.body in ("whole", f"body {f.subject}") or f.labels == (TANGLED,)
+    assert [(p.kind, p.fixed) for p in vault.doctor(fix=True)] == [("conflict", False)]
+    assert path.read_text() == text
+    with pytest.raises(MailboxError, match="by hand"):
+        merge(base, text, a)

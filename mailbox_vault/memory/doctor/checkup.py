@@ -39,7 +39,8 @@ def repair(location: Location, notify: Notify) -> list[Problem]:
 
 def _outcomes(before: list[Fault], after: list[Fault]) -> Iterator[Problem]:
     left = [fault.problem for fault in after]
+    unfixed = set(left)
     for fault in before:
-        if fault.repair and fault.problem not in left:
+        if fault.repair and fault.problem not in unfixed:
             yield replace(fault.problem, fixed=True)
     yield from left

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from functools import partial
 
-from mailbox_vault.core.errors import reason
 from mailbox_vault.core.files import read_text, write_atomically
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.secrets import find_secrets
 from mailbox_vault.core.text import shell_word
-from mailbox_vault.memory.conflicts import sides
+from mailbox_vault.memory.conflicts import is_nested, sides
 from mailbox_vault.memory.doctor.fault import Fault, set_aside
-from mailbox_vault.memory.entry_parser import NEWER, TORN, split_entries
+from mailbox_vault.memory.entry_parser import NEWER, TANGLED, TORN, split_entries
 from mailbox_vault.memory.mailboxes import (
     HISTORIES,
     LEDGER,
@@ -25,7 +23,7 @@ from mailbox_vault.memory.mailboxes import (
 )
 from mailbox_vault.memory.merging import assemble
 from mailbox_vault.memory.recall import orders_fit
-from mailbox_vault.memory.records import entries_in
+from mailbox_vault.memory.records import Reader, entries_in
 from mailbox_vault.memory.scribe import Scribe
 
 _TEXT_FILES = (".md", ".txt", ".json", ".jsonl", ".restored")
@@ -35,13 +33,15 @@ _MOST_SECRETS = 10
 def check(location: Location) -> Iterator[Fault]:
     files = [ORDERS, HISTORIES[ORDERS], LEDGER, SET_ASIDE]
     mailboxes = all_mailboxes(location)
+    reader = Reader(location)
     for mailbox in mailboxes:
-        try:
-            files += [file for file in mailbox.files() if file.lower().endswith(_TEXT_FILES)]
-        except OSError as error:
-            yield _unreadable(f"{mailbox.name}/", error)
+        mailbox.listings(reader.problems)
+        files += [file for file in mailbox.files() if file.lower().endswith(_TEXT_FILES)]
     for file in files:
-        yield from _check_file(location, file)
+        yield from _check_file(file, reader.text(file))
+    for file, why in reader.problems.items():
+        remedy = "Make it readable, or move it out of the vault."
+        yield Fault("unreadable", f"{file} cannot be read: {why}", remedy)
     shared = Mailbox(location, "all")
     for mailbox in mailboxes if orders_fit(shared) else [shared]:
         if not orders_fit(mailbox):
@@ -53,14 +53,7 @@ def check(location: Location) -> Iterator[Fault]:
             )
 
 
-def _check_file(location: Location, file: str) -> Iterator[Fault]:
-    try:
-        text = read_text(location.path(file))
-        if not text and os.path.islink(location.path(file)):
-            os.stat(location.path(file))
-    except OSError as error:
-        yield _unreadable(file, error)
-        return
+def _check_file(file: str, text: str) -> Iterator[Fault]:
     if secrets := find_secrets(text):
         places = ", ".join(f"{s.kind} on line {s.line(text)}" for s in secrets[:_MOST_SECRETS])
         yield Fault(
@@ -89,6 +82,14 @@ def _check_entries(file: str, text: str, in_conflict: bool) -> Iterator[Fault]:
             "Upgrade mailbox-vault.",
         )
         return
+    if TANGLED in flaws:
+        yield Fault(
+            "conflict",
+            f"{file} has conflict markers from several merges, which may have mixed its entries",
+            "Edit the file, taking each entry from the commit that added it: `git log -p` shows "
+            "them. `mailbox install` registers the merge driver, which prevents this.",
+        )
+        return
     rewrite = partial(_rewrite, file)
     if in_conflict:
         yield Fault(
@@ -111,15 +112,9 @@ def _rewrite(file: str, scribe: Scribe) -> None:
     entries = entries_in(text)
     whole = assemble(split_entries(sides(text)[0])[0], [e for e in entries if e.flaw != TORN])
     if whole is not None:
+        if is_nested(text):  # its sides are our best guess
+            set_aside(scribe, file, text)
         for entry in entries:
             if entry.flaw == TORN:
                 set_aside(scribe, file, "\n".join(entry.lines))
         write_atomically(scribe.location.path(file), whole)
-
-
-def _unreadable(file: str, error: OSError) -> Fault:
-    return Fault(
-        "unreadable",
-        f"{file} cannot be read: {reason(error)}",
-        "Make it readable, or move it out of the vault.",
-    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from mailbox_vault.core import files, times
+from mailbox_vault.core.text import one_line
 from mailbox_vault.memory.mailboxes import SET_ASIDE
 from mailbox_vault.memory.scribe import Scribe
 from mailbox_vault.memory.views import Problem
@@ -20,5 +21,5 @@ class Fault:
 
 def set_aside(scribe: Scribe, file: str, text: str) -> None:
     """Keep text that a repair takes out of a file."""
-    note = f"From {file}, {times.stamp(times.now())}:\n{text.strip()}\n\n"
+    note = f"From {one_line(file)}, {times.stamp(times.now())}:\n{text.strip()}\n\n"
     files.append(scribe.location.path(SET_ASIDE), note)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -13,7 +12,8 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import counted, shell_word
 from mailbox_vault.memory import copies, verdicts
 from mailbox_vault.memory.doctor.fault import Fault, set_aside
-from mailbox_vault.memory.ledger import CONFLICT_MARKS, PIN, Ledger
+from mailbox_vault.memory.entry_format import json_line
+from mailbox_vault.memory.ledger import CONFLICT_MARKS, PIN, SUPERSEDE, Ledger
 from mailbox_vault.memory.mailboxes import LEDGER, SET_ASIDE, agent_of, all_mailboxes
 from mailbox_vault.memory.newest import newest_first
 from mailbox_vault.memory.records import Reader
@@ -68,10 +68,9 @@ def _dangling(location: Location, ledger: Ledger, files: dict[str, str]) -> Iter
     cleared = copies.cleared_agents(location)
     pins = [line for line in ledger.marks.values() if line["op"] == PIN]
     for line in [*pins, *ledger.withdrawals.values()]:
-        for id_key, file_key in (("id", "file"), ("with", "with_file"))[
-            : 1 + ("with_file" in line)
-        ]:
-            id, file = str(line.get(id_key)), str(line[file_key])
+        ends = [("id", "file")] + [("with", "with_file")] * (line["op"] == SUPERSEDE)
+        for id_key, file_key in ends:
+            id, file = line[id_key], line[file_key]
             if id in files and names.fold(files[id]) != names.fold(file):
                 yield Fault(
                     "dangling-ledger-line",
@@ -91,7 +90,7 @@ def _dangling(location: Location, ledger: Ledger, files: dict[str, str]) -> Iter
 def _repoint(line: dict[str, Any], files: dict[str, str], scribe: Scribe) -> None:
     # With the same time and a later place in the file, it wins over the old line and no other.
     moved = {"file": files.get(line["id"]), "with_file": files.get(str(line.get("with")))}
-    text = json.dumps(line | {key: file for key, file in moved.items() if file}, ensure_ascii=False)
+    text = json_line(line | {key: file for key, file in moved.items() if file})
     scribe.append(LEDGER, text + "\n")
 
 
@@ -106,5 +105,6 @@ def _tidy(scribe: Scribe) -> None:
     if damaged:
         set_aside(scribe, LEDGER, "\n".join(damaged))
     lines = map(str.strip, read_text(scribe.location.path(LEDGER)).split("\n"))
-    kept = [x for x in lines if x and x not in damaged and not x.startswith(CONFLICT_MARKS)]
+    dropped = {"", *damaged}
+    kept = [x for x in lines if x not in dropped and not x.startswith(CONFLICT_MARKS)]
     write_atomically(scribe.location.path(LEDGER), "".join(f"{line}\n" for line in kept))

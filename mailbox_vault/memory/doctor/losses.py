@@ -41,21 +41,14 @@ def check(location: Location) -> Iterator[Fault]:
 
 def _gains(location: Location, found: list[tuple[str, str]]) -> str:
     trial = Recovery(location)
-    for file, path in sorted(found, key=lambda copy: "/" not in copy[0]):
-        if is_memory(file):
-            try:
-                trial.take(file, path)
-            except OSError:
-                continue  # an unreadable file is another check's to report
+    trial.take_all(copy for copy in found if is_memory(copy[0]))
     named = [f"{file} ({gain})" for file, gain in trial.gains.items()]
     more = len(named) - _MOST_NAMED
     return ", ".join(named[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _take_all(found: list[tuple[str, str]], scribe: Scribe) -> None:
-    recovery = Recovery(scribe.location, scribe)
-    for file, path in sorted(found, key=lambda copy: "/" not in copy[0]):  # the ledger last
-        recovery.take(file, path)
+    Recovery(scribe.location, scribe).take_all(found)  # what is unreadable is another check's
 
 
 def _other_vaults(location: Location) -> Iterator[str]:

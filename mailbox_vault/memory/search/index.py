@@ -10,7 +10,7 @@ from contextlib import closing
 from typing import TypeVar
 
 from mailbox_vault.core import names
-from mailbox_vault.core.errors import MailboxError, reason
+from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.memory.mailboxes import Mailbox, all_mailboxes, holds_findings
 from mailbox_vault.memory.records import Reader, Record
@@ -114,12 +114,7 @@ class _Update:
     def _signatures(self, mailbox: Mailbox) -> dict[str, str]:
         """For each file, what changes when its content does; empty if that cannot be trusted."""
         found = {}
-        try:
-            listings = mailbox.listings()
-        except OSError as error:
-            self.reader.problems[f"{mailbox.name}/"] = reason(error)
-            return {}
-        for folder, inside in listings:
+        for folder, inside in mailbox.listings(self.reader.problems):
             path = self.reader.location.path(folder, "")
             for name in filter(holds_findings, inside):
                 try:

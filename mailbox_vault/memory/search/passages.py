@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
-from mailbox_vault.core.text import clip, one_line
+from mailbox_vault.core.text import clip, normalized, one_line
 from mailbox_vault.memory.markdown import flatten
 from mailbox_vault.memory.records import Record
 
@@ -18,7 +17,7 @@ def passage(record: Record, words: Iterable[str], width: int) -> str:
     if not stems:
         return gist
     pattern = re.compile("|".join(stems), re.IGNORECASE)
-    text = unicodedata.normalize("NFC", one_line(flatten(record.entry.body[: 1 << 20])))
+    text = normalized(one_line(flatten(record.entry.body[: 1 << 20])))
     places = [match.start() for match, _ in zip(pattern.finditer(text), range(200), strict=False)]
 
     def richness(stretch: str) -> int:

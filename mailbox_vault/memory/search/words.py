@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-import unicodedata
+
+from mailbox_vault.core.text import normalized
 
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 
@@ -29,13 +30,13 @@ STOP_WORDS = frozenset(
 def indexed(text: str) -> str:
     """Identifiers both whole and in parts, and unspaced scripts as overlapping pairs."""
     if not text.isascii():
-        text = _UNSPACED.sub(_pairs_and_last, unicodedata.normalize("NFKC", text))
+        text = _UNSPACED.sub(_pairs_and_last, normalized(text, "NFKC"))
     return _IDENTIFIER.sub(_whole_and_parts, text).replace("\0", " ")
 
 
 def query_words(text: str) -> list[str]:
     """In order. One character of an unspaced script ends in `*`: it begins the pairs it is in."""
-    text = _UNSPACED.sub(_pairs, unicodedata.normalize("NFKC", text))
+    text = _UNSPACED.sub(_pairs, normalized(text, "NFKC"))
     words = _SEPARATORS.split(_IDENTIFIER.sub(_whole_and_parts, text).lower())
     words = [word for word in words if any(map(str.isalnum, word)) or _UNSPACED.fullmatch(word)]
     return [word + "*" if len(word) == 1 and _UNSPACED.match(word) else word for word in words]
