@@ -96,7 +96,8 @@ def _start(location: Location, event: Event) -> str:
             run.welcomed = True
         finally:
             attempt(location, event.name, lambda: run.save(location))
-    if not run.anonymous:
+    # Until its first step, a subagent may be going by its type rather than its name.
+    if not run.anonymous and (run.settled or run.kind != runs.SUBAGENT):
         steps.mark_present(location, run)
     return context
 

@@ -78,7 +78,9 @@ class Settings:
 
     def _parse(self) -> dict[str, Any]:
         try:
-            data = json.loads((self._text.strip() and self._text) or "{}")
+            data = json.loads(
+                (self._text.strip() and self._text) or "{}", object_pairs_hook=self._object
+            )
         except json.JSONDecodeError as error:
             at = f"line {error.lineno}, column {error.colno}"
             self.refuse(f"it is not plain JSON at {at} ({error.msg.lower()})")
@@ -87,6 +89,15 @@ class Settings:
         if not isinstance(data, dict):
             self.refuse("it does not hold a JSON object")
         return data
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        """Saving would drop all but the last value of a repeated key."""
+        found: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in found:
+                self.refuse(f'"{key}" is given twice in one object')
+            found[key] = value
+        return found
 
 
 def read_as_saved(path: Path) -> str:

@@ -61,6 +61,14 @@ def test_hook_that_a_person_added_to_is_theirs(project, rest):
     assert json.loads(file.read_text()) == theirs
 
 
+def test_repeated_key_is_refused_rather_than_dropped(project):
+    text = '{"env": {"A": "1"}, "model": "x", "env": {"B": "2"}}'
+    file = put(project / LOCAL, text)
+    with pytest.raises(MailboxError, match='"env" is given twice'):
+        install()
+    assert file.read_text() == text
+
+
 def test_install_says_what_it_changed_and_can_be_repeated(mailbox, project, root):
     said = mailbox("install").stdout
     for thing in (str(root), "merge driver", ".claude/skills/mailbox", LOCAL, "team-agents"):

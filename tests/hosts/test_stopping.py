@@ -68,6 +68,12 @@ def test_name_that_the_vault_would_refuse_costs_no_report(session, vault, root, 
     assert made_up_token() not in row.agent and hook_log(root) == ""
 
 
+def test_named_subagent_leaves_no_ghost_of_its_type_online(session, vault):
+    agent = session.subagent("researcher", name="scout")
+    agent.start(), agent.step()
+    assert [(member.agent, member.online) for member in vault.mail.who()] == [("scout", True)]
+
+
 def test_named_subagent_that_takes_no_step_is_filed_under_its_name(session, root):
     session.subagent("general-purpose", name="scout", isBuiltIn=True).run()
     assert markers(root) == ["scout"]
