@@ -25,7 +25,6 @@ from mailbox_vault.cli.verbs import (
 from mailbox_vault.core.text import clip, counted, one_line, shell_word
 from mailbox_vault.mail.addresses import Reader, is_group, spoken
 from mailbox_vault.mail.message import TYPES, Message
-from mailbox_vault.mail.store import Store
 from mailbox_vault.vault import Vault
 
 app = typer.Typer()
@@ -281,6 +280,8 @@ def _printer(vault: Vault, as_json: bool) -> Callable[[Sequence[Message]], None]
 
 def _reminder(vault: Vault, count: int) -> str:
     """Names the mail that an agent may have read just before it crashed."""
+    from mailbox_vault.mail.store import Store
+
     name = vault.mail.name
     oldest = Store(vault.location).unacknowledged(Reader(name), _MOST_REMINDED)
     lines = [f"{count:,} read earlier but not acknowledged. To read one again: mailbox show ID"]

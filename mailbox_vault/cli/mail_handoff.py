@@ -42,6 +42,7 @@ def send(
     name: _Name = None,
     vault: VaultOption = None,
 ) -> None:
+    """Send a message, and wake the recipient. It needs a summary and a message."""
     if summary_file == message_file == "-":
         raise typer.BadParameter("only one of the texts can come from standard input.")
     subject, body = _text(summary, summary_file, "summary"), _text(message, message_file, "message")
@@ -55,6 +56,7 @@ def send(
 
 @app.command("handoff-check", cls=Verb, hidden=True)
 def check(name: _Name = None, vault: VaultOption = None) -> None:
+    """List the mail that is not acknowledged. Nothing is marked as read."""
     from mailbox_vault.mail.store import Store
 
     opened = _open(vault, name)
@@ -76,6 +78,7 @@ def check(name: _Name = None, vault: VaultOption = None) -> None:
 
 @app.command("handoff-read", cls=Verb, hidden=True)
 def read(message_id: IdArgument, name: _Name = None, vault: VaultOption = None) -> None:
+    """Print one message. It is not marked as read."""
     with _missing_is_exit_3():
         message = _open(vault, name).mail.get(message_id)
     say(f"FROM: {message.sender}\nTO:   {spoken(message.to)}\nSENT: {stamp(message.time)}")
@@ -87,6 +90,7 @@ def read(message_id: IdArgument, name: _Name = None, vault: VaultOption = None) 
 
 @app.command("handoff-ack", cls=Verb, hidden=True)
 def ack(message_id: IdArgument, name: _Name = None, vault: VaultOption = None) -> None:
+    """Complete one message."""
     mail = _open(vault, name).mail
     with _missing_is_exit_3():
         message = mail.get(message_id)
@@ -101,6 +105,7 @@ def ack(message_id: IdArgument, name: _Name = None, vault: VaultOption = None) -
 
 @app.command("handoff-list", cls=Verb, hidden=True)
 def list_mailboxes(vault: VaultOption = None) -> None:
+    """List the mailboxes and the tmux sessions."""
     from mailbox_vault.mail import tmux
     from mailbox_vault.mail.store import Query, Store
 
@@ -122,6 +127,7 @@ def resume_hook(
     name: _Name = None,
     vault: VaultOption = None,
 ) -> None:
+    """Print a first prompt if mail is waiting."""
     if line := _open(vault, agent or name).mail.hint():
         say(line)
 

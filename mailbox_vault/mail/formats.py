@@ -202,8 +202,8 @@ def _time(fields: Mapping[str, Any], *names: str) -> datetime | None:
 
 
 def _subject(given: str | None, body: str) -> str:
-    first_line = clip(one_line(body.strip().partition("\n")[0]), 100)
-    return clip(one_line(given or ""), 1000) or first_line or "(no subject)"
+    first_line = clip(one_line(body.lstrip()[:10_000].partition("\n")[0]), 100)
+    return clip(one_line((given or "")[:10_000]), 1000) or first_line or "(no subject)"
 
 
 def _receipt(value: object) -> Receipt:

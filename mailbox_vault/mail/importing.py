@@ -29,7 +29,7 @@ _QUEUES = ("pending", "delivered")
 _TRAYS = ("inbox", "outbox")
 _MAIL_ID = re.compile(r"\d{8}-\d{4}-[A-Za-z0-9]{6}")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_MOST_BYTES = 64 << 20
+_MOST_JSON_MIB, _MOST_MARKDOWN_MIB = 64, 16  # a whole inbox; one message and its front matter
 _BATCH = 200
 
 
@@ -107,10 +107,11 @@ def _starts_like_mail(file: Path) -> bool:
 
 def _read(file: Path, report: ImportReport, redact: bool) -> Iterator[tuple[str, Arrival]]:
     try:
-        if file.stat().st_size > _MOST_BYTES:
-            raise InvalidError("it is over 64 MiB")
-        text = decode(read_bytes(str(file)))
         is_json = file.suffix.lower() == ".json"
+        most = _MOST_JSON_MIB if is_json else _MOST_MARKDOWN_MIB
+        if file.stat().st_size > most << 20:
+            raise InvalidError(f"it is over the limit of {most} MiB")
+        text = decode(read_bytes(str(file)))
         records = formats.parse_json(text) if is_json else [text]
         fallback_time = _time_of(file)
     except (OSError, InvalidError) as error:
@@ -121,8 +122,8 @@ def _read(file: Path, report: ImportReport, redact: bool) -> Iterator[tuple[str,
         source = f"{file} (message {number})" if len(records) > 1 else str(file)
         try:
             arrival = _parse(file, record, is_json)
-            arrival = replace(arrival, uuid=_identity(arrival, file))
-            yield source, _accept(replace(arrival, time=arrival.time or fallback_time), redact)
+            accepted = _accept(replace(arrival, time=arrival.time or fallback_time), redact)
+            yield source, replace(accepted, uuid=_identity(arrival, file))
         except InvalidError as error:
             report.skipped.append((source, str(error)))
 

@@ -44,8 +44,6 @@ class Query:
     before: datetime | None = None
     sender_session: str | None = None
     reply_to: str | None = None
-    roots: bool = False
-    """Only messages that start a thread."""
     include_deleted: bool = False
     only_hidden: bool = False
     """Only deleted, purged and expired mail."""
@@ -110,8 +108,6 @@ def _conditions(query: Query) -> Iterator[tuple[object, ...]]:
         yield ("NOT leaders_only",)
     if query.incomplete:
         yield ("completed_at IS NULL",)
-    if query.roots:
-        yield ("reply_to IS NULL OR reply_to NOT IN (SELECT id FROM messages)",)
     if query.min_priority is not None:
         check_choice(query.min_priority, PRIORITIES, "priority")
         ranks = PRIORITIES[PRIORITIES.index(query.min_priority) :]

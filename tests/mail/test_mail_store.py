@@ -104,7 +104,6 @@ def test_query_filters(store, later):
         ("a", Query(before=b.time)),
         ("b", Query(sender_session="s")),
         ("c", Query(reply_to=a.id)),
-        ("ba", Query(roots=True)),
     ):
         assert "".join(m.subject for m in store.query(query)) == expected, query
         assert store.count(query) == len(expected)

@@ -1,4 +1,5 @@
 import json
+import resource
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -193,3 +194,24 @@ def test_value_that_yaml_trips_over_costs_only_its_file(as_, tmp_path, value):
     report = as_("lead").import_from(tmp_path / "inbox")
     [(_, why)] = report.skipped
     assert (report.imported, "not valid YAML" in why) == (1, True)
+
+
+@pytest.mark.parametrize(("name", "limit"), [("big.md", 16), ("msg-1.json", 64)])
+def test_file_past_the_limit_is_skipped_by_name(as_, tmp_path, name, limit):
+    with (tmp_path / name).open("wb") as file:
+        file.truncate((limit << 20) + 1)
+    [(_, why)] = as_("lead").import_from(tmp_path / name).skipped
+    assert why == f"it is over the limit of {limit} MiB"
+
+
+def test_body_past_the_limit_is_skipped_under_a_memory_cap(mailbox, tmp_path):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (250 << 20,) * 2)
+
+    words = "to be " * 2_500_000
+    files = [
+        put(tmp_path / "big.md", LETTER + words),
+        put(tmp_path / "msg-1.json", json.dumps({"from": "scout", "text": words})),
+    ]
+    said = mailbox("mail", "import", *files, preexec_fn=cap).stdout
+    assert said.count("the body is over the limit of 1 MiB") == 2
