@@ -7,15 +7,24 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Executor
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.mail.events import Event
 from mailbox_vault.mail.store import Store
 
-Listener = Callable[[list[Event]], None]
-
 _POLL_SECONDS, _RETRY_SECONDS = 0.02, 1
 _BATCH = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class News:
+    """Listeners that are equally far get the same object, so they can share their work on it."""
+
+    events: list[Event]
+
+
+Listener = Callable[[News], None]
 
 
 class Feed:
@@ -49,11 +58,12 @@ class Feed:
                 logging.getLogger(__name__).error("mailbox: %s", error)
                 await asyncio.sleep(_RETRY_SECONDS)
                 continue
+            news = {had: News([e for e in events if e.number > had]) for had in {*heard.values()}}
             for listener in heard.keys() & self._heard.keys():
                 had = heard[listener]
                 self._heard[listener] = max(had, through) if len(events) == _BATCH else through
-                if new := [event for event in events if event.number > had]:
-                    listener(new)
+                if news[had].events:
+                    listener(news[had])
             await asyncio.sleep(0 if len(events) == _BATCH else _POLL_SECONDS)
 
     def _since(self, number: int) -> tuple[list[Event], int]:

@@ -11,10 +11,12 @@ from starlette.responses import Response
 
 from mailbox_vault.core.errors import InvalidError, TooLargeError
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
 
 def dumps(value: object) -> str:
     """Compact, on one line, and safe to encode whatever the text holds."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    text = _ENCODER.encode(value)
     if text.isascii():
         return text
     for line_break in "\x85\u2028\u2029":  # where some clients split an event stream

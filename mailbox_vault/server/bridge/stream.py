@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import lru_cache
 
 from starlette.types import Receive, Scope, Send
@@ -13,7 +13,7 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.mail.events import Event
 from mailbox_vault.server import wire
 from mailbox_vault.server.callers import Caller
-from mailbox_vault.server.feed import Feed
+from mailbox_vault.server.feed import Feed, News
 
 KEEPALIVE_SECONDS = 15
 _MOST_BYTES_BEHIND = 8 << 20
@@ -35,7 +35,7 @@ class EventStream:
     ) -> None:
         self._feed, self._caller, self._recheck = feed, caller, recheck
         self._hears_all = caller.can("mail.events.all")
-        self._frames: deque[bytes] = deque()
+        self._unsent: deque[bytes] = deque()
         self._behind = 0
         self._ended = False
         self._woken = asyncio.Event()
@@ -53,25 +53,29 @@ class EventStream:
                 watching.cancel()
         await send({"type": "http.response.body"})
 
-    def _hear(self, events: list[Event]) -> None:
-        for event in () if self._ended else events:
-            if self._hears_all or self._caller.is_party(event.sender, event.to, event.audience):
-                self._frames.append(frame := _frame(event))
-                self._behind += len(frame)
-                self._woken.set()
+    def _hear(self, news: News) -> None:
+        if self._ended:
+            return
+        if self._hears_all:
+            chunks = _chunks_of_all(news)
+        else:
+            is_party = self._caller.is_party
+            chunks = _chunks(e for e in news.events if is_party(e.sender, e.to, e.audience))
+        if chunks:
+            self._unsent += chunks
+            self._behind += sum(map(len, chunks))
+            self._woken.set()
         if self._behind > _MOST_BYTES_BEHIND:
             self._end()
 
     async def _next_chunk(self) -> bytes:
         """Whole frames, or nothing if the stream is over."""
-        if not self._frames and not self._ended:
+        if not self._unsent and not self._ended:
             self._woken.clear()
             timer = asyncio.get_running_loop().call_later(KEEPALIVE_SECONDS, self._woken.set)
             await self._woken.wait()
             timer.cancel()
-        chunk = b""
-        while self._frames and (not chunk or len(chunk) + len(self._frames[0]) <= _BYTES_AT_ONCE):
-            chunk += self._frames.popleft()
+        chunk = self._unsent.popleft() if self._unsent else b""
         self._behind -= len(chunk)
         try:
             if self._caller.reader:
@@ -87,10 +91,22 @@ class EventStream:
 
     def _end(self) -> None:
         self._ended = True
-        self._frames.clear()
+        self._unsent.clear()
         self._woken.set()
 
 
-@lru_cache(1024)  # every reader is sent the same frame
-def _frame(event: Event) -> bytes:
-    return f"data: {wire.dumps(event.to_json())}\n\n".encode()
+@lru_cache(4)
+def _chunks_of_all(news: News) -> list[bytes]:
+    return _chunks(news.events)
+
+
+def _chunks(events: Iterable[Event]) -> list[bytes]:
+    """A frame for each event, joined into as few writes as hold whole frames."""
+    chunks: list[bytes] = []
+    for event in events:
+        frame = f"data: {wire.dumps(event.to_json())}\n\n".encode()
+        if chunks and len(chunks[-1]) + len(frame) <= _BYTES_AT_ONCE:
+            chunks[-1] += frame
+        else:
+            chunks.append(frame)
+    return chunks

@@ -16,7 +16,7 @@ from mailbox_vault.mail.message import AUDIENCES, PRIORITIES, TYPES, wire_time
 from mailbox_vault.mail.store import Query
 from mailbox_vault.server import coordination
 from mailbox_vault.server.coordination import MOST_AT_ONCE
-from mailbox_vault.server.feed import Feed
+from mailbox_vault.server.feed import Feed, News
 from mailbox_vault.server.fields import Fields
 from mailbox_vault.server.mcp import admin
 from mailbox_vault.server.mcp.tool import (
@@ -118,8 +118,8 @@ def _watcher(feed: Feed, stopping: asyncio.Event) -> Callable[[Fields], Awaitabl
         timeout = fields.clamped("timeoutMs", 15_000, 100, 25_000)
         first: asyncio.Future[Event] = asyncio.Future()
 
-        def hear(events: list[Event]) -> None:
-            for event in events:
+        def hear(news: News) -> None:
+            for event in news.events:
                 if wanted in (None, WIRE_TYPES[event.action]) and not first.done():
                     first.set_result(event)
 
