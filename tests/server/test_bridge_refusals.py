@@ -40,6 +40,7 @@ def test_bad_fields_are_named_and_nothing_is_stored(bridge):
         ({"priority": "urgent"}, 'field "priority" must be one of'),
         ({"audience": ["all"]}, 'field "audience" must be one of'),
         ({"replyTo": None}, 'field "replyTo"'),
+        ({"subject": " "}, 'field "subject"'),
         ({"ttlMs": 0}, 'field "ttlMs"'),
         ({"ttlMs": 1.5}, 'field "ttlMs"'),
         ({"ttlMs": True}, 'field "ttlMs"'),
@@ -132,3 +133,9 @@ def test_a_damaged_store_is_named_and_memory_still_answers(project, root):
         assert "mail.db" in bridge.refusal("send", NOTE, 500)
         assert code(served.http.get("/mailbox/events")) == (500, "INTERNAL_ERROR")
         assert bridge.post("/memory/write", {}, 201, agent="scout", subject="Still works")
+
+
+def test_a_file_that_cannot_be_read_is_explained_at_both_doors(bridge, seat, root):
+    (root / "scout" / "context.md").mkdir(parents=True)
+    assert "is a directory" in bridge.refusal("/memory/context", {}, 500, agent="scout")
+    assert "is a directory" in seat("scout").error("memory_context")

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mailbox_vault.core import times
-from mailbox_vault.core.errors import InvalidError, MailboxError, NotFoundError
+from mailbox_vault.core.errors import InvalidError, MailboxError, NotFoundError, failure
 from mailbox_vault.core.location import Location
 from mailbox_vault.mail.batching import Outbox
 from mailbox_vault.mail.store import Store
@@ -49,12 +49,14 @@ class Bridge:
             response = await self._answer(Request(scope, receive))
         except ClientDisconnect:
             return
+        except OSError as error:
+            response = _error_response(failure(error))
         except Exception as error:
-            response = _failure(error)
+            response = _error_response(error)
         try:
             await response(scope, receive, send)
         except MailboxError as error:  # an event stream that could not begin
-            await _failure(error)(scope, receive, send)
+            await _error_response(error)(scope, receive, send)
 
     async def _answer(self, request: Request) -> ASGIApp:
         wanted = f"{request.method} {request.scope['path']}"
@@ -92,7 +94,7 @@ def _window(request: Request) -> datetime | None:
     return times.now() - timedelta(milliseconds=length) if length else None
 
 
-def _failure(error: Exception) -> Response:
+def _error_response(error: Exception) -> Response:
     known = ((status, code) for kind, status, code in _ERRORS if isinstance(error, kind))
     status, code = next(known, (500, "INTERNAL_ERROR"))
     message = str(error)

@@ -73,7 +73,8 @@ def _answer(view: View, visit: Visit) -> Response:
     except OSError as error:
         status, message = 500, str(failure(error))
     title = "Not found" if status == 404 else "That did not work"
-    return problem_page(status, title, message, draft=visit.field("body"))
+    shown = {"project": visit.site.title, "me": visit.site.caller, "draft": visit.field("body")}
+    return problem_page(status, title, message, **shown)
 
 
 def _refused(request: Request, error: Exception) -> Response:

@@ -22,11 +22,9 @@ def page(template: str, status: int, **values: Any) -> Response:
     return HTMLResponse(html.encode(errors="replace"), status)
 
 
-def problem_page(
-    status: int, title: str, message: str, *, signed_in: bool = True, draft: str = ""
-) -> Response:
-    values = {"title": title, "message": message, "signed_in": signed_in, "draft": draft}
-    return page("problem.html", status, **values)
+def problem_page(status: int, title: str, message: str, **more: object) -> Response:
+    values = {"title": title, "message": message, "signed_in": True, "draft": ""}
+    return page("problem.html", status, **values | more)
 
 
 def address(*parts: object, **query: object) -> str:

@@ -9,7 +9,7 @@ from mcp import MCPError, types
 from mcp.server import Server
 
 from mailbox_vault import __version__
-from mailbox_vault.core.errors import InvalidError, MailboxError
+from mailbox_vault.core.errors import InvalidError, MailboxError, failure
 from mailbox_vault.server import wire
 from mailbox_vault.server.fields import Fields, shown
 from mailbox_vault.server.mcp import mail_tools, mailbox_tools, memory_tools
@@ -53,6 +53,8 @@ def create_server(seat: Seat, families: Collection[str]) -> Server[Any]:
             result, failed = await run(call.name, Fields(call.arguments or {})), False
         except MailboxError as error:
             result, failed = str(error), True
+        except OSError as error:
+            result, failed = str(failure(error)), True
         text = result if isinstance(result, str) else wire.dumps(result)
         content = types.TextContent(type="text", text=text.encode("utf-8", "replace").decode())
         return types.CallToolResult(content=[content], is_error=failed)
