@@ -49,10 +49,19 @@ def with_history(report, scratch):
             jobs[f"/check with nothing new/{size}"] = partial(post, "check", peek)
             jobs[f"/unread-count/{size}"] = partial(post, "unread-count", {"forAgentId": "builder"})
         times = medians(jobs)
+        # These have no index to go by, and read all that the agent was sent, or has sent.
+        searches = {
+            "/query with unreadBy": partial(
+                post, "query", {"to": "builder", "unreadBy": "builder"}
+            ),
+            "/unread-count for the sender": partial(post, "unread-count", {"forAgentId": "scout"}),
+        }
+        for name, seconds in medians(searches, 11).items():
+            report.figure(f"{name}: 100,000 messages", seconds * 1000, "ms")
     for name in dict.fromkeys(job.rpartition("/")[0] for job in jobs):
         few, many = (times[f"{name}/{size}"] for size in sizes)
         report.figure(f"{name}: 100,000 messages", many * 1000, "ms")
-        report.figure(f"{name}: 100,000 messages against 100", many / few, "×")
+        report.figure(f"{name}: 100,000 messages against 100", many / few, "×", at_most=1.3)
 
 
 def project_with_history(scratch, size):
