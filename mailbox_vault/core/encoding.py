@@ -104,5 +104,6 @@ def _last_line_end(data: bytes, start: int, end: int, wide_end: int) -> int:
 
 def _is_plain_line(run: bytes, newline: bytes) -> bool:
     """Whether a shell's `echo` explains these bytes better than UTF-16 does."""
-    has_text = newline == b"\n\0" and re.search(rb"[^\0-\x1f]{3}\r?\n", run)
+    is_utf8 = "\ufffd" not in run.decode("utf-8", "replace")
+    has_text = is_utf8 and newline == b"\n\0" and re.search(rb"[^\0-\x1f]{3}\r?\n", run)
     return run.endswith(b"\n") and bool(len(run) % 2 or has_text)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime
 
 from mailbox_vault.core import files
@@ -39,6 +40,13 @@ def keep(location: Location, generation: str, file: str, write: Callable[[str], 
         except MailboxError:
             continue
     return write(last)
+
+
+def current_texts(location: Location, file: str) -> Iterator[str]:
+    """The text of the file's current copy, from each place that can be read."""
+    for place in places(location):
+        with suppress(OSError):
+            yield files.read_text(os.path.join(place, CURRENT, file + SUFFIX))
 
 
 def generations(location: Location) -> list[str]:

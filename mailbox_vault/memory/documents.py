@@ -9,6 +9,7 @@ from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.intake import accept_text
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.secrets import guard
+from mailbox_vault.memory import copies
 from mailbox_vault.memory.entry_format import render_entry
 from mailbox_vault.memory.mailboxes import HISTORIES, ORDERS, Mailbox
 from mailbox_vault.memory.records import entries_in
@@ -76,6 +77,12 @@ def replace_document(scribe: Scribe, file: str, text: str) -> None:
     text = text.strip("\n")
     before = read_text(scribe.location.path(file)).strip("\n")
     # History first: a crash in between leaves a spare copy, never a lost one.
+    for copied in (copy.strip("\n") for copy in copies.current_texts(scribe.location, file)):
+        # If git has destroyed our last text, the copy that is about to be replaced is all there is.
+        if copied not in ("", before, text):
+            history = versions(read_text(scribe.location.path(history_of(file))))
+            if not is_among(copied, history):
+                keep_version(scribe, file, copied)
     if before.strip() and before != text:
         keep_version(scribe, file, before)
     scribe.replace(file, text + "\n")
@@ -87,6 +94,11 @@ def keep_version(scribe: Scribe, file: str, text: str) -> None:
     text = guard(text, "the earlier text", redact=True)
     id = short_hash(times.precise_stamp(now), text)
     scribe.append(history_of(file), render_entry("Earlier version", now, text, {"id": id}))
+
+
+def is_among(text: str, history: list[Version]) -> bool:
+    kept = text, guard(text, "the earlier text", redact=True)
+    return any(version.text in kept for version in history)
 
 
 def history_of(file: str) -> str:

@@ -10,11 +10,16 @@ from mailbox_vault.core.encoding import decode
 from mailbox_vault.core.errors import reason
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import counted
 from mailbox_vault.core.times import parse_time
 from mailbox_vault.memory import copies
-from mailbox_vault.memory.documents import history_of, keep_version, replace_document, versions
+from mailbox_vault.memory.documents import (
+    history_of,
+    is_among,
+    keep_version,
+    replace_document,
+    versions,
+)
 from mailbox_vault.memory.entry_parser import TORN, Entry
 from mailbox_vault.memory.ledger import target
 from mailbox_vault.memory.mailboxes import (
@@ -118,7 +123,7 @@ class Recovery:
                 replace_document(self._scribe, file, text)
             elif self._scribe:
                 self._scribe.replace(file, files.read_bytes(copy))
-        elif {text, guard(text, "", redact=True)}.isdisjoint(v.text for v in here + there):
+        elif not is_among(text, here + there):
             # Editing our text by hand loses nothing, but a worktree's text has no other home.
             if self._scribe or not copy.endswith(copies.SUFFIX):
                 self.gains[history_of(file)] = "1 version"
@@ -139,12 +144,10 @@ class Recovery:
 
     def _copy_again(self, file: str) -> None:
         """What came from a cleared mailbox or a worktree needs a current safety copy too."""
-        paths = [
-            os.path.join(place, copies.CURRENT, file + copies.SUFFIX)
-            for place in copies.places(self._location)
-        ]
         if is_daily(file.rpartition("/")[2]):
-            copied = (entry for path in paths for entry in entries_in(files.read_text(path)))
+            copied = (
+                e for copy in copies.current_texts(self._location, file) for e in entries_in(copy)
+            )
             kept = [entry for entry in copied if entry.flaw != TORN]
             entries = [e for e in entries_in(self._text(file)) if e.flaw != TORN]
             if text := "".join(entry.text() for entry in _lacking(kept, entries)):

@@ -261,3 +261,16 @@ def test_clear_takes_every_spelling_of_a_mailbox(vault, root):
     assert vault.list() == []
     vault.restore("scout")
     assert {found.subject for found in every_finding(vault)} == {"One", "Two"}
+
+
+@pytest.mark.parametrize("blow", ["reset --hard", "clean -fdx"])
+def test_text_that_git_destroyed_outlives_a_rewrite_before_any_restore(vault, blow):
+    vault.orders("scout", "First.")
+    if blow == "reset --hard":
+        commit_all()
+    vault.orders("scout", "Destroyed.")
+    git(*blow.split())
+    vault.orders("scout", "Newest.")
+    vault.restore("scout")
+    assert vault.orders("scout") == "Newest."
+    assert {version.text for version in vault.orders_history("scout")} == {"First.", "Destroyed."}
