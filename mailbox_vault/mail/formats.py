@@ -191,7 +191,7 @@ def _time(fields: Mapping[str, Any], *names: str) -> datetime | None:
     if re.fullmatch(r"[0-9]{10}|[0-9]{13}", text):
         return from_ms(int(text.ljust(13, "0")))
     try:
-        if (exact := datetime.fromisoformat(text)).tzinfo and 1970 < exact.year <= 9999:
+        if (exact := datetime.fromisoformat(text)).tzinfo and to_ms(exact) >= 0:
             return from_ms(to_ms(exact))
     except (ValueError, OverflowError):
         pass

@@ -215,3 +215,11 @@ def test_body_past_the_limit_is_skipped_under_a_memory_cap(mailbox, tmp_path):
     ]
     said = mailbox("mail", "import", *files, preexec_fn=cap).stdout
     assert said.count("the body is over the limit of 1 MiB") == 2
+
+
+def test_time_in_1970_survives_export_and_import(as_, tmp_path):
+    mail, copy = as_("lead"), as_("lead", tmp_path / "other vault")
+    mail.import_from(put(tmp_path / "a.md", LETTER.replace("2026-05-02T09:00:00Z", "0000086400")))
+    mail.export_to(tmp_path / "out")
+    copy.import_from(tmp_path / "out")
+    assert [message.time for message in copy.messages()] == [datetime(1970, 1, 2, tzinfo=UTC)]
