@@ -34,7 +34,7 @@ _TOKENS = {
 }
 _KINDS = list(_TOKENS)
 # What ends in a word's character and yet parts words: a colour, `\n`, `%3D`, `${A:-`, italics.
-_SEPARATOR = re.compile(r"\x1b\[[0-?]{0,64}[@-~]|\\[nrt]|%[0-9A-F]{2}|:-|(?<![\w.-])_")
+_SEPARATOR = re.compile(r"\x1b\[[0-?]{0,64}[@-~]|\\[nrt]|%[0-9A-F]{2}|:-|(?<![\w.-])_|_(?=gh._)")
 _TOKEN = re.compile(_START + "(?:" + "|".join(f"({p})" for p in _TOKENS.values()) + ")", re.ASCII)
 
 _KEY_HEAD = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -54,7 +54,8 @@ _ASSIGNMENT = re.compile(
     r"(?P<name>pass(?:word|wd|phrase)|[_.-]pass|(?<=[a-z_;])pwd|secret|token"
     r"|(?:api|access|secret|account|private|signing)[_.-]?key)"
     r"(?:\\?[\"']|\*\*|`)?(?P<sign>[ \t]{0,8}(?:=>|:=|=|:)(?:\*\*)?[ \t]{0,8})"
-    r"(?:\\?(?P<quote>[\"'`])(?P<quoted>[^\n\"'`\\]{1,256}+)|(?P<bare>[^\s\"'`;,]{1,256}+))",
+    # The value is only looked at, because it may hold the next assignment.
+    r"(?=\\?(?P<quote>[\"'`])(?P<quoted>[^\n\"'`\\]{1,256}+)|(?P<bare>[^\s\"'`;,]{1,256}+))",
     re.I | re.ASCII,
 )
 
@@ -68,6 +69,7 @@ _PLACEHOLDER = re.compile(
 )
 _VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++")
 _CODE = re.compile(r"[A-Za-z_][\w.:>-]*+[(\[].*|[A-Za-z_]++(?:(?:\.|::|->)[A-Za-z_]++)++")
+_NEXT_PARAMETER = re.compile(r"&[A-Za-z_]{1,40}=")
 _ARGUMENT = re.compile(r"[a-z_]{0,40}(?:password|passwd|pwd?)[0-9]?[,)]")
 # What is said about passwords: where, how long, how hashed, since when.
 _REMARK = re.compile(
@@ -134,6 +136,8 @@ def _candidates(text: str) -> Iterator[Secret]:
 def _assigned_secret(match: re.Match[str]) -> Secret | None:
     group = "quoted" if match["quote"] else "bare"
     value = match[group] if match["quote"] else match[group].rstrip(".)]}>:")
+    if group == "bare" and "&" in value:
+        value = _NEXT_PARAMETER.split(value, maxsplit=1)[0]
     if len(value) < 4 or _stands_for_a_value(value) or (group == "bare" and _CODE.fullmatch(value)):
         return None
     start = match.start(group)

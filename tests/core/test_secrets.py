@@ -75,7 +75,7 @@ def test_every_way_in_is_guarded(vault, root):
     assert snapshot(root) == before
 
 
-@pytest.mark.parametrize("before", ["\x1b[32m", "one\\n", "key%3D", "${GH:-", " _"])
+@pytest.mark.parametrize("before", ["\x1b[32m", "one\\n", "key%3D", "${GH:-", " _", "OLD_"])
 def test_a_token_is_found_after_a_colour_or_an_escape(before):
     assert guard(before + made_up_token(), "the body", redact=True) == before + "[REDACTED]"
 
@@ -83,3 +83,9 @@ def test_a_token_is_found_after_a_colour_or_an_escape(before):
 @pytest.mark.parametrize("value", ["@dm1n!2024", "$ecr3t!x", "super_secret", "12345678"])
 def test_a_password_that_begins_like_a_variable_is_still_one(value):
     assert find_secrets("pass" + "word=" + value)
+
+
+@pytest.mark.parametrize("name", ["pass" + "word", "api_" + "key"])
+def test_a_secret_is_found_among_the_parameters_of_a_url(name):
+    url = f"https://app.test/?token=none&{name}={{}}&page=2"
+    assert guard(url.format(NOISE), "the body", redact=True) == url.format("[REDACTED]")
