@@ -6,6 +6,8 @@ import io
 import os
 import sys
 
+from mailbox_vault.core.errors import MailboxError, failure
+
 
 def main() -> None:
     _speak_utf8()
@@ -15,8 +17,14 @@ def main() -> None:
     except KeyboardInterrupt:
         status = 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 141
+    except (MailboxError, OSError) as error:
+        from mailbox_vault.core.text import printable
+
+        message = str(failure(error) if isinstance(error, OSError) else error)
+        print(f"mailbox: {printable(message)}", file=sys.stderr)
+        status = 1
+    _drop_output()
     sys.exit(status)
 
 
@@ -27,24 +35,22 @@ def _dispatch(arguments: list[str]) -> int:
         answer(arguments[1:])
         os._exit(0)  # all is on disk, and tidying up would add a tenth to every step
     if len(arguments) == 2 and arguments[0] == "load" and not arguments[1].startswith("-"):
-        return _load(arguments[1])
+        from mailbox_vault.briefing import brief
+        from mailbox_vault.core.location import locate
+
+        print(brief(locate(), arguments[1]).text)
+        return 0
     from mailbox_vault.cli.app import run
 
     return run(arguments)
 
 
-def _load(agent: str) -> int:
-    from mailbox_vault.briefing import brief
-    from mailbox_vault.core.errors import MailboxError
-    from mailbox_vault.core.location import locate
-    from mailbox_vault.core.text import printable
-
+def _drop_output() -> None:
+    """Or Python would try to write it again on its way out, and complain."""
     try:
-        print(brief(locate(), agent).text)
-    except MailboxError as error:
-        print(f"mailbox: {printable(str(error))}", file=sys.stderr)
-        return 1
-    return 0
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _speak_utf8() -> None:

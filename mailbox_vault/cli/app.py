@@ -1,4 +1,4 @@
-"""The typer app: the groups of verbs put together, and how errors leave the program."""
+"""The typer app: the groups of verbs put together."""
 
 from __future__ import annotations
 
@@ -10,9 +10,8 @@ from typer.core import TyperGroup
 
 from mailbox_vault import __version__
 from mailbox_vault.cli import doctor, documents, findings, mail, mailboxes, mcp, serve, setup
-from mailbox_vault.cli.output import notice, say
+from mailbox_vault.cli.output import say
 from mailbox_vault.cli.verbs import Verb
-from mailbox_vault.core.errors import MailboxError, failure
 
 app = typer.Typer(
     help="Memory and mail for teams of coding agents. With no verb, lists the mailboxes.",
@@ -58,12 +57,6 @@ def run(arguments: list[str]) -> int:
         if isinstance(done.__context__, BrokenPipeError):  # typer would call it a failure
             raise done.__context__ from None
         return done.code if isinstance(done.code, int) else 0
-    except MailboxError as error:
-        notice(str(error))
-        return 1
-    except OSError as error:
-        notice(str(failure(error)))
-        return 1
     return 0
 
 

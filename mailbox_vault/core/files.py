@@ -10,11 +10,12 @@ from mailbox_vault.core.encoding import decode, wide_codec
 from mailbox_vault.core.errors import cannot_write
 
 _BINARY = getattr(os, "O_BINARY", 0)
+_NO_WAITING = getattr(os, "O_NONBLOCK", 0)
 
 
 def read_bytes(path: str) -> bytes:
     """A regular file's content. A pipe or device in its place is an error, not a hang."""
-    with open(os.open(path, os.O_RDONLY | _BINARY | getattr(os, "O_NONBLOCK", 0)), "rb") as file:
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | _NO_WAITING)) as file:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             raise OSError(errno.EINVAL, "Not a regular file", path)
         return file.read()

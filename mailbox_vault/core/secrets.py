@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from mailbox_vault.core.errors import SecretError
 
-_START = r"(?<![A-Za-z0-9_-])"
+_START = r"(?<![A-Za-z0-9])"
 _TOKENS = {
     "AWS access key": r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
     "GitHub token": r"gh[pousr]_[A-Za-z0-9]{30,}+|github_pat_\w{40,}+",
@@ -30,7 +30,7 @@ _TOKENS = {
     "DigitalOcean token": r"do[opr]_v1_[0-9a-f]{64}",
     "Groq key": r"gsk_[A-Za-z0-9]{48,}+",
     "Telegram bot token": r"(?:bot)?[0-9]{8,10}:AA[\w-]{33}",
-    "JWT": r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{10,}+",
+    "JWT": r"(?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{10,}+",
 }
 _KINDS = list(_TOKENS)
 # What ends in a word's character and yet parts words: a colour, `\n`, `%3D`, `${A:-`, italics.

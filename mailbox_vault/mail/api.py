@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mailbox_vault.core.errors import InvalidError, MailboxError
-from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.intake import accept_line
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import shell_word
@@ -140,8 +139,7 @@ class Mail:
             return self._show(self._page(reader), show)
         with ExitStack() as turn:
             try:
-                # Two processes with one name must not both be given a message.
-                turn.enter_context(self._store.location.lock(f"check-{short_hash(reader.key)}"))
+                turn.enter_context(self._store.turn_to_read(reader))
             except MailboxError as error:
                 self._notify(f"this mail stays unread: {error}")
                 return self._show(self._page(reader), show)

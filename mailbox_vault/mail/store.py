@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from sqlite3 import Connection
 
-from mailbox_vault.core.location import Location
+from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.location import Location, Lock
 from mailbox_vault.mail import (
     attachments,
     drafts,
@@ -133,22 +134,9 @@ class Store:
         with self.database.write() as db:
             return self._ack(db, acks)
 
-    def check(
-        self,
-        reader: Reader,
-        query: Query,
-        limit: int,
-        *,
-        completed: bool = False,
-        outcome: str | None = None,
-    ) -> list[Message]:
-        """Query and mark as read in one transaction, so that two callers never get one message."""
-        outcome = receipts.accept(Ack("", reader, outcome=outcome)).outcome
-        if not self.query(query, 1):
-            return []
-        with self.database.write() as db:
-            ids = [rows.header(db, seq)["id"] for seq in queries.select(db, query, limit)]
-            return self._ack(db, [Ack(i, reader, True, completed or None, outcome) for i in ids])
+    def turn_to_read(self, reader: Reader) -> Lock:
+        """Held from fetching mail to marking it, so that two callers never get one message."""
+        return self.location.lock(f"check-{short_hash(reader.key)}")
 
     def set_status(self, message_id: str, status: str, actor: str) -> tuple[str, Message]:
         """The status that the message had, and the message now."""

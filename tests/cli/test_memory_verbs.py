@@ -181,6 +181,13 @@ def test_a_closed_pipe_ends_the_command_quietly(vault, verb):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+@pytest.mark.parametrize("verb", ["load scout", "list"])
+def test_output_that_cannot_be_written_is_an_error_in_one_line(project, verb):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([MAILBOX, *verb.split()], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 1 and done.stderr.count(b"\n") == 1 and b"no space" in done.stderr
+
+
 def test_help_version_and_completion(mailbox, vault):
     from mailbox_vault import __version__
 

@@ -56,6 +56,11 @@ def test_hashes_names_and_placeholders_pass(text):
     assert guard(text, "the body") == text
 
 
+@pytest.mark.parametrize("before", ["x-", "TOKEN_"])
+def test_a_token_joined_to_a_word_is_found(before):
+    assert guard(before + made_up_token(), "the body", redact=True) == before + "[REDACTED]"
+
+
 def test_every_way_in_is_guarded(vault, root):
     token = made_up_token()
     id = vault.write("scout", "Fine").id

@@ -110,15 +110,6 @@ def test_query_filters(store, later):
     assert [m.subject for m in store.query(Query(), 1, 1)] == ["b"]
 
 
-def test_check_marks_what_it_returns(store):
-    for subject in "abc":
-        store.send(Draft("scout", "builder", subject))
-    reader, query = Reader("builder"), Query(to=["builder"], unread_by="builder")
-    assert [m.subject for m in store.check(reader, query, 2)] == ["c", "b"]
-    [last] = store.check(reader, query, 2, completed=True, outcome="ok")
-    assert (last.subject, last.status, last.outcome) == ("a", "done", "ok")
-
-
 def test_thread_is_breadth_first_and_a_reply_sets_its_parent_s_status(store):
     top = store.send(Draft("a", "b", "Which port?"))
     left = store.send(Draft("b", "a", "left", reply_to=top.mail_id), parent_status="superseded")

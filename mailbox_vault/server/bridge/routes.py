@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from mailbox_vault.core.ids import short_hash
 from mailbox_vault.mail import addresses
 from mailbox_vault.mail.batching import Outbox
 from mailbox_vault.mail.store import Ack, Query, Reader, Store
@@ -88,8 +87,7 @@ def _check(call: Call) -> Result:
     found = coordination.new_mail(store, reader, limit, call.since)
     if marks and found:
         receipt = Ack("", reader, True, completed or None, outcome if completed else None)
-        # The lock of `mailbox check`: two callers with one name must not both get a message.
-        with store.location.lock(f"check-{short_hash(reader.key)}"):
+        with store.turn_to_read(reader):
             found = coordination.new_mail(store, reader, limit, call.since)
             found = store.ack([replace(receipt, message_id=message.id) for message in found])
     return _listed([caller.view(message, reader.name, states=marks) for message in found])
