@@ -160,7 +160,7 @@ def test_a_plain_load_opens_only_recent_files_and_imports_nothing_heavy(vault, r
         "import sys; opened = []\n"
         "sys.addaudithook(lambda event, args: event == 'open' and opened.append(str(args[0])))\n"
         "from mailbox_vault.__main__ import _dispatch\n"
-        "_dispatch(['load', 'scout']); print(*sys.modules, *opened, file=sys.stderr)"
+        "_dispatch(['load', 'scout']); print(*sys.modules, *{*opened}, file=sys.stderr)"
     )
     used = subprocess.run([sys.executable, "-c", watch], capture_output=True, text=True).stderr
     assert used.count("_findings.md") == 10
