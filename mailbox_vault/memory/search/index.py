@@ -52,6 +52,7 @@ def with_index(
 
     def run(path: str) -> T:
         with closing(sqlite3.connect(path)) as db:
+            db.execute("PRAGMA cache_size = -64000")  # KiB; only a full build uses much of it
             version = db.execute("PRAGMA user_version").fetchone()[0]
             if version == 0:
                 db.executescript(_SCHEMA)
