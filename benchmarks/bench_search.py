@@ -27,7 +27,7 @@ def run(report, scratch, data):
     report.figure("index 100,000 / 10,000, less start-up", net["100,000"] / net["10,000"], "×")
     for name, words in QUERIES.items():
         search = [MAILBOX, "search", *words]
-        taken = medians({n: command(search, cwd=projects[n]) for n in ("tiny", "100,000")}, 11)
+        taken = medians({n: command(search, cwd=projects[n]) for n in ("tiny", "100,000")}, 31)
         ratio = taken["100,000"] / taken["tiny"]
         report.figure(f"search for {name}, 100,000 / tiny", ratio, "×", at_most=2)
     at = projects["100,000"]

@@ -18,7 +18,7 @@ from mailbox_vault.memory.search.words import STOP_WORDS, query_words
 _BM25 = "-bm25(words, 3, 1)"  # a word in the subject counts three times
 _MOST_WORDS = 48
 _SPARE_CANDIDATES = 300
-_MOST_SCORED = 30_000
+_MOST_SCORED = 15_000
 
 
 @dataclass(frozen=True)

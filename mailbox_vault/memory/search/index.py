@@ -36,6 +36,7 @@ COMMIT;
 """
 # A file changed twice within one tick of its file system's clock looks unchanged.
 _SETTLING_NS = 2_000_000_000
+_FILES_PER_COMMIT = 2000
 _MOST_INDEXED = 4 << 20
 
 
@@ -52,7 +53,6 @@ def with_index(
 
     def run(path: str) -> T:
         with closing(sqlite3.connect(path)) as db:
-            db.execute("PRAGMA cache_size = -64000")  # KiB; only a full build uses much of it
             version = db.execute("PRAGMA user_version").fetchone()[0]
             if version == 0:
                 db.executescript(_SCHEMA)
@@ -140,12 +140,14 @@ class _Update:
 
     def _read_all(self, stale: list[tuple[bytes, str, str]], progress: Progress | None) -> bool:
         complete = True
+        if len(stale) > _FILES_PER_COMMIT:  # in KiB; the default makes a large build slow down
+            self.db.execute("PRAGMA cache_size = -64000")
         stale.sort(key=lambda change: change[1].rpartition("/")[2], reverse=True)  # newest first
         for done, (agent, file, signature) in enumerate(stale, 1):
             if time.monotonic() > self.deadline:
                 return False
             complete &= self._read(agent, file, signature)
-            if done % 2000 == 0:
+            if done % _FILES_PER_COMMIT == 0:
                 self.db.commit()
             if progress:
                 progress(done, len(stale))
