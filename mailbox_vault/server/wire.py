@@ -11,6 +11,8 @@ from starlette.responses import Response
 
 from mailbox_vault.core.errors import InvalidError, TooLargeError
 
+_DEEPEST = 100
+_TOO_DEEP = f"invalid JSON: it is nested too deeply. The limit is {_DEEPEST} levels."
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
@@ -29,11 +31,25 @@ def loads(data: bytes) -> Any:
         raise ValueError(f"{constant} is not a JSON value")
 
     try:
-        return json.loads(data, parse_constant=refuse)
+        value = json.loads(data, parse_constant=refuse)
     except RecursionError as error:
-        raise InvalidError("invalid JSON: it is nested too deeply.") from error
+        raise InvalidError(_TOO_DEEP) from error
     except ValueError as error:
         raise InvalidError(f"invalid JSON: {error}.") from error
+    _check_depth(value)
+    return value
+
+
+def _check_depth(value: object) -> None:
+    """How deep the parser can go depends on the version of Python; what we accept must not."""
+    level = [value]
+    for _ in range(_DEEPEST + 1):
+        inner = (
+            v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list)
+        )
+        if not (level := [item for items in inner for item in items]):
+            return
+    raise InvalidError(_TOO_DEEP)
 
 
 def too_large(limit: int) -> TooLargeError:

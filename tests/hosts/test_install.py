@@ -122,7 +122,7 @@ def test_hook_that_shares_our_group_is_kept(project):
 @pytest.mark.parametrize(
     ("host", "file", "text", "cause"),
     [
-        ("claude", LOCAL, '{\n"a": 1,\n}', "line 3"),
+        ("claude", LOCAL, '{\n"a": 1,\nb}', "line 3"),
         ("claude", LOCAL, "[]", "JSON object"),
         ("claude", LOCAL, '{"hooks": {"Stop": "x"}}', '"hooks.Stop" is not a list'),
         ("claude", ".mcp.json", '{"mcpServers": {"mailbox": {"command": "x"}}}', "another MCP"),

@@ -65,7 +65,10 @@ def test_bad_fields_are_named_and_nothing_is_stored(bridge):
 
 def test_malformed_deep_and_huge_bodies_get_400(bridge_server):
     deep = b'{"a":' * 30_000 + b"1" + b"}" * 30_000
-    for body in (b"{", b"[]", b"null", b"\xff\xfe\xfd", b'{"limit":NaN}', b"9" * 9000, deep):
+    just_over = b'{"a":' * 101 + b"1" + b"}" * 101
+    assert bridge_server.http.post("/mailbox/query", content=just_over[5:-1]).is_success
+    malformed = (b"{", b"[]", b"null", b"\xff\xfe\xfd", b'{"limit":NaN}', b"9" * 9000)
+    for body in (*malformed, deep, just_over):
         assert (
             code(bridge_server.http.post("/mailbox/query", content=body))[1] == "VALIDATION_ERROR"
         )
