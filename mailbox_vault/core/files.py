@@ -9,6 +9,9 @@ import stat
 from mailbox_vault.core.encoding import decode, wide_codec
 from mailbox_vault.core.errors import cannot_write
 
+# A file changed twice within one tick of its file system's clock looks unchanged.
+SETTLING_NS = 2_000_000_000
+
 _BINARY = getattr(os, "O_BINARY", 0)
 _NO_WAITING = getattr(os, "O_NONBLOCK", 0)
 

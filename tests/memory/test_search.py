@@ -88,7 +88,7 @@ def test_a_subject_or_a_named_month_lifts_a_finding(vault, root):
 @pytest.mark.parametrize("settled", [False, True])
 def test_the_index_follows_edits_renames_and_deletions(filled, root, monkeypatch, settled):
     if settled:
-        monkeypatch.setattr(index, "_SETTLING_NS", 0)
+        monkeypatch.setattr(index, "SETTLING_NS", 0)
     assert filled.search("redis")
     path = root / "scout/2026-04-13_findings.md"
     times = path.stat()

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
+from mailbox_vault.core.files import SETTLING_NS
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.memory.mailboxes import Mailbox, all_mailboxes, holds_findings
 from mailbox_vault.memory.records import Reader, Record
@@ -34,8 +35,6 @@ CREATE VIRTUAL TABLE words USING fts5 (subject, body, tokenize = "{TOKENIZER}");
 PRAGMA user_version = {_VERSION};
 COMMIT;
 """
-# A file changed twice within one tick of its file system's clock looks unchanged.
-_SETTLING_NS = 2_000_000_000
 _FILES_PER_COMMIT = 2000
 _MOST_INDEXED = 4 << 20
 
@@ -89,7 +88,7 @@ def key(name: str) -> bytes:
 class _Update:
     def __init__(self, db: sqlite3.Connection, reader: Reader, deadline: float) -> None:
         self.db, self.reader, self.deadline = db, reader, deadline
-        self.settled = time.time_ns() - _SETTLING_NS
+        self.settled = time.time_ns() - SETTLING_NS
 
     def run(self, progress: Progress | None) -> None:
         digests = dict(self.db.execute("SELECT agent, digest FROM mailboxes"))

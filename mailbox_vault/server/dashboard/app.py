@@ -19,7 +19,7 @@ from mailbox_vault.core.errors import MailboxError, failure
 from mailbox_vault.core.location import Location
 from mailbox_vault.server.dashboard import mail_forms, mail_pages, memory_pages, team
 from mailbox_vault.server.dashboard.access import Gate
-from mailbox_vault.server.dashboard.rendering import problem_page
+from mailbox_vault.server.dashboard.rendering import compile_templates, problem_page
 from mailbox_vault.server.dashboard.visit import Site, Visit, status_of
 
 View = Callable[[Visit], Response]
@@ -48,6 +48,7 @@ _LARGEST_FIELD = 8 * limits.TEXT_BYTES
 
 def create_app(location: Location, token: str, caller: str | None) -> ASGIApp:
     """Everything at `/ui` and below, for whoever has `token`. Changes are made as `caller`."""
+    compile_templates()
     site = Site(location, caller)
     routes = [
         *(_route(site, path, view, "GET") for path, view in _PAGES.items()),

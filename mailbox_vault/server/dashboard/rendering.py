@@ -22,6 +22,12 @@ def page(template: str, status: int, **values: Any) -> Response:
     return HTMLResponse(html.encode(errors="replace"), status)
 
 
+def compile_templates() -> None:
+    """At start-up, so that the first visit to a page is as quick as can be."""
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
+
+
 def problem_page(status: int, title: str, message: str, **more: object) -> Response:
     values = {"title": title, "message": message, "signed_in": True, "draft": ""}
     return page("problem.html", status, **values | more)

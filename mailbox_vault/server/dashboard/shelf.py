@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 import time
 
+from mailbox_vault.core.files import SETTLING_NS
 from mailbox_vault.core.location import Location
 from mailbox_vault.memory.records import Reader, Record
 
 _MOST_BYTES = 32 << 20
-# A file changed twice within one tick of its file system's clock looks unchanged.
-_SETTLING_NS = 2_000_000_000
 
 _Signature = tuple[int, int, int]
 
@@ -46,7 +45,7 @@ class ShelfReader(Reader):
         signature = found.st_size, found.st_mtime_ns, found.st_ctime_ns
         if (kept := self._shelf.get(file, signature)) is not None:
             return kept
-        is_settled = found.st_ctime_ns < time.time_ns() - _SETTLING_NS
+        is_settled = found.st_ctime_ns < time.time_ns() - SETTLING_NS
         records = super().records(file)
         if is_settled and file not in self.problems:
             self._shelf.put(file, signature, records)
