@@ -21,7 +21,7 @@ def doctor(
     caller: AsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say what is wrong with the vault and the set-up; exit 1 if anything is."""
+    """Check the vault and the set-up. Exits 1 on any problem."""
     from mailbox_vault.hosts import health
 
     opened = open_vault(vault, caller)

@@ -76,7 +76,7 @@ class Document:
 def replace_document(scribe: Scribe, file: str, text: str) -> None:
     text = text.strip("\n")
     before = read_text(scribe.location.path(file)).strip("\n")
-    # History first: a crash in between leaves a spare copy, never a lost one.
+    # In this order, the old text is safe whenever the process dies.
     for copied in (copy.strip("\n") for copy in copies.current_texts(scribe.location, file)):
         # If git has destroyed our last text, the copy that is about to be replaced is all there is.
         if copied not in ("", before, text):

@@ -11,7 +11,7 @@ from mailbox_vault.memory.search import candidates, index
 from tests.support import finding_lines, old_entry, put
 
 TEXTS = {
-    "Panes": "isActive() returns true for dead panes. See team/state.ts.",
+    "Panes": "In team/state.ts, dead panes still pass isActive().",
     "Thai": "ระบบฐานข้อมูลล่มเมื่อคืน",
     "Chinese": "修复缓存失效问题，更新redis配置",
     "Japanese": "データベースの接続がタイムアウトする",
