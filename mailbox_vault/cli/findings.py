@@ -12,6 +12,7 @@ from mailbox_vault.cli.output import say, say_json, say_markdown
 from mailbox_vault.cli.verbs import (
     AgentArgument,
     AsOption,
+    BodyArgument,
     FileOption,
     JsonOption,
     RedactOption,
@@ -34,9 +35,7 @@ IdArgument = Annotated[str, typer.Argument(metavar="ID", help="The id, such as k
 def write(
     agent: AgentArgument,
     subject: Annotated[str, typer.Argument(metavar="SUBJECT", help="What was found, in brief.")],
-    body: Annotated[
-        list[str] | None, typer.Argument(metavar="[BODY...]", help="Words, or - or a pipe.")
-    ] = None,
+    body: BodyArgument = None,
     file: FileOption = None,
     pin: Annotated[bool, typer.Option("--pin", help="Keep it in every spawn block.")] = False,
     supersedes: Annotated[

@@ -11,9 +11,16 @@ import typer
 from mailbox_vault.cli import mail_admin
 from mailbox_vault.cli.inputs import given_body
 from mailbox_vault.cli.mail_options import IdArgument, IdsArgument, MailAsOption, given_duration
-from mailbox_vault.cli.mail_output import say_messages, say_messages_json, say_whole, short
+from mailbox_vault.cli.mail_output import (
+    say_changed,
+    say_messages,
+    say_messages_json,
+    say_whole,
+    short,
+)
 from mailbox_vault.cli.output import notice, say, say_json, say_table
 from mailbox_vault.cli.verbs import (
+    BodyArgument,
     FileOption,
     JsonOption,
     RedactOption,
@@ -31,9 +38,6 @@ app = typer.Typer()
 app.add_typer(mail_admin.app, name="mail", rich_help_panel="Mail")
 
 _MOST_REMINDED = 5
-_Body = Annotated[
-    list[str] | None, typer.Argument(metavar="[BODY...]", help="Words, or - or a pipe.")
-]
 _Attach = Annotated[
     list[str] | None,
     typer.Option("--attach", metavar="PATH", help="Attach a copy of a file. Can be repeated."),
@@ -48,7 +52,7 @@ def send(
         str, typer.Argument(metavar="TO", help="An agent, or all.", autocompletion=complete_agent)
     ],
     subject: Annotated[str, typer.Argument(metavar="SUBJECT", help="What it is about, in brief.")],
-    body: _Body = None,
+    body: BodyArgument = None,
     kind: Annotated[
         str | None,
         typer.Option("--type", metavar="TYPE", help=f"One of {', '.join(TYPES)}. Default: note."),
@@ -142,7 +146,7 @@ def wait(
 @app.command(cls=Verb, rich_help_panel="Mail")
 def reply(
     message_id: IdArgument,
-    body: _Body = None,
+    body: BodyArgument = None,
     attach: _Attach = None,
     no_wake: _NoWake = False,
     file: FileOption = None,
@@ -171,11 +175,7 @@ def ack(
 ) -> None:
     """Complete messages that you have dealt with."""
     messages = open_vault(vault, caller).mail.ack(*message_ids, outcome=outcome, redact=redact)
-    if as_json:
-        say_messages_json(messages)
-        return
-    for message in messages:
-        say(f"acked: {short(message)} {one_line(message.subject)}")
+    say_changed("acked", messages, as_json)
 
 
 @app.command(cls=Verb, rich_help_panel="Mail")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import typer
@@ -10,7 +9,7 @@ import typer
 from mailbox_vault.cli import mail_handoff
 from mailbox_vault.cli.inputs import given_moment
 from mailbox_vault.cli.mail_options import IdArgument, IdsArgument, MailAsOption, given_duration
-from mailbox_vault.cli.mail_output import say_messages_json, say_rows, short
+from mailbox_vault.cli.mail_output import say_changed, say_messages_json, say_rows, short
 from mailbox_vault.cli.output import notice, say, say_json, say_table
 from mailbox_vault.cli.verbs import (
     JsonOption,
@@ -21,7 +20,6 @@ from mailbox_vault.cli.verbs import (
     open_vault,
 )
 from mailbox_vault.core.text import counted, one_line
-from mailbox_vault.mail.message import Message
 
 app = typer.Typer(
     help="List, delete, restore, import and export mail, or set its status.", no_args_is_help=True
@@ -108,7 +106,7 @@ def delete(
     as_json: JsonOption = False,
 ) -> None:
     """Hide messages from everyone. `restore` brings them back."""
-    _report("deleted", open_vault(vault, caller).mail.delete(*message_ids), as_json)
+    say_changed("deleted", open_vault(vault, caller).mail.delete(*message_ids), as_json)
 
 
 @app.command(cls=Verb)
@@ -119,7 +117,7 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Bring back deleted, purged or expired messages. `list --deleted` shows them."""
-    _report("restored", open_vault(vault, caller).mail.restore(*message_ids), as_json)
+    say_changed("restored", open_vault(vault, caller).mail.restore(*message_ids), as_json)
 
 
 @app.command(cls=Verb)
@@ -196,11 +194,3 @@ def export_mail(
         say_json({"exported": count, "folder": folder})
     else:
         say(f"Exported {counted(count, 'message')} to {folder}")
-
-
-def _report(verb: str, messages: Sequence[Message], as_json: bool) -> None:
-    if as_json:
-        say_messages_json(messages)
-        return
-    for message in messages:
-        say(f"{verb}: {short(message)} {one_line(message.subject)}")

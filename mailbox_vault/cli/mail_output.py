@@ -19,6 +19,14 @@ def say_messages_json(messages: Sequence[Message]) -> None:
     say_json([message.to_json() for message in messages])
 
 
+def say_changed(verb: str, messages: Sequence[Message], as_json: bool) -> None:
+    if as_json:
+        say_messages_json(messages)
+        return
+    for message in messages:
+        say(f"{verb}: {short(message)} {one_line(message.subject)}")
+
+
 def say_messages(messages: Sequence[Message], *, with_status: bool = False) -> None:
     """Bodies are indented, so that none can pose as the start of another message."""
     for number, message in enumerate(messages):

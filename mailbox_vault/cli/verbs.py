@@ -59,6 +59,9 @@ def complete_agent(incomplete: str) -> list[str]:
 AgentArgument = Annotated[
     str, typer.Argument(metavar="AGENT", help="The agent's name.", autocompletion=complete_agent)
 ]
+BodyArgument = Annotated[
+    list[str] | None, typer.Argument(metavar="[BODY...]", help="Words, or - or a pipe.")
+]
 VaultOption = Annotated[
     str | None,
     typer.Option(

@@ -23,7 +23,11 @@ def decode(data: bytes, *, keep_line_ends: bool = False) -> str:
         text = _decode_narrow(data)
     if keep_line_ends:
         return text.removeprefix("\ufeff")
-    # `cat a b` leaves a byte order mark in the middle.
+    return plain_lines(text)
+
+
+def plain_lines(text: str) -> str:
+    """With `\\n` line ends and no byte order mark, which `cat a b` leaves in the middle too."""
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -31,6 +31,10 @@ class Repo:
         parent, name = os.path.split(self.common_dir)
         return parent if name == ".git" else None
 
+    def project_folder(self) -> str:
+        """Where the project's vault belongs: the main checkout, or failing that this work tree."""
+        return self.main_checkout() or self.top
+
     def branch(self) -> str | None:
         head = self._follow("HEAD") or ""
         return head.removeprefix("refs/heads/") if head.startswith("refs/heads/") else None
@@ -93,6 +97,11 @@ def ancestors(path: str) -> list[str]:
     while (parent := os.path.dirname(found[-1])) != found[-1]:
         found.append(parent)
     return found
+
+
+def glob_literal(path: str) -> str:
+    """The path as a pattern of git's that matches nothing else."""
+    return re.sub(r"[][*?\\]", r"\\\g<0>", path)
 
 
 def run_git(folder: str, *arguments: str) -> str | None:

@@ -97,7 +97,7 @@ def locate(
 
 def _project_folder(start: str, repo: Repo | None) -> str:
     if repo:
-        return repo.main_checkout() or repo.top
+        return repo.project_folder()
     return next((f for f in ancestors(start) if os.path.lexists(os.path.join(f, PSI))), start)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import write_atomically
-from mailbox_vault.core.git import Repo, find_repo, run_git
+from mailbox_vault.core.git import Repo, find_repo, glob_literal, run_git
 from mailbox_vault.core.location import Location
 from mailbox_vault.hosts import program
 from mailbox_vault.memory.mailboxes import DAILY_END, HISTORIES, LEDGER
@@ -70,7 +70,7 @@ def exclude(file: Path, *, wanted: bool) -> bool:
     """Keep a file out of git in this clone, or stop doing so. True if that changed anything."""
     if not (repo := find_repo(str(file.parent))):
         return False
-    line = ["/" + _literal(file.relative_to(repo.top).as_posix())]
+    line = ["/" + glob_literal(file.relative_to(repo.top).as_posix())]
     return _edit(_info(repo, "exclude"), add=line if wanted else [], drop=[] if wanted else line)
 
 
@@ -82,14 +82,10 @@ def is_ignored(file: Path) -> bool:
 
 def _attributes(location: Location, repo: Repo) -> list[str]:
     inside = Path(os.path.realpath(location.root)).relative_to(repo.top).parts
-    folder = "/" + "".join(f"{_literal(part)}/" for part in inside)
+    folder = "/" + "".join(f"{glob_literal(part)}/" for part in inside)
     drivers = {f"**/{name}": _DRIVER for name in ("????-??-??" + DAILY_END, *HISTORIES.values())}
     quoted = re.sub(r'["\\]', r"\\\g<0>", folder)
     return [f'"{quoted}{name}" merge={way}' for name, way in {**drivers, LEDGER: "union"}.items()]
-
-
-def _literal(path: str) -> str:
-    return re.sub(r"[][*?\\]", r"\\\g<0>", path)
 
 
 def _info(repo: Repo, name: str) -> Path:

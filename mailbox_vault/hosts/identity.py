@@ -6,13 +6,13 @@ and may change, so each of them is allowed to be missing.
 
 from __future__ import annotations
 
-import json
 import os
 import re
 
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.files import read_bytes
+from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.text import one_line
 from mailbox_vault.hosts import processes, runs
 from mailbox_vault.hosts.events import text_of
@@ -72,7 +72,7 @@ def task(event: Event) -> str:
         return ""
     with open(path, "rb") as file:
         lines = file.read(_TRANSCRIPT_HEAD).split(b"\n")
-    for line in map(_json_object, lines):
+    for line in map(json_object, lines):
         if line.get("type") == "user" and not line.get("isMeta"):
             prompt = text_of(line.get("message"), "content")
             return re.sub(r"</?teammate-message\b[^>\n]{0,1000}>", "", prompt).strip()
@@ -120,7 +120,7 @@ def _storable(name: str) -> str:
 def _description(event: Event) -> dict[str, object]:
     """What the host notes about a subagent, once the hook for its start has returned."""
     try:
-        return _json_object(read_bytes(_subagent_file(event, ".meta.json")))
+        return json_object(read_bytes(_subagent_file(event, ".meta.json")))
     except (OSError, ValueError):
         return {}
 
@@ -130,11 +130,3 @@ def _subagent_file(event: Event, suffix: str) -> str:
         return ""
     folder = event.transcript.removesuffix(".jsonl")
     return os.path.join(folder, "subagents", f"agent-{event.agent_id}{suffix}")
-
-
-def _json_object(data: bytes) -> dict[str, object]:
-    try:
-        value = json.loads(data)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}

@@ -7,6 +7,7 @@ import os
 import sys
 
 from mailbox_vault.core.files import make_folder, read_bytes, write_atomically
+from mailbox_vault.core.json_text import json_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,10 +75,10 @@ def remove(location: Location, key: str) -> None:
 
 def find(location: Location, key: str) -> Run | None:
     try:
-        stored = json.loads(read_bytes(_path(location, key)))
+        stored = json_object(read_bytes(_path(location, key)))
     except (OSError, ValueError):
         return None
-    if not isinstance(stored, dict) or stored.get("key") != key:
+    if stored.get("key") != key:
         return None
     run = Run(key)
     for name, default in vars(run).items():

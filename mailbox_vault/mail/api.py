@@ -18,7 +18,7 @@ from mailbox_vault.core.intake import accept_line
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import shell_word
 from mailbox_vault.mail import addresses, folder, roster, sightings, wake
-from mailbox_vault.mail.message import REQUESTS, Message
+from mailbox_vault.mail.message import REQUESTS, UNFINISHED, Message
 from mailbox_vault.mail.store import Ack, Draft, Query, Reader, Store
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class Mail:
         if not body.strip() and not draft.attachments:
             raise InvalidError("the reply is empty. Give a text, or use `mailbox ack` instead.")
         message = self._store.send(draft, completing=reader if answers else None)
-        if not answers and not follows_up and parent.status in ("open", "holding"):
+        if not answers and not follows_up and parent.status in UNFINISHED:
             self._notify(f"{parent.id[:8]} stays open, as it is for {parent.to}, not {self.name}.")
         self._seen()
         return message

@@ -16,6 +16,7 @@ REQUESTS = ("ask", "assign", "review")
 PRIORITIES = ("low", "normal", "high")
 AUDIENCES = ("all", "leaders")
 STATUSES = ("open", "holding", "done", "superseded")
+UNFINISHED = ("open", "holding")
 FINAL = ("done", "superseded")
 
 LAST_MS = 253_402_300_799_999  # the end of the year 9999

@@ -13,9 +13,9 @@ _KEPT_LINES = 2
 _KEPT_CHARS = 400
 _SHORT_ORDERS = 800
 
-_ORDERS = "### Standing Orders"
-_CONTEXT = "### Saved Context"
-_FINDINGS = "### Last Session Findings"
+ORDERS_HEADING = "### Standing Orders"
+CONTEXT_HEADING = "### Saved Context"
+_FINDINGS_HEADING = "### Last Session Findings"
 
 
 class Material:
@@ -59,10 +59,10 @@ class _Layout:
             _orders("standing orders", material.orders, self.word),
         ]
         rest = f"(The context is cut here. All of it: mailbox context {self.word})"
-        self.context = Text("saved context", _CONTEXT, Prose(material.context, rest))
-        self.pins = Findings("pins", _FINDINGS, material.pins)
-        self.matches = Findings("older findings", _FINDINGS, material.matches)
-        self.newest = Findings("older findings", _FINDINGS, material.newest)
+        self.context = Text("saved context", CONTEXT_HEADING, Prose(material.context, rest))
+        self.pins = Findings("pins", _FINDINGS_HEADING, material.pins)
+        self.matches = Findings("older findings", _FINDINGS_HEADING, material.matches)
+        self.newest = Findings("older findings", _FINDINGS_HEADING, material.newest)
         self.findings = [self.pins, self.matches, self.newest]
         self.notices = [Notice("mail", material.mail), Notice("a warning", material.trouble)]
         claims = [*self.orders, self.pins, self.context, *self.notices, self.matches, self.newest]
@@ -166,4 +166,4 @@ class _Layout:
 
 def _orders(name: str, text: str, agent: str) -> Text:
     notice = f"(More orders are cut here. Read them before you start: mailbox orders {agent})"
-    return Text(name, _ORDERS, Prose(text, notice))
+    return Text(name, ORDERS_HEADING, Prose(text, notice))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from mailbox_vault.core.git import Repo, run_git
+from mailbox_vault.core.git import Repo, glob_literal, run_git
 from mailbox_vault.core.location import PSI
 
 _WORD = re.compile(r"`([^`\n]{1,200})`|[\w@+./\\-]++")
@@ -20,7 +20,7 @@ def cited_files(repo: Repo, text: str) -> list[str]:
     named = list(dict.fromkeys(_candidates(text[:100_000], repo.top)))[:_MOST_CANDIDATES]
     if not named:
         return []
-    patterns = [":(glob)**/" + re.sub(r"[][*?]", r"\\\g<0>", name) for name in named]
+    patterns = [":(glob)**/" + glob_literal(name) for name in named]
     listed = run_git(repo.top, "ls-files", "-zco", "--exclude-standard", "--", *patterns) or ""
     files = {file for file in listed.split("\0") if file and not file.startswith(f"{PSI}/")}
     cited = []

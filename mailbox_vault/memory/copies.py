@@ -26,7 +26,7 @@ def places(location: Location) -> list[str]:
     fallback = location.state("copies")
     if not (repo := location.home):
         return [fallback]
-    inside = os.path.relpath(location.root, repo.main_checkout() or repo.top)
+    inside = os.path.relpath(location.root, repo.project_folder())
     key = short_hash(os.fsencode(inside.replace(os.sep, "/")))
     return [os.path.join(repo.common_dir, "mailbox-vault", key), fallback]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mailbox_vault.core import limits, names, times
+from mailbox_vault.core.encoding import plain_lines
 from mailbox_vault.core.errors import InvalidError, NotFoundError
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.ids import short_hash
@@ -34,10 +35,7 @@ class Document:
         return versions(self._read(HISTORIES[self._name]))
 
     def replace(self, text: str, *, add: bool = False, redact: bool = False) -> None:
-        text = accept_text(text, "the text", redact=redact)
-        text = (
-            text.replace("\ufeff", "").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
-        )
+        text = plain_lines(accept_text(text, "the text", redact=redact).replace("\0", ""))
         if not text.strip():
             raise InvalidError(f"the text is empty, so nothing was changed. Give the {self.noun}.")
         if not self._is_shared:

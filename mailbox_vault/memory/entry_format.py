@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 
+from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.times import stamp
 
 TYPE_CHECKING = False
@@ -41,11 +42,7 @@ def json_line(value: object, *, compact: bool = False) -> str:
 
 def read_fields(line: str) -> dict[str, Any]:
     """The fields in our comment; none if it was damaged."""
-    try:
-        fields = json.loads(line.strip().removeprefix(FIELDS_MARK).removesuffix("-->"))
-    except (ValueError, RecursionError):
-        return {}
-    return fields if isinstance(fields, dict) else {}
+    return json_object(line.strip().removeprefix(FIELDS_MARK).removesuffix("-->"))
 
 
 def is_newer(fields: dict[str, Any]) -> bool:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-
+from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.times import parse_time
 from mailbox_vault.memory.entry_format import is_newer
 from mailbox_vault.memory.mailboxes import LEDGER
@@ -12,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from mailbox_vault.memory.mailboxes import Mailbox
     from mailbox_vault.memory.records import Reader, Record
 
     Line = dict[str, Any]
@@ -46,6 +46,10 @@ class Ledger:
         end = self._follow(record.id)[0]
         return self._reader.find(end["with"], end["with_file"]) if end["op"] == SUPERSEDE else None
 
+    def pins_of(self, mailbox: Mailbox) -> list[tuple[str, str]]:
+        """The id and file of each pin in its block, also corrections that others wrote."""
+        return [(id, files[0]) for id, files in self.pins.items() if any(map(mailbox.owns, files))]
+
     def about(self, id: str) -> list[Line]:
         """The lines that name this finding, as their target or as its correction."""
         if not self._by_id:
@@ -55,7 +59,7 @@ class Ledger:
         return self._by_id.get(id, [])
 
     def _take(self, text: str) -> None:
-        line = _parse(text)
+        line = json_object(text)
         if is_newer(line):
             self.has_newer_lines = True
             self._reader.problems[LEDGER] = "a line is in a newer format; upgrade mailbox-vault"
@@ -116,16 +120,8 @@ class Ledger:
 
 def target(text: str) -> tuple[str, str] | None:
     """The id and file that a line is about."""
-    line = _parse(text)
+    line = json_object(text)
     return (line["id"], line["file"]) if _is_whole(line) else None
-
-
-def _parse(text: str) -> Line:
-    try:
-        line = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return line if isinstance(line, dict) else {}
 
 
 def _when(line: Line) -> float:

@@ -61,10 +61,8 @@ class _Recall:
         return material
 
     def _pins(self) -> list[Item]:
-        pins = self.ledger.pins.items()
-        own = ((id, files[0]) for id, files in pins if any(map(self.mailbox.owns, files)))
         items = []
-        for id, file in own:
+        for id, file in self.ledger.pins_of(self.mailbox):
             if not (record := self.reader.find(id, file)):
                 self._miss_pin(file)
             elif self._take(record):

@@ -81,8 +81,8 @@ class Recovery:
                     self._scribe.notify(f"{file} has changed, so its copy is now {beside}.")
 
     def _take_entries(self, file: str, data: bytes) -> None:
-        present = [entry for entry in entries_in(self._text(file)) if entry.flaw != TORN]
-        copied = [entry for entry in entries_in(decode(data)) if entry.flaw != TORN]
+        present = _untorn(self._text(file))
+        copied = _untorn(decode(data))
         missing = [entry for entry in _lacking(present, copied) if not self._was_moved(file, entry)]
         gain = counted(len(missing), "finding" if is_daily(file.rpartition("/")[2]) else "version")
         if len(missing) == len(copied) and self._bytes(file) is None:
@@ -145,11 +145,8 @@ class Recovery:
     def _copy_again(self, file: str) -> None:
         """What came from a cleared mailbox or a worktree needs a current safety copy too."""
         if is_daily(file.rpartition("/")[2]):
-            copied = (
-                e for copy in copies.current_texts(self._location, file) for e in entries_in(copy)
-            )
-            kept = [entry for entry in copied if entry.flaw != TORN]
-            entries = [e for e in entries_in(self._text(file)) if e.flaw != TORN]
+            kept = [e for copy in copies.current_texts(self._location, file) for e in _untorn(copy)]
+            entries = _untorn(self._text(file))
             if text := "".join(entry.text() for entry in _lacking(kept, entries)):
                 copies.keep(self._location, copies.CURRENT, file, lambda p: files.append(p, text))
 
@@ -166,6 +163,10 @@ class Recovery:
 
     def _text(self, file: str) -> str:
         return files.read_text(self._location.path(file))
+
+
+def _untorn(text: str) -> list[Entry]:
+    return [entry for entry in entries_in(text) if entry.flaw != TORN]
 
 
 def _lacking(present: list[Entry], copied: list[Entry]) -> list[Entry]:

@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from mailbox_vault.core.files import make_folder, read_text, write_atomically
+from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import VAULT_PATH, Location
 
 Lock = dict[str, Any]
@@ -26,7 +27,7 @@ def project_id(location: Location) -> str:
     if location.root.endswith(os.sep + VAULT_PATH):
         return slug(os.path.dirname(location.root.removesuffix(VAULT_PATH)))
     repo = location.work
-    return slug(repo.main_checkout() or repo.top if repo else location.root)
+    return slug(repo.project_folder() if repo else location.root)
 
 
 def slug(folder: str) -> str:
@@ -55,12 +56,10 @@ class Place:
 
     def read(self) -> Lock | None:
         try:
-            lock = json.loads(read_text(self.lock_file))
-        except (OSError, ValueError, RecursionError):
+            lock = json_object(read_text(self.lock_file))
+        except (OSError, ValueError):
             return None
-        whole = isinstance(lock, dict) and all(
-            type(lock.get(name)) is kind for name, kind in _LOCK_FIELDS.items()
-        )
+        whole = all(type(lock.get(name)) is kind for name, kind in _LOCK_FIELDS.items())
         return lock if whole else None
 
     def announce(self, lock: Lock) -> None:

@@ -54,7 +54,7 @@ def _take_all(found: list[tuple[str, str]], scribe: Scribe) -> None:
 def _other_vaults(location: Location) -> Iterator[str]:
     """The worktrees' own `mailbox` folders, which other tools write to."""
     repo = location.home
-    if not repo or location.root != os.path.join(repo.main_checkout() or repo.top, VAULT_PATH):
+    if not repo or location.root != os.path.join(repo.project_folder(), VAULT_PATH):
         return
     for line in (run_git(repo.top, "worktree", "list", "--porcelain") or "").split("\n"):
         folder = os.path.join(line.removeprefix("worktree "), VAULT_PATH)

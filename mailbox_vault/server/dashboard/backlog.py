@@ -7,11 +7,10 @@ from datetime import datetime, timedelta
 
 from mailbox_vault.core import names, times
 from mailbox_vault.mail import addresses, roster
-from mailbox_vault.mail.message import REQUESTS, Message
+from mailbox_vault.mail.message import REQUESTS, UNFINISHED, Message
 from mailbox_vault.mail.store import Query, Reader, Store
 
 _OVERDUE = timedelta(hours=1)
-_OPEN = ("open", "holding")
 
 
 @dataclass
@@ -47,7 +46,7 @@ def waiting(store: Store, team: list[Teammate], limit: int) -> tuple[list[Messag
     found = [message for reader in readers.values() for message in store.pending(reader, limit)]
     total = sum(_count_pending(store, reader) for reader in readers.values())
     for kind in REQUESTS:
-        query = Query(to=[addresses.EVERYONE], type=kind, statuses=_OPEN)
+        query = Query(to=[addresses.EVERYONE], type=kind, statuses=UNFINISHED)
         if count := store.count(query):
             found += store.query(query, limit, max(count - limit, 0))
             total += count
@@ -57,7 +56,7 @@ def waiting(store: Store, team: list[Teammate], limit: int) -> tuple[list[Messag
 def is_waiting(message: Message) -> bool:
     """Nobody is expected to answer news for all."""
     expects = message.type in REQUESTS or not addresses.is_group(message.to)
-    return expects and message.status in _OPEN and not is_hidden(message)
+    return expects and message.status in UNFINISHED and not is_hidden(message)
 
 
 def is_hidden(message: Message) -> bool:

@@ -12,7 +12,7 @@ from starlette.responses import FileResponse, Response
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError, NotFoundError, SecretError
 from mailbox_vault.mail import addresses, roster
-from mailbox_vault.mail.message import PRIORITIES, TYPES, Message
+from mailbox_vault.mail.message import PRIORITIES, TYPES, UNFINISHED, Message
 from mailbox_vault.mail.store import Query, Reader
 from mailbox_vault.server.dashboard import backlog
 from mailbox_vault.server.dashboard.visit import Visit, status_of
@@ -152,7 +152,7 @@ def _awaits(message: Message, me: Reader) -> bool:
         me.receives(message.to, message.audience)
         and not (addresses.is_group(message.to) and addresses.key(message.sender) == me.key)
         and not (receipt and receipt.completed_at)
-        and message.status in ("open", "holding")
+        and message.status in UNFINISHED
         and not backlog.is_hidden(message)
     )
 

@@ -42,11 +42,7 @@ def agent(visit: Visit) -> Response:
     block = spawn(vault.location, mailbox.name, task)
     number = visit.number("page", 1)
     records = list(islice(newest_first(mailbox, reader), (number - 1) * _PAGE, number * _PAGE + 1))
-    pins = (
-        reader.find(id, files[0])
-        for id, files in presenter.ledger.pins.items()
-        if any(map(mailbox.owns, files))
-    )
+    pins = (reader.find(id, file) for id, file in presenter.ledger.pins_of(mailbox))
     pinned = list(filter(None, pins))
     return visit.page(
         "agent.html",

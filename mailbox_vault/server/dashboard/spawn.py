@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from mailbox_vault.briefing import brief
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import counted, units
-from mailbox_vault.memory.block import CHARS, LINES
+from mailbox_vault.memory.block import CHARS, CONTEXT_HEADING, LINES, ORDERS_HEADING
 
-_SECTIONS = {"### Standing Orders": "orders", "### Saved Context": "context"}
+_SECTIONS = {ORDERS_HEADING: "orders", CONTEXT_HEADING: "context"}
 _FINDING = re.compile(r"- \[(\w+)\] \S+ (\(pinned\) )?")
 KINDS = ("orders", "context", "pins", "findings", "mail")
 
