@@ -42,12 +42,16 @@ def run(report, scratch, data):
         "thread": f"/ui/mail/{message}",
         "new message": "/ui/mail/new",
     }
-    with _browsing(project) as web:
+    with _browsing(project) as (web, token):
         jobs = {name: lambda at=at: web.get(at).raise_for_status() for name, at in pages.items()}
         # These two keep parsed files between requests, so the first visit is the slow one.
-        for name in ("team", "agent, oldest findings"):
+        firsts = {
+            "team": f"/ui?token={token}",
+            "agent, oldest findings": pages["agent, oldest findings"],
+        }
+        for name, at in firsts.items():
             start = time.perf_counter()
-            jobs[name]()
+            web.get(at, follow_redirects=True).raise_for_status()
             taken = (time.perf_counter() - start) * 1000
             report.figure(f"{name}, first visit", taken, "ms", at_most=MOST_MS)
         typical = medians(jobs | {"search": lambda: vault.search(WORDS[900])}, 11)
@@ -76,7 +80,6 @@ def _browsing(project):
         try:
             started = json.loads(server.stdout.readline())
             with httpx.Client(base_url=started["url"], timeout=60, trust_env=False) as web:
-                web.get("/ui", params={"token": Path(started["tokenFile"]).read_text()})
-                yield web
+                yield web, Path(started["tokenFile"]).read_text()
         finally:
             server.terminate()

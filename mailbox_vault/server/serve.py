@@ -9,7 +9,6 @@ import secrets
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -19,6 +18,7 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.mail.message import wire_time
 from mailbox_vault.server import listening
 from mailbox_vault.server.bridge.app import Bridge
+from mailbox_vault.server.dashboard import create_app
 from mailbox_vault.server.discovery import Lock, Place, is_live, project_id
 
 
@@ -101,16 +101,11 @@ class Service:
 
     def _app(self, token: str) -> ASGIApp:
         bridge = Bridge(self.location, token, self.caller, self.rate_limit)
-
-        @cache
-        def dashboard() -> ASGIApp:
-            from mailbox_vault.server.dashboard import create_app
-
-            return create_app(self.location, token, self.caller)
+        dashboard = create_app(self.location, token, self.caller)
 
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
             is_page = scope["path"] == "/ui" or scope["path"].startswith("/ui/")
-            await (dashboard() if is_page else bridge)(scope, receive, send)
+            await (dashboard if is_page else bridge)(scope, receive, send)
 
         return app
 
