@@ -288,11 +288,12 @@ class Vault:
 
     def _warn_of_cut_orders(self, agent: str) -> None:
         others = all_mailboxes(self.location) if agent == names.EVERYONE else []
-        for name in [agent, *(mailbox.name for mailbox in others)]:
-            if not orders_fit(Mailbox(self.location, name)):
+        for mailbox in [Mailbox(self.location, agent), *others]:
+            if not orders_fit(mailbox):
                 self._notify(
-                    f"the orders are saved, but are too long for the spawn block of {name}, which "
-                    "will cut them. Shorten them, or move detail to a file that they name."
+                    "the orders are saved, but are too long for the spawn block of "
+                    f"{mailbox.name}, which will cut them. Shorten them, or move detail to a file "
+                    "that they name."
                 )
                 return
 

@@ -11,7 +11,7 @@ from typing import Any
 from mailbox_vault.core.files import write_atomically
 from mailbox_vault.hosts import program
 from mailbox_vault.hosts.catalog import CLAUDE, COPILOT, Site
-from mailbox_vault.hosts.settings import Settings, read_as_saved, unusable
+from mailbox_vault.hosts.settings import Settings, read_as_saved, unusable, value_at
 
 _SERVERS = "mcpServers"
 _TAKEN = f'another MCP server is already called "{program.NAME}"'
@@ -29,12 +29,9 @@ class TomlSettings:
 
     def peek(self, *keys: str) -> Any:
         try:
-            found: Any = tomllib.loads(self.text)
+            return value_at(tomllib.loads(self.text), keys)
         except tomllib.TOMLDecodeError as error:
             raise unusable(self.path, f"it is not TOML that we can change ({error})") from error
-        for key in keys:
-            found = found.get(key) if isinstance(found, dict) else None
-        return found
 
     def is_changed(self) -> bool:
         return self.text != self._before

@@ -40,11 +40,7 @@ class Settings:
         return found
 
     def peek(self, *keys: str) -> Any:
-        """The value at these keys, or None."""
-        found: Any = self.data
-        for key in keys:
-            found = found.get(key) if isinstance(found, dict) else None
-        return found
+        return value_at(self.data, keys)
 
     def drop(self, *keys: str) -> None:
         """Remove a value, and each object that this leaves empty."""
@@ -98,6 +94,13 @@ class Settings:
                 self.refuse(f'"{key}" is given twice in one object')
             found[key] = value
         return found
+
+
+def value_at(data: Any, keys: tuple[str, ...]) -> Any:
+    """The value at these keys, or None."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
 
 
 def read_as_saved(path: Path) -> str:

@@ -34,9 +34,9 @@ def is_installed(site: Site) -> bool:
 def is_stale(site: Site) -> bool:
     """Whether it came from another release, or names a Python that has gone."""
     python = read_text(str(site.skill / _PYTHON_PATH)).strip()
-    present = _content(site.skill)
-    is_whole = present.keys() >= _wanted(site).keys()
-    return _stamp(site) != _digest(_wanted(site)) or not is_whole or not os.path.exists(python)
+    wanted = _wanted(site)
+    is_whole = _content(site.skill).keys() >= wanted.keys()
+    return _stamp(site) != _digest(wanted) or not is_whole or not os.path.exists(python)
 
 
 def install(site: Site) -> list[str]:

@@ -9,15 +9,20 @@ SESSION = "@session:"
 LEADERS = (names.LEAD, "team-lead", "leader")
 
 
+def name_part(address: str) -> str:
+    """`Builder` for `Builder@s1` and `Builder#42`."""
+    return address.partition("@")[0].partition("#")[0]
+
+
 def base(address: str) -> str:
     """`builder` for `Builder@s1` and `builder#42`."""
-    return names.fold(address.partition("@")[0].partition("#")[0])
+    return names.fold(name_part(address))
 
 
 def key(address: str) -> str:
     """The form in which addresses are compared: the name without case, the rest as it is."""
     address = address.strip()
-    name = address.partition("@")[0].partition("#")[0]
+    name = name_part(address)
     return names.fold(name) + address[len(name) :]
 
 

@@ -27,6 +27,10 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
+def ago(milliseconds: float) -> int:
+    return now() - int(min(milliseconds, now()))
+
+
 def marks(values: tuple[object, ...] | list[str] | list[int]) -> str:
     """A placeholder for each value."""
     return ", ".join("?" * len(values))

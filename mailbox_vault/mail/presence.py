@@ -8,7 +8,7 @@ from typing import Any
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.intake import accept_text
 from mailbox_vault.mail import addresses
-from mailbox_vault.mail.database import Database, now
+from mailbox_vault.mail.database import Database, ago, now
 from mailbox_vault.mail.drafts import accept_address
 from mailbox_vault.mail.message import from_ms, wire_time, without_unset
 from mailbox_vault.mail.sightings import OFFLINE, ONLINE_MS, learn_name
@@ -130,7 +130,7 @@ class Presence:
             return db.execute(f"SELECT * FROM {table} ORDER BY seen_at DESC").fetchall()
 
     def _purge(self, table: str, max_age_ms: float) -> int:
-        cutoff = now() - int(min(max_age_ms, now()))
+        cutoff = ago(max_age_ms)
         with self._database.write() as db:
             return db.execute(f"DELETE FROM {table} WHERE seen_at <= ?", (cutoff,)).rowcount
 

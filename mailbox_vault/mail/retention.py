@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from mailbox_vault.mail import events, inbox, receipts, rows
 from mailbox_vault.mail.addresses import key
-from mailbox_vault.mail.database import Database, now
+from mailbox_vault.mail.database import Database, ago, now
 from mailbox_vault.mail.drafts import accept_address
 
 MINUTE_MS = 60_000
@@ -72,7 +72,7 @@ class Retention:
                 actor,
                 "CASE WHEN expires_at THEN expires_at <= ? WHEN type = 'status' THEN sent_at <= ? "
                 "ELSE sent_at <= ? END",
-                *map(_ago, (0, 30 * MINUTE_MS, default_ttl_ms)),
+                *map(ago, (0, 30 * MINUTE_MS, default_ttl_ms)),
             )
             read = sum(_hide(db, "purged", actor, "seq = ?", s) for s in _read_by_all(db, read_ms))
             stale = sum(_purge_stale(db, actor, DAY_MS, 7 * DAY_MS))
@@ -89,18 +89,18 @@ def _purge_stale(
     db: Connection, actor: str, completed_ms: float, incomplete_ms: float | None
 ) -> tuple[int, int]:
     finished = "coalesce(completed_at, CASE flag WHEN 'superseded' THEN sent_at END) <= ?"
-    completed = _hide(db, "purged", actor, finished, _ago(completed_ms))
+    completed = _hide(db, "purged", actor, finished, ago(completed_ms))
     if incomplete_ms is None:
         return completed, 0
     unfinished = "completed_at IS NULL AND sent_at <= ?"
-    return completed, _hide(db, "purged", actor, unfinished, _ago(incomplete_ms))
+    return completed, _hide(db, "purged", actor, unfinished, ago(incomplete_ms))
 
 
 def _read_by_all(db: Connection, age_ms: float) -> list[int]:
     candidates = db.execute(
         "SELECT * FROM messages m WHERE hidden IS NULL AND completed_at IS NULL "
         "AND (SELECT max(read_at) FROM receipts r WHERE r.seq = m.seq) <= ?",
-        (_ago(age_ms),),
+        (ago(age_ms),),
     ).fetchall()
     found = []
     for message in candidates:
@@ -123,10 +123,6 @@ def _hide(db: Connection, how: str, actor: str, where: str, *values: object) -> 
         f"UPDATE messages SET hidden = ?, hidden_at = ?, hidden_by = ?, stage = ? WHERE {where}",
         (how, now(), actor, inbox.WITHDRAWN, *values),
     ).rowcount
-
-
-def _ago(milliseconds: float) -> int:
-    return now() - int(min(milliseconds, now()))
 
 
 def _remaining(db: Connection) -> int:

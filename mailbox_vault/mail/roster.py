@@ -107,5 +107,5 @@ def members(store: Store) -> list[Member]:
 
 def _check_name(address: str) -> str:
     """An address whose name part could be a mailbox's."""
-    names.check_new(address.partition("@")[0].partition("#")[0])
+    names.check_new(addresses.name_part(address))
     return accept_address(address, "the name")

@@ -96,5 +96,6 @@ def _copy_skill(scribe: Scribe, mailbox: Mailbox, file: str) -> None:
     except OSError as error:
         scribe.notify(f"{source} was not copied: {reason(error)}.")
         return
-    masked = guard(decode(data), "the skill", redact=True)
-    scribe.replace(file, data if masked == decode(data) else masked)
+    text = decode(data)
+    masked = guard(text, "the skill", redact=True)
+    scribe.replace(file, data if masked == text else masked)

@@ -8,7 +8,7 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import NotFoundError
 from mailbox_vault.core.location import Location
 from mailbox_vault.mail import glance
-from mailbox_vault.mail.addresses import Reader
+from mailbox_vault.mail.addresses import Reader, name_part
 from mailbox_vault.memory.block import CHARS, LINES, compose
 from mailbox_vault.memory.mailboxes import Mailbox
 from mailbox_vault.memory.recall import gather
@@ -23,17 +23,12 @@ Result = dict[str, Any]
 _MOST_LINES, _MOST_CHARS = 10_000, 1 << 20
 
 
-def mailbox_of(address: str) -> str:
-    """`Builder` for `Builder@s1`: unlike the address's base, it keeps its case."""
-    return address.partition("@")[0].partition("#")[0]
-
-
 class Memory:
     """One request's use of the vault. `author` signs it, and owns the default mailbox."""
 
     def __init__(self, location: Location, caller: Caller, author: str) -> None:
         self._caller = caller
-        self._own = mailbox_of(author)
+        self._own = name_part(author)
         self._notices: list[str] = []
         self._vault = Vault(location.root, caller=author, on_notice=self._notices.append)
         self._vault.location = location  # which also knows the work tree

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from mailbox_vault.mail.addresses import name_part
 from mailbox_vault.server.fields import Fields
 from mailbox_vault.server.mcp.tool import WRITE, Seat, Tool, integer, switch, text, threaded
-from mailbox_vault.server.memory import Memory, Result, mailbox_of
+from mailbox_vault.server.memory import Memory, Result
 
 # A host cuts a long result short, so bodies are left to `memory_show`.
 _BRIEF = ("id", "agent", "time", "subject", "status", "pinned", "labels", "snippet", "notices")
@@ -16,7 +17,7 @@ _BRIEF = ("id", "agent", "time", "subject", "status", "pinned", "labels", "snipp
 def tools(seat: Seat) -> list[Tool]:
     # As with `mailbox load`, any agent's block has its line about waiting mail.
     caller = replace(seat.caller, capabilities=(*seat.caller.capabilities, "mail.read.all"))
-    own = mailbox_of(seat.author)
+    own = name_part(seat.author)
     agent = text(f"Whose memory. A subagent gives its own name. Default: {own}.")
     finding_id = text("A finding's id, such as k3x9q2md.")
     redact = switch("Mask secrets instead of refusing the text.")
