@@ -15,7 +15,7 @@ from mailbox_vault.core import times
 from mailbox_vault.core.location import locate
 from mailbox_vault.memory.formats.parser import Entry
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.provenance import Labeller, recorded
+from mailbox_vault.memory.labels.labeller import Labeller, recorded
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 MOST_EDITS = 400

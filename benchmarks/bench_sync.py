@@ -11,9 +11,8 @@ from benchmarks import vaults
 from benchmarks.harness import MAILBOX, command, new_project
 from mailbox_vault import Vault
 from mailbox_vault.core.location import VAULT_PATH
-from mailbox_vault.memory import captured
-from mailbox_vault.memory.sync.setup import record_choices
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.store import captured
+from mailbox_vault.memory.store.writer import Writer
 
 AGENTS = 5
 HOOK = [MAILBOX, "hook", "--host", "claude"]
@@ -92,7 +91,7 @@ def _start_hook(report, project, name):
                 answer = captured.Answer(vaults.report(chance))
                 captured.capture(writer, "lead", str(chance.random()), [answer])
             vault.archive("scout")
-        record_choices(vault.location, untracked=checked)
+        vault.location.record_choices(untracked=checked)
         event = {"hook_event_name": "SessionStart", "session_id": f"s{next(sessions)}"}
         payload = json.dumps({**event, "cwd": str(project)}).encode()
         return lambda: subprocess.run(

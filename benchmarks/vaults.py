@@ -11,10 +11,10 @@ from pathlib import Path
 from benchmarks.harness import new_project
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import locate
-from mailbox_vault.memory.captured import Answer, capture
 from mailbox_vault.memory.formats.entries import render_entry
-from mailbox_vault.memory.provenance import recorded
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.labels.labeller import recorded
+from mailbox_vault.memory.store.captured import Answer, capture
+from mailbox_vault.memory.store.writer import Writer
 
 PER_DAY = 5
 SOURCES = 200

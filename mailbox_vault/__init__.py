@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mailbox_vault.core.errors import MailboxError
     from mailbox_vault.mail.message import Message
-    from mailbox_vault.memory.results import Finding
+    from mailbox_vault.memory.store.results import Finding
     from mailbox_vault.vault import Vault
 
 __version__ = "1.1.0"

@@ -11,8 +11,8 @@ from mailbox_vault.mail import notices
 from mailbox_vault.memory.block.budget import Material
 from mailbox_vault.memory.block.rows import FINDINGS, Row, ledger_of
 from mailbox_vault.memory.block.select import gather
-from mailbox_vault.memory.mailboxes import CONTEXT, HISTORIES
-from mailbox_vault.memory.snapshot import Record, Snapshot
+from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES
+from mailbox_vault.memory.store.snapshot import Record, Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def own_context(snapshot: Snapshot, gathered: Material, own: str) -> None:
     """Give a session back the hand-off with this hash, if another session has replaced it."""
     if not own or not gathered.context or words_hash(gathered.context) == own:
         return
-    from mailbox_vault.memory.documents import versions
+    from mailbox_vault.memory.store.documents import versions
 
     history = snapshot.document(snapshot.mailbox(gathered.agent), HISTORIES[CONTEXT])
     text = next((old.text for old in versions(history) if words_hash(old.text) == own), None)

@@ -15,9 +15,10 @@ from mailbox_vault.core.errors import (
 )
 from mailbox_vault.core.limits import CHARS, LINES
 from mailbox_vault.core.location import Location, locate
-from mailbox_vault.core.plain_errors import plain_errors
+from mailbox_vault.core.os_errors import wrap_os_errors
 from mailbox_vault.core.text import counted
-from mailbox_vault.memory.mailboxes import CONTEXT, ORDERS, Mailbox, all_mailboxes
+from mailbox_vault.memory.formats.filenames import CONTEXT, ORDERS
+from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,14 +28,14 @@ if TYPE_CHECKING:
 
     from mailbox_vault.mail.api import Mail
     from mailbox_vault.memory.block.budget import Block
-    from mailbox_vault.memory.documents import Document
-    from mailbox_vault.memory.file_cache import FileCache
     from mailbox_vault.memory.importers.importing import Imported
-    from mailbox_vault.memory.results import Contents, Finding, Problem, Summary, Version
-    from mailbox_vault.memory.review import Concern
-    from mailbox_vault.memory.snapshot import Record, Snapshot
+    from mailbox_vault.memory.review.concerns import Concern
+    from mailbox_vault.memory.store.documents import Document
+    from mailbox_vault.memory.store.reader import FileCache
+    from mailbox_vault.memory.store.results import Contents, Finding, Problem, Summary, Version
+    from mailbox_vault.memory.store.snapshot import Record, Snapshot
+    from mailbox_vault.memory.store.writer import Writer
     from mailbox_vault.memory.sync.report import Synced
-    from mailbox_vault.memory.writer import Writer
 
 LATEST = 20
 
@@ -80,7 +81,7 @@ class Vault:
 
         return Mail(self.location, self._caller, self._notify)
 
-    @plain_errors
+    @wrap_os_errors
     def write(
         self,
         agent: str,
@@ -92,7 +93,7 @@ class Vault:
         redact: bool = False,
     ) -> Finding:
         """Add a finding; for `all`, one for every agent. A repeat gives the one that is there."""
-        from mailbox_vault.memory.findings import write_finding
+        from mailbox_vault.memory.store.findings import write_finding
 
         self._mend()
         wrong = None if supersedes is None else self._look_up(supersedes)
@@ -110,20 +111,20 @@ class Vault:
             notify=self._notify,
         )
         if self._is_heard:
-            from mailbox_vault.memory.likeness import mention_alike
+            from mailbox_vault.memory.review.duplicates import mention_alike
 
             mention_alike(self._snapshot(is_mended=True), record, self._notify)
         found = self._present(record)
         return self._mention_crowding(found) if pin else found
 
-    @plain_errors
+    @wrap_os_errors
     def load(
         self, agent: str, task: str | None = None, *, lines: int = LINES, chars: int = CHARS
     ) -> str:
         """The block for the agent's spawn prompt."""
         return self._block(agent, task, lines=lines, chars=chars).text
 
-    @plain_errors
+    @wrap_os_errors
     def search(
         self,
         query: str,
@@ -139,9 +140,9 @@ class Vault:
 
         With `file`, only findings that name that file, or one in that folder.
         """
-        from mailbox_vault.memory.results import finding
         from mailbox_vault.memory.search.candidates import Scope
         from mailbox_vault.memory.search.query import find
+        from mailbox_vault.memory.store.results import finding
 
         _check_limit(limit)
         snapshot = self._snapshot()
@@ -155,48 +156,50 @@ class Vault:
         self._mention_problems(snapshot)
         return found
 
-    @plain_errors
+    @wrap_os_errors
     def show(self, id: str) -> Finding:
         """One finding or part, withdrawn or not."""
         return self._present(self._look_up(id))
 
-    @plain_errors
+    @wrap_os_errors
     def keep(self, id: str) -> Finding:
         """Make a captured answer, or a part of one, a written finding, and give that."""
-        from mailbox_vault.memory.findings import keep
+        from mailbox_vault.memory.store.findings import keep
 
         return self._change(id, keep)
 
-    @plain_errors
+    @wrap_os_errors
     def pin(self, id: str) -> Finding:
         """Keep a finding in its agent's block, however old it gets. Captured text is kept first."""
-        from mailbox_vault.memory.findings import pin
+        from mailbox_vault.memory.store.findings import pin
 
         return self._mention_crowding(self._change(id, pin))
 
-    @plain_errors
+    @wrap_os_errors
     def unpin(self, id: str) -> Finding:
-        from mailbox_vault.memory.verdicts import unpin
+        from mailbox_vault.memory.store.ledger_edits import unpin
 
         return self._change(id, unpin)
 
-    @plain_errors
+    @wrap_os_errors
     def retract(
         self, id: str, why: str = "", *, undo: bool = False, redact: bool = False
     ) -> Finding:
         """Keep a wrong finding out of blocks and searches, or with `undo` let it stand again."""
         from mailbox_vault.core.intake import accept_line
-        from mailbox_vault.memory import verdicts
+        from mailbox_vault.memory.store import ledger_edits
 
         if undo:
-            return self._change(id, verdicts.undo)
+            return self._change(id, ledger_edits.undo)
         why = accept_line(why, "the reason", redact=redact)
-        return self._change(id, lambda writer, found, by: verdicts.retract(writer, found, by, why))
+        return self._change(
+            id, lambda writer, found, by: ledger_edits.retract(writer, found, by, why)
+        )
 
-    @plain_errors
+    @wrap_os_errors
     def list(self) -> builtins.list[Summary]:
         from mailbox_vault.mail import notices
-        from mailbox_vault.memory.results import summary
+        from mailbox_vault.memory.store.results import summary
 
         snapshot, mailboxes = self._snapshot(), all_mailboxes(self.location)
         agents = [mailbox.name for mailbox in mailboxes if not mailbox.is_for_all()]
@@ -211,7 +214,7 @@ class Vault:
             self._notify(f"{counted(unsent, 'file')} with memory not yet sent. Run: mailbox sync")
         return rows
 
-    @plain_errors
+    @wrap_os_errors
     def read(
         self, agent: str, *, since: datetime | None = None, limit: int | None = LATEST
     ) -> Contents:
@@ -219,14 +222,14 @@ class Vault:
         self._mend()
         return self._read([Mailbox(self.location, agent).require()], since, limit)[0]
 
-    @plain_errors
+    @wrap_os_errors
     def read_all(
         self, *, since: datetime | None = None, limit: int | None = LATEST
     ) -> builtins.list[Contents]:
         self._mend()
         return self._read(all_mailboxes(self.location), since, limit)
 
-    @plain_errors
+    @wrap_os_errors
     def orders(
         self, agent: str, text: str | None = None, *, add: bool = False, redact: bool = False
     ) -> str:
@@ -234,21 +237,23 @@ class Vault:
         document = self._document(agent, ORDERS)
         if text is not None:
             document.replace(text, add=add, redact=redact)
+            self._mention_cut_orders(document.agent)
         return document.text()
 
-    @plain_errors
+    @wrap_os_errors
     def orders_history(self, agent: str) -> builtins.list[Version]:
         """Earlier orders, newest first."""
         return self._document(agent, ORDERS).history()
 
-    @plain_errors
+    @wrap_os_errors
     def revert_orders(self, agent: str) -> str:
         """Undo the last change of the orders, and give them."""
         document = self._document(agent, ORDERS)
         document.revert()
+        self._mention_cut_orders(document.agent)
         return document.text()
 
-    @plain_errors
+    @wrap_os_errors
     def context(self, agent: str, text: str | None = None, *, redact: bool = False) -> str:
         """The hand-off, after replacing it if `text` is given."""
         document = self._document(agent, CONTEXT)
@@ -256,47 +261,47 @@ class Vault:
             document.replace(text, redact=redact)
         return document.text()
 
-    @plain_errors
+    @wrap_os_errors
     def context_history(self, agent: str) -> builtins.list[Version]:
         """Earlier hand-offs, newest first."""
         return self._document(agent, CONTEXT).history()
 
-    @plain_errors
+    @wrap_os_errors
     def archive(self, agent: str, team: str | None = None) -> Path:
         """Mark the end of a session, and give the marker."""
         from mailbox_vault.mail.notices import open_mail
-        from mailbox_vault.memory.archive import archive
+        from mailbox_vault.memory.store.archive import archive
 
         self._mend()
         left = open_mail(self.location, agent)
         return self.path / archive(self.location, agent, team, open_mail=left, notify=self._notify)
 
-    @plain_errors
+    @wrap_os_errors
     def clear(self, agent: str) -> Path:
         """Move a mailbox to a temporary folder, and give that. `restore` undoes it."""
-        from mailbox_vault.memory.clear import clear
+        from mailbox_vault.memory.removal.clear import clear
 
         return _path(clear(self.location, agent))
 
-    @plain_errors
+    @wrap_os_errors
     def restore(self, agent: str) -> builtins.list[Path]:
         """Bring back what `clear` or git took away, and give the files that gained something."""
-        from mailbox_vault.memory.clear import restore
+        from mailbox_vault.memory.backup.restore import restore
 
         return [self.path / file for file in restore(self.location, agent, self._notify)]
 
-    @plain_errors
+    @wrap_os_errors
     def review(self, agent: str | None = None) -> builtins.list[Concern]:
         """What needs a look, most pressing first: in one mailbox, or in all."""
-        from mailbox_vault.memory.recalled import counts
-        from mailbox_vault.memory.review import review
+        from mailbox_vault.memory.review.concerns import review
+        from mailbox_vault.memory.review.recall_counts import counts
 
         snapshot = self._snapshot()
         found = review(snapshot, agent, counts(self.location), self._notify)
         self._mention_problems(snapshot)
         return found
 
-    @plain_errors
+    @wrap_os_errors
     def import_from(self, *paths: str | os.PathLike[str], dry_run: bool = False) -> Imported:
         """Bring in notes and past sessions: by default, other tools' for this project."""
         from mailbox_vault.memory.importers.importing import import_memory
@@ -310,20 +315,20 @@ class Vault:
             progress=self._progress,
         )
 
-    @plain_errors
+    @wrap_os_errors
     def sync(self) -> Synced:
         """Exchange written memory with the team's git remote."""
         from mailbox_vault.memory.sync.exchange import sync
 
         return sync(self.location, self._notify)
 
-    @plain_errors
+    @wrap_os_errors
     def forget(self, id: str) -> Path:
         """Take a finding or a part out of the vault, its copies and its index.
 
         Gives the temporary folder that now holds it.
         """
-        from mailbox_vault.memory.forget import forget, forget_lines
+        from mailbox_vault.memory.removal.forget import forget, forget_lines
 
         try:
             record = self._look_up(id)
@@ -331,21 +336,21 @@ class Vault:
             return _path(forget_lines(self.location, id))
         return _path(forget(self._home_of(record), record, self._notify))
 
-    @plain_errors
+    @wrap_os_errors
     def rename(self, old: str, new: str) -> str:
         """Rename an agent, or merge it into another, and give the new name."""
-        from mailbox_vault.memory.rename import rename
+        from mailbox_vault.memory.removal.rename import rename
 
         self._mend()
         name = rename(self.location, old, new, self._notify)
         self.mail._rename(old, name)
         return name
 
-    @plain_errors
+    @wrap_os_errors
     def doctor(self, *, fix: bool = False) -> builtins.list[Problem]:
         """What is wrong with the vault. `fix` makes the repairs that lose nothing."""
         from mailbox_vault.memory.doctor import checkup
-        from mailbox_vault.memory.results import Problem
+        from mailbox_vault.memory.store.results import Problem
 
         self._mend()
         found = (
@@ -380,7 +385,7 @@ class Vault:
         return vault
 
     def _snapshot(self, *, is_mended: bool = False) -> Snapshot:
-        from mailbox_vault.memory.snapshot import Snapshot
+        from mailbox_vault.memory.store.snapshot import Snapshot
 
         if not is_mended:
             self._mend()
@@ -389,7 +394,7 @@ class Vault:
     def _spelling(self, agent: str) -> str:
         return Mailbox(self.location, agent).name
 
-    @plain_errors
+    @wrap_os_errors
     def _block(
         self,
         agent: str,
@@ -415,13 +420,15 @@ class Vault:
         gathered.context = gathered.context if context is None else context
         return compose(gathered, lines, chars)
 
-    @plain_errors
+    @wrap_os_errors
     def _replace(
         self, agent: str, which: str, text: str, *, expected: str, redact: bool = False
     ) -> None:
         """Replace the `orders` or the `context`, unless somebody has changed them meanwhile."""
         document = self._document(agent, ORDERS if which == "orders" else CONTEXT)
         document.replace(text, redact=redact, expected=expected)
+        if which == "orders":
+            self._mention_cut_orders(document.agent)
 
     def _look_up(self, id: str) -> Record:
         from mailbox_vault.memory.search.query import look_up
@@ -434,26 +441,26 @@ class Vault:
     def _mend(self) -> None:
         """Bring back what git has taken from an untracked vault, before anything relies on it."""
         if self.location.is_untracked():
-            from mailbox_vault.memory.sync.repair import repair
+            from mailbox_vault.memory.backup.auto_restore import repair
 
             repair(self.location, self._notify)
 
-    @plain_errors
+    @wrap_os_errors
     def _unsent(self) -> int:
         """How many files `sync` has still to send."""
-        from mailbox_vault.memory.sync.unsent import unsent
+        from mailbox_vault.memory.sync.last_sync import unsent
 
         return unsent(self.location)
 
     def _present(self, record: Record) -> Finding:
-        from mailbox_vault.memory.results import finding
+        from mailbox_vault.memory.store.results import finding
 
         return finding(self._snapshot(is_mended=True), record)
 
     def _change(self, id: str, change: Callable[[Writer, Record, str], Record | None]) -> Finding:
         """Change a finding in the vault that holds it."""
         from mailbox_vault.core.intake import accept_line
-        from mailbox_vault.memory.writer import Writer
+        from mailbox_vault.memory.store.writer import Writer
 
         record = self._look_up(id)
         by = accept_line(self._caller or names.LEAD, "the caller's name")
@@ -464,7 +471,7 @@ class Vault:
     def _read(
         self, mailboxes: builtins.list[Mailbox], since: datetime | None, limit: int | None
     ) -> builtins.list[Contents]:
-        from mailbox_vault.memory.results import contents
+        from mailbox_vault.memory.store.results import contents
 
         _check_limit(limit)
         snapshot, since = self._snapshot(is_mended=True), since and since.astimezone()
@@ -473,14 +480,19 @@ class Vault:
         return found
 
     def _document(self, agent: str, name: str) -> Document:
-        from mailbox_vault.memory.documents import Document
+        from mailbox_vault.memory.store.documents import Document
 
         self._mend()
         return Document(self.location, agent, name, self._notify)
 
+    def _mention_cut_orders(self, agent: str) -> None:
+        from mailbox_vault.memory.block.select import mention_cut_orders
+
+        mention_cut_orders(self.location, agent, self._notify)
+
     def _mention_crowding(self, pinned: Finding) -> Finding:
         if self._is_heard:
-            from mailbox_vault.memory.review import mention_crowded_pins
+            from mailbox_vault.memory.review.concerns import mention_crowded_pins
 
             mention_crowded_pins(self._snapshot(is_mended=True), pinned.agent, self._notify)
         return pinned
@@ -491,7 +503,7 @@ class Vault:
 
 
 def _users_location() -> Location:
-    from mailbox_vault.memory.snapshot import users_location
+    from mailbox_vault.memory.store.snapshot import users_location
 
     return users_location()
 

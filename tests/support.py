@@ -95,8 +95,8 @@ def without_write_access(*arguments):
 
 def capture(vault, agent, run, text, asked="", **options):
     """File an answer as a hook would. Gives its id, or None if it was not kept."""
-    from mailbox_vault.memory import captured
-    from mailbox_vault.memory.writer import Writer
+    from mailbox_vault.memory.store import captured
+    from mailbox_vault.memory.store.writer import Writer
 
     with Writer(vault.location) as writer:
         stored = captured.capture(writer, agent, run, [captured.Answer(text, asked, **options)])

@@ -9,7 +9,7 @@ import typer
 import mailbox_vault
 from mailbox_vault.cli.app import app
 from mailbox_vault.mail.api import Mail
-from mailbox_vault.memory import results
+from mailbox_vault.memory.store import results
 
 
 def commands(*, hidden=False):

@@ -43,6 +43,6 @@ def merge_driver(
     theirs: Annotated[str, Argument("THEIRS")],
 ) -> None:
     """Merge files of findings entry by entry, into OURS. Git calls it; `install` sets that up."""
-    from mailbox_vault.memory.formats.merge import merge_files
+    from mailbox_vault.memory.formats.merge_driver import merge_files
 
     merge_files(base, ours, theirs)

@@ -8,11 +8,8 @@ import stat
 import sys
 import time
 
-from mailbox_vault.core.encoding import decode, wide_codec
+from mailbox_vault.core.encoding import decode, plain_lines, wide_codec
 from mailbox_vault.core.errors import cannot_write
-
-# A file changed twice within one tick of its file system's clock looks unchanged.
-SETTLING_NS = 2_000_000_000
 
 _DRAFT_SECONDS = 3600
 _BINARY = getattr(os, "O_BINARY", 0)
@@ -161,3 +158,13 @@ def _sync(descriptor: int) -> None:
         except OSError:  # not every file system has it
             pass
     os.fsync(descriptor)
+
+
+def as_text(data: bytes) -> str:
+    """For text that will be saved again. Bytes of an unknown code page stay the bytes they are."""
+    is_wide = b"\0" in data or wide_codec(data)
+    return decode(data) if is_wide else plain_lines(data.decode(errors="surrogateescape"))
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")

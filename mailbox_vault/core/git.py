@@ -116,6 +116,12 @@ class Repo:
         listed = run_git(self.top, "--literal-pathspecs", "ls-files", "-zt", "--", *paths) or ""
         return [line[2:] for line in listed.split("\0") if line.startswith("S ")]
 
+    def work_trees(self) -> list[str]:
+        """The top folders of the main checkout and of every linked worktree. This runs git."""
+        listed = run_git(self.top, "worktree", "list", "--porcelain") or ""
+        lines = listed.split("\n")
+        return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
+
     def refusal(self) -> str | None:
         """Why git will not work in this repository, in its own words, which name the way out."""
         status, _, complaint = call_git(self.top, "rev-parse", "--git-dir")
@@ -182,6 +188,21 @@ def ancestors(path: str) -> list[str]:
 def glob_literal(path: str) -> str:
     """The path as a pattern of git's that matches nothing else."""
     return re.sub(r"[][*?\\]", r"\\\g<0>", path)
+
+
+def batch_contents(printed: bytes) -> list[bytes | None]:
+    """Split the output of `git cat-file --batch`: each object asked for, or None if missing."""
+    contents: list[bytes | None] = []
+    at = 0
+    while (end := printed.find(b"\n", at)) >= 0:
+        size = printed[at:end].rpartition(b" ")[2]
+        at = end + 1
+        if size.isdigit():
+            contents.append(printed[at : at + int(size)])
+            at += int(size) + 1
+        else:
+            contents.append(None)
+    return contents
 
 
 def run_git(folder: str, *arguments: str) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from mailbox_vault.core.errors import MailboxError
@@ -71,6 +72,13 @@ class Location:
         from mailbox_vault.core.json_text import json_object
 
         return json_object(recorded)
+
+    def record_choices(self, **choices: object) -> None:
+        """Add to this clone's choices, or change some of them."""
+        before = self.choices()
+        after = before | choices
+        if after != before:
+            write_atomically(self.store(CHOICES), json.dumps(after) + "\n")
 
     def is_untracked(self) -> bool:
         """Whether `init` has put the vault off the code's branches."""

@@ -12,9 +12,9 @@ from mailbox_vault.core.git import find_repo
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import unfiled
-from mailbox_vault.memory.captured import Answer, capture
-from mailbox_vault.memory.provenance import recorded
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.labels.labeller import recorded
+from mailbox_vault.memory.store.captured import Answer, capture
+from mailbox_vault.memory.store.writer import Writer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class NotFiledError(MailboxError):
     """Says why, and whether the answer is lost."""
 
 
-def file(location: Location, run: Run, texts: list[str], patience: float) -> list[tuple[str, str]]:
+def file(location: Location, run: Run, texts: list[str], timeout: float) -> list[tuple[str, str]]:
     """Gives the id and file of each answer that was new."""
     answers = [a for a in (Answer(text, run.asked) for text in texts) if a.is_worth_keeping()]
     if not answers:
@@ -37,7 +37,7 @@ def file(location: Location, run: Run, texts: list[str], patience: float) -> lis
         answer.fields = {"kind": run.agent * run.anonymous, **recorded(there, answer.text)}
     held = _hold(location, run, answers)
     try:
-        with Writer(location, patience=patience) as writer:
+        with Writer(location, timeout=timeout) as writer:
             stored = capture(writer, run.mailbox, run.key, answers)
     except MailboxError as error:
         fate = "It will be tried again at the next start." if held else "It is lost."
@@ -46,10 +46,10 @@ def file(location: Location, run: Run, texts: list[str], patience: float) -> lis
     return stored
 
 
-def file_waiting(location: Location, patience: float) -> None:
+def file_waiting(location: Location, timeout: float) -> None:
     """File what earlier hooks could not. One that is still at it does no harm: ids are the same."""
     jobs = {path: _job(path) for path in unfiled.waiting(location)}
-    with Writer(location, patience=patience) as writer:
+    with Writer(location, timeout=timeout) as writer:
         for path, job in jobs.items():
             if job:
                 capture(writer, *job)

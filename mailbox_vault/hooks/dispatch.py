@@ -92,9 +92,9 @@ def _repair(location: Location, payload: events.Payload, host: Host) -> None:
     """Bring back what git took from an untracked vault: at a start, or if all of it is gone."""
     is_start = host.kinds.get(events.text_of(payload, "hook_event_name")) == START
     if (is_start or not location.exists()) and location.is_untracked():
-        from mailbox_vault.memory.sync.repair import repair
+        from mailbox_vault.memory.backup.auto_restore import repair
 
-        repair(location, patience=_SWEEP_SECONDS)
+        repair(location, timeout=_SWEEP_SECONDS)
         allow(_SECONDS)
 
 

@@ -13,7 +13,7 @@ from mailbox_vault.core import names
 from mailbox_vault.hooks import runs
 from mailbox_vault.hosts.events import SUBAGENT
 from mailbox_vault.memory.block import rows
-from mailbox_vault.memory.snapshot import Snapshot
+from mailbox_vault.memory.store.snapshot import Snapshot
 
 _WITHOUT_ID = {
     rows.ORDERS: "(its standing orders)",

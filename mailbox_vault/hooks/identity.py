@@ -8,7 +8,7 @@ from mailbox_vault.core import names, processes
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.text import one_line
 from mailbox_vault.hooks import runs
-from mailbox_vault.memory.mailboxes import Mailbox
+from mailbox_vault.memory.store.mailboxes import Mailbox
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import os
 
 from mailbox_vault.core.text import units
 from mailbox_vault.memory.search.finder import Finder
-from mailbox_vault.memory.snapshot import Snapshot
+from mailbox_vault.memory.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Recall:
             told=run.known,
             only_strong=run.spent > _CONTEXT_CHARS,
             folder=run.cwd,
-            patience=_INDEX_SECONDS,
+            timeout=_INDEX_SECONDS,
         )
         self._lines: list[str] = []
         self._shown = 0
@@ -92,7 +92,7 @@ class Recall:
                 break
         if rows:
             from mailbox_vault.core.text import for_prompt, one_line
-            from mailbox_vault.memory.recalled import count
+            from mailbox_vault.memory.review.recall_counts import count
 
             self._lines += [one_line(for_prompt(heading)), *(row.text for row in rows)]
             self._room, self._shown = room, self._shown + len(rows)

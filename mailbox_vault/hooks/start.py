@@ -14,8 +14,9 @@ from mailbox_vault.hosts.events import CONTEXT_LIMIT, MAIL_ROOM, MAIN, SUBAGENT
 from mailbox_vault.mail import notices
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import Material, compose
-from mailbox_vault.memory.mailboxes import CONTEXT, all_mailboxes
-from mailbox_vault.memory.snapshot import Snapshot
+from mailbox_vault.memory.formats.filenames import CONTEXT
+from mailbox_vault.memory.store.mailboxes import all_mailboxes
+from mailbox_vault.memory.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

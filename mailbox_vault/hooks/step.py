@@ -10,8 +10,8 @@ from mailbox_vault.core.text import units
 from mailbox_vault.hooks import runs
 from mailbox_vault.hooks.failures import attempt
 from mailbox_vault.hosts.events import CONTEXT_LIMIT, MAIL_ROOM, PROMPT
-from mailbox_vault.mail import addresses, signs
-from mailbox_vault.memory.mailboxes import CONTEXT
+from mailbox_vault.mail import addresses, change_token
+from mailbox_vault.memory.formats.filenames import CONTEXT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,12 +91,12 @@ def mark_present(location: Location, run: runs.Run, task: str = "") -> None:
 def _mail(location: Location, run: runs.Run, task: str) -> str | None:
     """A notice of new mail. Opening the mail takes a sixth of a step, so it needs a reason."""
     is_recent = 0 <= time.time() - run.mail_time < _PRESENCE_SECONDS
-    if is_recent and not task and (signs.sign(location, run.agent) or None) == run.mail_sign:
+    if is_recent and not task and (change_token.sign(location, run.agent) or None) == run.mail_sign:
         return None
     from mailbox_vault.mail import notices
 
     mark_present(location, run, task)
-    sign = signs.sign(location, run.agent)
+    sign = change_token.sign(location, run.agent)
     notice = notices.announce_new(location, run.agent)
     run.mail_sign, run.mail_time = sign, time.time()
     return notice
@@ -106,7 +106,7 @@ def corrections(location: Location, run: runs.Run, room: int) -> str:
     if (stamps := {path: runs.stamp(path) for path in run.watched}) == run.watched:
         return ""
     from mailbox_vault import briefing
-    from mailbox_vault.memory.snapshot import Snapshot
+    from mailbox_vault.memory.store.snapshot import Snapshot
 
     text, rows = _WITHDRAWN, []
     news = briefing.corrections(Snapshot(location, with_user=True), run.ids, run.withdrawn)
@@ -131,7 +131,7 @@ def _note_reports(event: HookEvent, run: runs.Run) -> bool:
     sent = [message for to, message in event.sent if names.fold(to) in addresses.LEADERS]
     if run.keeps and (event.handed_back or sent):
         from mailbox_vault.hooks.stop import outweighs
-        from mailbox_vault.memory.captured import Answer
+        from mailbox_vault.memory.store.captured import Answer
 
         for answer in filter(Answer.is_worth_keeping, map(Answer, event.handed_back)):
             run.handed_back = answer.text

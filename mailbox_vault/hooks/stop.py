@@ -103,7 +103,7 @@ def _close_all(
             attempt(location, "sweep", partial(close, listed.key))
 
 
-def _end_turn(location: Location, run: runs.Run, last_message: str, patience: float) -> list[str]:
+def _end_turn(location: Location, run: runs.Run, last_message: str, timeout: float) -> list[str]:
     """File the turn's answers, and give the ids of the new ones."""
     # A teammate often sends the lead its report, and then only says that it has done so.
     # The block shows the last answer of a run, so what it sent goes last.
@@ -117,7 +117,7 @@ def _end_turn(location: Location, run: runs.Run, last_message: str, patience: fl
         return []
     from mailbox_vault.hooks.capture import file
 
-    stored = file(location, run, list(filter(None, texts)), patience)
+    stored = file(location, run, list(filter(None, texts)), timeout)
     run.left = run.left + [list(one) for one in stored]
     run.known = run.known + [id for id, _ in stored]
     return [id for id, _ in stored]
@@ -139,7 +139,7 @@ def _hand_to_session(location: Location, event: HookEvent, ids: list[str]) -> No
 
 def _archive(location: Location, run: runs.Run) -> None:
     if run.keeps and not run.anonymous:
-        from mailbox_vault.memory.archive import archive
+        from mailbox_vault.memory.store.archive import archive
 
         mail = attempt(location, "mail", lambda: notices.open_mail(location, run.agent)) or []
         is_named = run.kind != MAIN or names.fold(run.agent) != names.LEAD

@@ -20,7 +20,7 @@ from mailbox_vault.hosts import every_host
 from mailbox_vault.install import git, grants, hook_entries, install, skill
 from mailbox_vault.install.settings import open_settings
 from mailbox_vault.install.target import Target, has_plugin, setting, target_of
-from mailbox_vault.memory.results import Problem
+from mailbox_vault.memory.store.results import Problem
 
 _RECENT_SECONDS = 24 * 3600
 _Found = tuple[Problem, Callable[[], object] | None]

@@ -13,7 +13,7 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import write_atomically
 from mailbox_vault.core.git import Repo, find_repo, glob_literal, run_git
 from mailbox_vault.core.location import Location
-from mailbox_vault.memory.mailboxes import CAPTURED, DAILY_END, HISTORIES, LEDGER
+from mailbox_vault.memory.formats.filenames import CAPTURED, DAILY_END, HISTORIES, LEDGER
 
 _DRIVER = "mailbox"
 _KEY = f"merge.{_DRIVER}.driver"

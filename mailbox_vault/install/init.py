@@ -11,13 +11,14 @@ from mailbox_vault.core.location import Location, locate
 from mailbox_vault.core.text import counted, one_line, shell_word
 from mailbox_vault.install import git
 from mailbox_vault.install.install import Outcome, install_unseen, present_hosts
+from mailbox_vault.memory.backup import tracking
+from mailbox_vault.memory.backup.auto_restore import repair
+from mailbox_vault.memory.backup.git_objects import GitObjects
+from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.importers.importing import mention
-from mailbox_vault.memory.sync import paths, setup
+from mailbox_vault.memory.store.writer import Notify
 from mailbox_vault.memory.sync.exchange import sync
-from mailbox_vault.memory.sync.objects import Objects
 from mailbox_vault.memory.sync.remote import remote_name
-from mailbox_vault.memory.sync.repair import repair
-from mailbox_vault.memory.writer import Notify
 
 
 def init(
@@ -41,7 +42,7 @@ def init(
     if holds_vault:
         _place(location, notify, outcome, untracked)
     shares = bool(earlier.get("share_captured")) if share_captured is None else share_captured
-    setup.share_captured(location, wanted=shares)
+    tracking.share_captured(location, wanted=shares)
     if shares != bool(earlier.get("share_captured")):
         outcome.changes.append(
             "Captured answers are now shared like the rest of the memory"
@@ -81,13 +82,13 @@ def _holds_vault(location: Location, *, wanted: bool | None) -> bool:
 
 
 def _place(location: Location, notify: Notify, outcome: Outcome, untracked: bool | None) -> None:
-    objects, was_untracked = Objects(location), location.is_untracked()
+    objects, was_untracked = GitObjects(location), location.is_untracked()
     committed = [file for file in objects.tracked if not file.startswith("teams/")]
     folder = f"{location.inside()}/"
     if untracked is None:
-        untracked = location.choices().get("untracked", not any(map(paths.kind, committed)))
+        untracked = location.choices().get("untracked", not any(map(filenames.kind, committed)))
     if not untracked:
-        setup.track(location, notify)
+        tracking.track(location, notify)
         git.exclude_vault(location, wanted=False)
         outcome.changes += [f"Let git see {folder} again"] * was_untracked
         outcome.notes.append(
@@ -95,7 +96,7 @@ def _place(location: Location, notify: Notify, outcome: Outcome, untracked: bool
             "mailbox init --untracked"
         )
         return
-    setup.untrack(location, notify)
+    tracking.untrack(location, notify)
     if git.exclude_vault(location, wanted=True) or not was_untracked:
         outcome.changes.append(f"Kept {folder} out of git's way: it is the same on every branch")
     if committed:
@@ -116,7 +117,7 @@ def _how_to_stop_tracking(top: str, folder: str, committed: list[str]) -> str:
         f"  {command} pull",
         "  mailbox sync",
     ]
-    if others := [file for file in committed if not paths.kind(file) and file[0] != "."]:
+    if others := [file for file in committed if not filenames.kind(file) and file[0] != "."]:
         lines.append(
             f"These are not memory, so other clones will no longer get them: {one_line(others[0])}"
             + f" and {len(others) - 1} more" * (len(others) > 1)
@@ -129,7 +130,7 @@ def _install(location: Location, outcome: Outcome, names: list[str]) -> None:
     chosen = [
         name for name in hosts.NAMES if name in (*names, *location.choices().get("hosts", ()))
     ]
-    setup.record_choices(location, hosts=chosen)
+    location.record_choices(hosts=chosen)
     for host in [hosts.named(name) for name in chosen] or present_hosts(location):
         try:
             done = install_unseen(location, host)
@@ -157,7 +158,7 @@ def _search_by_meaning(
 
 
 def _fetch(location: Location, notify: Notify, outcome: Outcome) -> None:
-    if not (name := remote_name(Objects(location))):
+    if not (name := remote_name(GitObjects(location))):
         return
     try:
         report = sync(location, notify, send=False)

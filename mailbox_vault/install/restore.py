@@ -44,10 +44,9 @@ def answer(host_name: str) -> None:
 
 def choose(location: Location, host: Host, *, wanted: bool) -> None:
     """Record for this clone whether the host's files are to be put back."""
-    from mailbox_vault.memory.sync.setup import record_choices
 
     if wanted != (host.name in (chosen := _chosen(location))):
-        record_choices(location, **{_CHOICE: sorted(set(chosen) ^ {host.name})})
+        location.record_choices(**{_CHOICE: sorted(set(chosen) ^ {host.name})})
 
 
 def _chosen(location: Location) -> list[str]:

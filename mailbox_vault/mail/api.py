@@ -11,7 +11,7 @@ from functools import cached_property
 from mailbox_vault.core import program
 from mailbox_vault.core.errors import InvalidError, MailboxError, NotFoundError
 from mailbox_vault.core.intake import accept_line
-from mailbox_vault.core.plain_errors import plain_errors
+from mailbox_vault.core.os_errors import wrap_os_errors
 from mailbox_vault.core.text import shell_word
 from mailbox_vault.mail import addresses, drafts, handoff, roster
 from mailbox_vault.mail.message import UNFINISHED, Message
@@ -65,7 +65,7 @@ class Mail:
     def _elsewhere(self) -> handoff.Elsewhere:
         return handoff.Elsewhere(self._store.location, self.name)
 
-    @plain_errors
+    @wrap_os_errors
     def send(
         self,
         to: str,
@@ -101,7 +101,7 @@ class Mail:
             self._notify(notice)
         return self._sent(self._store, message, hand_over=self._hands_over)
 
-    @plain_errors
+    @wrap_os_errors
     def reply(
         self,
         message_id: str,
@@ -130,7 +130,7 @@ class Mail:
         handed = any(handoff.is_published(rule.to, i) for i in (parent.id, parent.reply_to) if i)
         return self._sent(store, message, hand_over=handed)
 
-    @plain_errors
+    @wrap_os_errors
     def wake(self, message: Message, timeout: float = 0) -> str:
         """Nudge the recipient's tmux session, else notify the desktop. Gives the `wakeup:` line.
 
@@ -140,7 +140,7 @@ class Mail:
 
         return nudge.wake(self._find(message.id)[0], message, timeout)
 
-    @plain_errors
+    @wrap_os_errors
     def counts(self) -> tuple[int, int]:
         """How many messages are unread, and how many direct ones are read but not acknowledged."""
         reader = Recipient(self.name)
@@ -148,7 +148,7 @@ class Mail:
         store = self._store
         return store.unread_count(reader) + unread, store.unacknowledged_count(reader) + read
 
-    @plain_errors
+    @wrap_os_errors
     def check(self, *, peek: bool = False, show: Show | None = None) -> list[Message]:
         """The oldest unread messages, as many as fit a screenful, now marked as read.
 
@@ -181,7 +181,7 @@ class Mail:
         self._seen()
         return page
 
-    @plain_errors
+    @wrap_os_errors
     def wait(
         self, timeout: float | None = None, *, peek: bool = False, show: Show | None = None
     ) -> list[Message]:
@@ -203,7 +203,7 @@ class Mail:
             time.sleep(_POLL_SECONDS)
         return self.check(peek=peek, show=show)
 
-    @plain_errors
+    @wrap_os_errors
     def ack(
         self, *message_ids: str, outcome: str | None = None, redact: bool = False
     ) -> list[Message]:
@@ -220,22 +220,22 @@ class Mail:
         self._seen()
         return done
 
-    @plain_errors
+    @wrap_os_errors
     def get(self, message_id: str) -> Message:
         """One message, even a deleted or expired one. It is not marked as read."""
         return self._find(message_id)[1]
 
-    @plain_errors
+    @wrap_os_errors
     def thread(self, message_id: str) -> list[Message]:
         """The whole conversation that the message is in, oldest first."""
         found = self._find(message_id)[0].thread(message_id, from_root=True)
         return sorted((message for message, _ in found), key=lambda message: message.time)
 
-    @plain_errors
+    @wrap_os_errors
     def who(self) -> list[roster.Member]:
         return roster.members(self._store)
 
-    @plain_errors
+    @wrap_os_errors
     def messages(
         self,
         *,
@@ -259,7 +259,7 @@ class Mail:
         )
         return self._store.query(query, limit)
 
-    @plain_errors
+    @wrap_os_errors
     def search(
         self,
         query: str,
@@ -273,27 +273,27 @@ class Mail:
         filters = Query(involving=Recipient(agent) if agent else None, since=since, before=until)
         return self._store.search(query, filters, limit)
 
-    @plain_errors
+    @wrap_os_errors
     def set_status(self, message_id: str, status: str) -> Message:
         """Make it `open`, `holding`, `done` or `superseded`. The last two are final."""
         return self._find(message_id)[0].set_status(message_id, status, self.name)[1]
 
-    @plain_errors
+    @wrap_os_errors
     def history(self, message_id: str) -> list[dict[str, str]]:
         """Who did what to the message: `at`, `actor`, `action`, and `old` and `new` status."""
         return [event.to_audit() for event in self._find(message_id)[0].history(message_id)]
 
-    @plain_errors
+    @wrap_os_errors
     def delete(self, *message_ids: str) -> list[Message]:
         """Hide messages from everyone, until they are restored."""
         return self._store.delete(message_ids, self.name)
 
-    @plain_errors
+    @wrap_os_errors
     def restore(self, *message_ids: str) -> list[Message]:
         """Bring back deleted, purged or expired messages."""
         return self._store.restore(message_ids, self.name)
 
-    @plain_errors
+    @wrap_os_errors
     def purge(self, older_than: timedelta = timedelta(days=1)) -> int:
         """Hide the mail that was finished at least that long ago, and say how much there was."""
         if not self._store.database.exists():
@@ -301,7 +301,7 @@ class Mail:
         age = older_than / timedelta(milliseconds=1)
         return self._store.retention.purge_stale(self.name, age, None)["totalPurged"]
 
-    @plain_errors
+    @wrap_os_errors
     def hint(self) -> str | None:
         """A first prompt for a launcher to give the agent, if it has mail to deal with."""
         oldest, count = self._pending(1)
@@ -313,21 +313,21 @@ class Mail:
             f"Before other work, run: {program.for_agents()} check --as {shell_word(self.name)}"
         )
 
-    @plain_errors
+    @wrap_os_errors
     def import_from(self, *paths: _Path, redact: bool = False) -> ImportReport:
         """Take in other tools' mail, or an export, from files and folders. They are not changed."""
         from mailbox_vault.mail.transfer.importing import import_mail
 
         return import_mail(self._store, list(map(_given_path, paths)), redact=redact)
 
-    @plain_errors
+    @wrap_os_errors
     def export_to(self, path: _Path) -> int:
         """Write all mail to a folder as Markdown files, and say how many."""
         from mailbox_vault.mail.transfer.exporting import export_mail
 
         return export_mail(self._store, _given_path(path))
 
-    @plain_errors
+    @wrap_os_errors
     def _chase(self, message_id: str) -> Message:
         """Remind the recipient of a message that waits, whoever sent it. `wake` then nudges."""
         stuck = self.get(message_id)
@@ -338,7 +338,7 @@ class Mail:
         draft = draft.changed(audience=stuck.audience, reply_to=stuck.id, labels=["reminder"])
         return self._sent(self._store, self._store.send(draft))
 
-    @plain_errors
+    @wrap_os_errors
     def _rename(self, old: str, new: str) -> None:
         self._store.rename(old, new)
 

@@ -12,7 +12,7 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import make_folder, read_bytes, write_atomically
 from mailbox_vault.core.location import Location, locate
 from mailbox_vault.mail import addresses
-from mailbox_vault.mail.signs import NEW, handoff_folder
+from mailbox_vault.mail.change_token import NEW, handoff_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

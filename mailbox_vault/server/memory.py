@@ -10,7 +10,7 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import NotFoundError, SecretError
 from mailbox_vault.core.location import Location
 from mailbox_vault.mail.addresses import Recipient, name_part
-from mailbox_vault.memory.results import Finding
+from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.server.callers import Caller
 from mailbox_vault.server.fields import Json, Request, required, shown
 from mailbox_vault.server.requests import Context, Load, Retract, Search, Show, Write

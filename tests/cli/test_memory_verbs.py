@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from mailbox_vault.memory.captured import Answer, capture
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.store.captured import Answer, capture
+from mailbox_vault.memory.store.writer import Writer
 from tests.support import MAILBOX, commit_all, git, made_up_token, mailbox_json, old_entry, put
 
 

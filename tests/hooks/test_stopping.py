@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mailbox_vault.memory.captured import Answer
 from mailbox_vault.memory.formats.reports import subject_of
+from mailbox_vault.memory.store.captured import Answer
 from tests.hooks.support import REPORT, bodies, hook_log, markers
 from tests.support import git, made_up_token
 

@@ -134,7 +134,7 @@ def test_a_correction_without_its_ledger_line_holds_for_searches_pins_and_others
 def test_an_unrecorded_correction_is_found_after_what_old_files_say_has_been_kept(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("mailbox_vault.memory.corrections.SETTLING_NS", 0)
+    monkeypatch.setattr("mailbox_vault.core.file_stamp.SETTLING_NS", 0)
     vault = Vault(tmp_path / "vault")
     for day in range(60):
         when = (times.now() - timedelta(days=day)).date()

@@ -6,11 +6,11 @@ from itertools import count
 import pytest
 
 from mailbox_vault import Vault
-from mailbox_vault.memory import captured
 from mailbox_vault.memory.search import changes, index, indexing, slices
 from mailbox_vault.memory.search.finder import Finder
-from mailbox_vault.memory.snapshot import Snapshot
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.store import captured
+from mailbox_vault.memory.store.snapshot import Snapshot
+from mailbox_vault.memory.store.writer import Writer
 from tests.support import capture, commit_all, git, old_entry, put
 
 FACTS = [
@@ -231,9 +231,9 @@ def test_a_busy_index_is_read_as_it_is_and_caught_up_later(vault):
     vault.search("panes")
     vault.write("lead", "Dead panes keep their title", "")
     with vault.location.lock("search"):
-        hurried = finder(vault, patience=5)
+        hurried = finder(vault, timeout=5)
         assert len(ids(hurried.for_prompt("dead panes"))) == 1 and not hurried.complete
-    later = finder(vault, patience=5)
+    later = finder(vault, timeout=5)
     assert len(ids(later.for_prompt("dead panes"))) == 2 and later.complete
 
 
@@ -241,7 +241,7 @@ def test_an_index_that_a_stuck_writer_holds_is_neither_awaited_nor_destroyed(vau
     path = vault.location.state(index.FILE)
     other, inode = sqlite3.connect(path), os.stat(path).st_ino
     other.execute("BEGIN EXCLUSIVE")
-    hurried = finder(vault, patience=5)
+    hurried = finder(vault, timeout=5)
     assert not ids(hurried.for_prompt("payout worker")) and not hurried.complete
     other.close()
     assert ids(finder(vault).for_prompt("payout worker")) and os.stat(path).st_ino == inode
@@ -255,7 +255,7 @@ def test_each_hurried_search_gets_further_through_one_large_file(vault, root, mo
     monkeypatch.setattr(indexing.time, "monotonic", lambda: next(clock))
     sizes = []
     for _ in range(9):
-        hurried = finder(vault, patience=7)
+        hurried = finder(vault, timeout=7)
         sizes.append(len({*subjects(hurried.for_task("gadget widget"))}))
     assert 0 < sizes[0] < sizes[1] < sizes[-1] == 40 and hurried.complete
     put(path, path.read_text().replace("Gadget 3\n", "Renamed gizmo\n"))
@@ -266,9 +266,9 @@ def test_each_hurried_search_gets_further_through_one_large_file(vault, root, mo
 def test_a_hurried_search_notices_appends_new_files_and_checkouts(vault, root, monkeypatch):
     def found():
         time.sleep(0.02)  # a tick of the file system's clock
-        return sorted(subjects(finder(vault, patience=5).for_task("gadget")))
+        return sorted(subjects(finder(vault, timeout=5).for_task("gadget")))
 
-    monkeypatch.setattr(changes, "SETTLING_NS", 0)
+    monkeypatch.setattr("mailbox_vault.core.file_stamp.SETTLING_NS", 0)
     monkeypatch.setattr(changes, "WATCHED", 1)
     put(old := root / "lead/2026-01-01_findings.md", old_entry("Gadget A", "09:00", ""))
     assert found() == ["Gadget A"]
@@ -285,9 +285,9 @@ def test_a_hurried_search_notices_appends_new_files_and_checkouts(vault, root, m
 
 
 def test_a_current_index_is_read_without_a_lock_or_a_write(vault, report, monkeypatch):
-    monkeypatch.setattr(changes, "SETTLING_NS", 0)
+    monkeypatch.setattr("mailbox_vault.core.file_stamp.SETTLING_NS", 0)
     vault.search("payout")
     with vault.location.lock("search"):
-        hurried = finder(vault, patience=0)
+        hurried = finder(vault, timeout=0)
         assert ids(hurried.for_prompt("payout worker")) and hurried.complete
         assert vault.search("payout")

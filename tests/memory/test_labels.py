@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from mailbox_vault.memory.provenance.named_code import Names, Source, differs
+from mailbox_vault.memory.labels.named_code import Names, Source, differs
 from tests.support import commit_all, git, put
 
 AUTH = '''TTL = 900

@@ -11,7 +11,7 @@ import pytest
 from mailbox_vault import MailboxError
 from mailbox_vault.memory.search import semantic
 from mailbox_vault.memory.search.finder import Finder
-from mailbox_vault.memory.snapshot import Snapshot
+from mailbox_vault.memory.store.snapshot import Snapshot
 from tests.support import capture, old_entry, put, unavailable
 
 CACHE = os.path.join(sys.prefix, "huggingface")
@@ -134,7 +134,7 @@ def test_a_missing_extra_or_a_time_out_falls_back_to_words_and_says_why(on, monk
         patch.setitem(sys.modules, "mailbox_vault.memory.search.model", None)
         assert on.search("webhook") and "extra `semantic`" in semantic.trouble(on.location)[0]
     monkeypatch.setattr(semantic, "_LOADING_WHEN_HURRIED", -1)
-    assert told(on, "the webhook is delivered again", patience=1) == [*NOTES][:1]
+    assert told(on, "the webhook is delivered again", timeout=1) == [*NOTES][:1]
     assert "took over" in semantic.trouble(on.location)[0]
     assert told(on, SYMPTOM) and semantic.trouble(on.location) is None
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mailbox_vault import MailboxError
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.memory.formats.entries import render_entry
-from mailbox_vault.memory.formats.merge import merge, merge_files
+from mailbox_vault.memory.formats.merge_driver import merge, merge_files
 from mailbox_vault.memory.formats.parser import TANGLED
 from mailbox_vault.memory.formats.records import entries_in
 from tests.memory.texts import awkward_text

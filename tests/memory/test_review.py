@@ -6,10 +6,10 @@ import time
 import pytest
 
 from mailbox_vault import MailboxError, Vault
-from mailbox_vault.memory import recalled
 from mailbox_vault.memory.block.rows import MATCHES, finding_row
-from mailbox_vault.memory.captured import Answer, capture
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.review import recall_counts
+from mailbox_vault.memory.store.captured import Answer, capture
+from mailbox_vault.memory.store.writer import Writer
 from tests.memory.test_meaning import notes, semantic  # noqa: F401
 from tests.support import commit_all, git, mailbox_json, put, snapshot
 
@@ -145,7 +145,7 @@ def test_a_captured_part_that_is_told_often_is_listed_until_it_is_kept(vault):
         [(id, file)] = capture(writer, "lead", "run1", [Answer(text)])
     now = vault._snapshot()
     rows = [finding_row(MATCHES, now, part, "lead") for part in now.parts(now.find(id, file))]
-    recalled.count(vault.location, rows * 2 + rows[1:])
+    recall_counts.count(vault.location, rows * 2 + rows[1:])
     assert listed(vault.review()) == [("recalled", f"{id}.2")]
     vault.keep(f"{id}.2")
     assert vault.review() == []

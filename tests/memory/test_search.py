@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mailbox_vault.memory.search import candidates, changes
+from mailbox_vault.memory.search import candidates
 from tests.support import finding_lines, old_entry, put, without_write_access
 
 TEXTS = {
@@ -90,7 +90,7 @@ def test_a_subject_or_a_named_month_lifts_a_finding(vault, root):
 @pytest.mark.parametrize("settled", [False, True])
 def test_the_index_follows_edits_renames_and_deletions(filled, root, monkeypatch, settled):
     if settled:
-        monkeypatch.setattr(changes, "SETTLING_NS", 0)
+        monkeypatch.setattr("mailbox_vault.core.file_stamp.SETTLING_NS", 0)
     assert filled.search("redis")
     path = root / "scout/2026-04-13_findings.md"
     times = path.stat()

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 from mailbox_vault import Vault
 from mailbox_vault.mail.store.store import CAPABILITIES
-from mailbox_vault.memory.captured import Answer, capture
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.store.captured import Answer, capture
+from mailbox_vault.memory.store.writer import Writer
 from mailbox_vault.server.bridge.routes import ROUTES
 from tests.server.doors import NOTE, issue
 from tests.support import put

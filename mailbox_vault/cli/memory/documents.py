@@ -10,7 +10,7 @@ from mailbox_vault.core.text import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mailbox_vault.memory.results import Version
+    from mailbox_vault.memory.store.results import Version
 
 
 Text = Annotated[list[str] | None, Argument("[TEXT...]", "The new text, or - for stdin.")]

@@ -16,7 +16,7 @@ from mailbox_vault.core.text import clip, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mailbox_vault.memory.results import Finding
+    from mailbox_vault.memory.store.results import Finding
 
 
 @verb(shared=SHARED)

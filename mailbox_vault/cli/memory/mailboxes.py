@@ -10,12 +10,12 @@ from mailbox_vault.cli.output import say_styled, say_table
 from mailbox_vault.cli.parameters import Agent, Since, complete_agent
 from mailbox_vault.cli.verb import SHARED, Annotated, Argument, Call, Option, verb
 from mailbox_vault.core.text import counted, one_line
-from mailbox_vault.memory.archive import UNKNOWN_TEAM
+from mailbox_vault.memory.store.archive import UNKNOWN_TEAM
 from mailbox_vault.vault import LATEST
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mailbox_vault.memory.results import Summary
+    from mailbox_vault.memory.store.results import Summary
 
 
 All = Annotated[bool, Option("--all", "Every finding, withdrawn ones too.")]

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from datetime import datetime
 
-    from mailbox_vault.memory.results import Change, Contents, Finding, Version
-    from mailbox_vault.memory.review import Concern
+    from mailbox_vault.memory.review.concerns import Concern
+    from mailbox_vault.memory.store.results import Change, Contents, Finding, Version
 
 _DONE = {"pin": "pinned", "unpin": "unpinned", "retract": "retracted", "undo": "brought back"}
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from mailbox_vault.core.names import EVERYONE, fold
 from mailbox_vault.core.text import clip, for_prompt, one_line
-from mailbox_vault.memory.mailboxes import ledger_for
+from mailbox_vault.memory.formats.filenames import ledger_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mailbox_vault.memory.snapshot import Record, Snapshot
+    from mailbox_vault.memory.store.snapshot import Record, Snapshot
 
 FRAME, ORDERS, CONTEXT, MAIL = "frame", "orders", "context", "mail"
 PINS, MATCHES, RUNS, FINDINGS = "pins", "matches", "runs", "findings"

@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from datetime import datetime
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.ids import words_hash
 from mailbox_vault.core.limits import LINES
+from mailbox_vault.core.location import Location
 from mailbox_vault.core.lock import BusyError
 from mailbox_vault.core.names import EVERYONE, fold
 from mailbox_vault.core.text import clip
-from mailbox_vault.memory import newest
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import Material, compose
 from mailbox_vault.memory.block.rows import Row, finding_row
-from mailbox_vault.memory.mailboxes import CONTEXT, HISTORIES, agent_of
-from mailbox_vault.memory.snapshot import Snapshot
+from mailbox_vault.memory.formats.entries import last_field
+from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES, agent_of
+from mailbox_vault.memory.store import newest
+from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
+from mailbox_vault.memory.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
-    from mailbox_vault.memory.mailboxes import Mailbox
-    from mailbox_vault.memory.snapshot import Record
+    from mailbox_vault.memory.store.mailboxes import Mailbox
+    from mailbox_vault.memory.store.snapshot import Record
 
 LAST_RUNS = 3
 _FULL_ANSWER = 200
@@ -49,12 +53,26 @@ def orders_fit(mailbox: Mailbox) -> bool:
     return compose(material).orders_are_whole
 
 
+def mention_cut_orders(location: Location, agent: str, notify: Callable[[str], None]) -> None:
+    """After new orders, say so if a block that they go into has no room for all of them."""
+    mailboxes = [Mailbox(location, agent)]
+    if mailboxes[0].is_for_all():
+        mailboxes += all_mailboxes(location)
+    for mailbox in mailboxes:
+        if not orders_fit(mailbox):
+            notify(
+                f"the orders are saved, but are too long for the spawn block of {mailbox.name}, "
+                "which will cut them. Shorten them, or move detail to a file that they name."
+            )
+            return
+
+
 def context_day(snapshot: Snapshot, mailbox: Mailbox, text: str) -> str:
     """When the hand-off was saved. Its history knows that better than a file that git wrote."""
     history = snapshot.document(mailbox, HISTORIES[CONTEXT])
-    _, noted, rest = history.rpartition(f'"next":"{words_hash(text)} ')
-    if noted and '"next":"' not in rest:
-        return rest[:10]
+    successor, _, day = (last_field(history, "next") or "").partition(" ")
+    if successor == words_hash(text):
+        return day
     try:
         changed = os.stat(snapshot.location.path(mailbox.file(CONTEXT))).st_mtime
         return datetime.fromtimestamp(changed).date().isoformat()
@@ -105,7 +123,7 @@ class _Selection:
                     material.pins.append(self._row(rows.PINS, standing))
 
     def _miss_pin(self, vault: Snapshot, file: str) -> None:
-        from mailbox_vault.memory.safety_copies import cleared_agents
+        from mailbox_vault.memory.store.safety_copies import cleared_agents
 
         if fold(agent_of(file)) not in cleared_agents(vault.location):
             vault.problems.setdefault(file, "a pinned finding is not there")

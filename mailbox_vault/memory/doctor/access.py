@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.names import agent_folders
 from mailbox_vault.memory.doctor.fault import Fault
-from mailbox_vault.memory.mailboxes import CAPTURED
+from mailbox_vault.memory.formats.filenames import CAPTURED
 from mailbox_vault.memory.search import semantic
 
 _LEAST_FREE = 64 << 10

@@ -11,22 +11,22 @@ from mailbox_vault.core.secrets import find_secrets
 from mailbox_vault.core.text import shell_word
 from mailbox_vault.memory.block.select import orders_fit
 from mailbox_vault.memory.doctor import reformatted
-from mailbox_vault.memory.doctor.fault import Fault, set_aside
+from mailbox_vault.memory.doctor.fault import Fault
 from mailbox_vault.memory.formats.conflicts import is_nested, sides
-from mailbox_vault.memory.formats.merge import assemble
-from mailbox_vault.memory.formats.parser import NEWER, TANGLED, TORN, split_entries
-from mailbox_vault.memory.formats.records import entries_in
-from mailbox_vault.memory.mailboxes import (
+from mailbox_vault.memory.formats.filenames import (
     HISTORIES,
     LEDGER,
     ORDERS,
     SET_ASIDE,
-    Mailbox,
-    all_mailboxes,
     holds_entries,
 )
-from mailbox_vault.memory.snapshot import Snapshot
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.formats.merge_driver import assemble
+from mailbox_vault.memory.formats.parser import NEWER, TANGLED, TORN, split_entries
+from mailbox_vault.memory.formats.records import entries_in
+from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
+from mailbox_vault.memory.store.snapshot import Snapshot
+from mailbox_vault.memory.store.trash import set_aside
+from mailbox_vault.memory.store.writer import Writer
 
 _TEXT_FILES = (".md", ".txt", ".json", ".jsonl", ".restored")
 _MOST_SECRETS = 10

@@ -8,13 +8,15 @@ from functools import partial
 from mailbox_vault.core import names
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import counted, shell_word
-from mailbox_vault.memory import safety_copies, verdicts
-from mailbox_vault.memory.doctor.fault import Fault, set_aside
+from mailbox_vault.memory.doctor.fault import Fault
 from mailbox_vault.memory.formats.entries import json_line
-from mailbox_vault.memory.ledger import CONFLICT_MARKS, PIN, Ledger, LedgerFile, Line
-from mailbox_vault.memory.mailboxes import LEDGER, SET_ASIDE, agent_of, all_mailboxes, ledger_for
-from mailbox_vault.memory.snapshot import Snapshot
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.formats.filenames import LEDGER, SET_ASIDE, agent_of, ledger_for
+from mailbox_vault.memory.store import ledger_edits, safety_copies
+from mailbox_vault.memory.store.ledger import CONFLICT_MARKS, PIN, Ledger, LedgerFile, Line
+from mailbox_vault.memory.store.mailboxes import all_mailboxes
+from mailbox_vault.memory.store.snapshot import Snapshot
+from mailbox_vault.memory.store.trash import set_aside
+from mailbox_vault.memory.store.writer import Writer
 
 
 def check(location: Location) -> Iterator[Fault]:
@@ -96,7 +98,7 @@ def _repoint(line: Line, files: dict[str, str], writer: Writer) -> None:
 
 def _record_correction(wrong: tuple[str, str], right: tuple[str, str], writer: Writer) -> None:
     if (old := writer.snapshot.find(*wrong)) and (new := writer.snapshot.find(*right)):
-        verdicts.supersede(writer, old, new, new.field("by") or names.LEAD)
+        ledger_edits.supersede(writer, old, new, new.field("by") or names.LEAD)
 
 
 def _tidy(file: str, writer: Writer) -> None:

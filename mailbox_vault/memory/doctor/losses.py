@@ -8,12 +8,12 @@ from functools import partial
 
 from mailbox_vault.core.git import run_git
 from mailbox_vault.core.location import VAULT_PATH, Location
-from mailbox_vault.memory import safety_copies
+from mailbox_vault.memory.backup.restore import Restorer
 from mailbox_vault.memory.doctor.fault import Fault
 from mailbox_vault.memory.doctor.placement import tracked_files
-from mailbox_vault.memory.mailboxes import is_memory
-from mailbox_vault.memory.restore import Recovery
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.formats.filenames import is_memory
+from mailbox_vault.memory.store import safety_copies
+from mailbox_vault.memory.store.writer import Writer
 
 _MOST_NAMED = 5
 
@@ -46,7 +46,7 @@ def check(location: Location) -> Iterator[Fault]:
 
 
 def _gains(location: Location, found: list[tuple[str, str]]) -> str:
-    trial = Recovery(location)
+    trial = Restorer(location)
     trial.take_all(copy for copy in found if is_memory(copy[0]))
     named = [f"{file} ({gain})" for file, gain in trial.gains.items()]
     more = len(named) - _MOST_NAMED
@@ -54,7 +54,7 @@ def _gains(location: Location, found: list[tuple[str, str]]) -> str:
 
 
 def _take_all(found: list[tuple[str, str]], writer: Writer) -> None:
-    Recovery(writer.location, writer).take_all(found)  # what is unreadable is another check's
+    Restorer(writer.location, writer).take_all(found)  # what is unreadable is another check's
 
 
 def _other_vaults(location: Location) -> Iterator[str]:

@@ -9,8 +9,8 @@ from mailbox_vault.core.git import run_git
 from mailbox_vault.core.location import VAULT_PATH, Location
 from mailbox_vault.core.text import one_line, shell_word
 from mailbox_vault.memory.doctor.fault import Fault
-from mailbox_vault.memory.mailboxes import DAILY_END, all_mailboxes
-from mailbox_vault.memory.sync.paths import kind
+from mailbox_vault.memory.formats.filenames import DAILY_END, kind
+from mailbox_vault.memory.store.mailboxes import all_mailboxes
 
 
 def tracked_files(location: Location) -> set[str]:

@@ -9,12 +9,12 @@ from functools import partial
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.text import counted
 from mailbox_vault.core.times import parse_time
-from mailbox_vault.memory import safety_copies
 from mailbox_vault.memory.doctor.fault import Fault
 from mailbox_vault.memory.formats.entries import FILE_TOP, render_entry
-from mailbox_vault.memory.formats.merge import assemble
+from mailbox_vault.memory.formats.merge_driver import assemble
 from mailbox_vault.memory.formats.parser import Entry, parse_entries, split_entries
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.store import safety_copies
+from mailbox_vault.memory.store.writer import Writer
 
 _LIST_NUMBER = r"(?m)^[ \t>]*\d+[.)] "
 

@@ -47,6 +47,28 @@ def read_fields(line: str) -> dict[str, Any]:
     return json_object(line.strip().removeprefix(FIELDS_MARK).removesuffix("-->"))
 
 
+def may_have_field(data: bytes, name: str) -> bool:
+    """Whether a file could hold an entry with this field. If not, it need not be parsed."""
+    is_utf16 = b"\0" in data
+    return is_utf16 or f'"{name}":'.encode() in data
+
+
+def states_id(data: bytes, id: str) -> bool:
+    """Whether a file holds an entry that we wrote with this id, judged without parsing it."""
+    return f'"id":"{id}"'.encode() in data
+
+
+def last_field(text: str, name: str) -> str | None:
+    """The value of the last field of this name in a file, found without parsing the file.
+
+    It is only for text values in which JSON escapes nothing.
+    """
+    _, found, rest = text.rpartition(f'"{name}":"')
+    if not found:
+        return None
+    return rest.partition('"')[0]
+
+
 def is_newer(fields: dict[str, Any]) -> bool:
     version = fields.get("v")
     return isinstance(version, int) and version > VERSION

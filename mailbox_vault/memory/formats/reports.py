@@ -7,7 +7,6 @@ import re
 from mailbox_vault.core.text import clip, one_line
 from mailbox_vault.core.times import parse_time
 from mailbox_vault.memory.formats.conflicts import sides
-from mailbox_vault.memory.formats.courtesy import is_courtesy
 from mailbox_vault.memory.formats.markdown import (
     fence_after,
     flatten,
@@ -15,6 +14,7 @@ from mailbox_vault.memory.formats.markdown import (
     heading,
     split_front_matter,
 )
+from mailbox_vault.memory.formats.small_talk import is_courtesy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

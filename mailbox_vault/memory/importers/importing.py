@@ -14,9 +14,7 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import InvalidError, NotFoundError, reason
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import counted, one_line
-from mailbox_vault.memory import captured, findings, verdicts
-from mailbox_vault.memory.captured import Answer
-from mailbox_vault.memory.forget import Forgotten
+from mailbox_vault.memory.formats.filenames import is_captured
 from mailbox_vault.memory.importers import (
     claude_memory,
     claude_sessions,
@@ -27,10 +25,13 @@ from mailbox_vault.memory.importers import (
     serena,
 )
 from mailbox_vault.memory.importers.source import Project, Reading, SkipError, Source, files_below
-from mailbox_vault.memory.mailboxes import Mailbox, all_mailboxes, is_captured
+from mailbox_vault.memory.removal.forget import Forgotten
 from mailbox_vault.memory.search.index import Index
-from mailbox_vault.memory.snapshot import Snapshot
-from mailbox_vault.memory.writer import Notify, Writer, check_agent
+from mailbox_vault.memory.store import captured, findings, ledger_edits
+from mailbox_vault.memory.store.captured import Answer
+from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
+from mailbox_vault.memory.store.snapshot import Snapshot
+from mailbox_vault.memory.store.writer import Notify, Writer, check_agent
 
 _INDEX_SECONDS = 10
 # A named file goes to the first that claims it.
@@ -237,7 +238,7 @@ class _Shelf:
                 # A shared ledger must not point at text that stays on this machine.
                 may_point = is_shared or is_captured(place[1])
                 if old and new and may_point and not writer.snapshot.is_withdrawn(old):
-                    verdicts.supersede(writer, old, new, agent)
+                    ledger_edits.supersede(writer, old, new, agent)
 
     def _had(self, id: str) -> bool:
         return id in self._ids or id in self._forgotten

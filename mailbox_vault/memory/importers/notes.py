@@ -14,10 +14,10 @@ import yaml
 from mailbox_vault.core import limits, times
 from mailbox_vault.core.git import run_git
 from mailbox_vault.core.private import without_private
-from mailbox_vault.memory.captured import Answer
 from mailbox_vault.memory.formats import reports
 from mailbox_vault.memory.formats.markdown import has_words, heading, split_front_matter
 from mailbox_vault.memory.importers.source import Project, Reading, SkipError, files_below
+from mailbox_vault.memory.store.captured import Answer
 
 _ENDINGS = (".md", ".markdown")
 _SUBJECT = 200

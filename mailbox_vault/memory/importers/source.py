@@ -12,7 +12,7 @@ from typing import Protocol
 
 from mailbox_vault.core.git import call_git, find_repo, run_git
 from mailbox_vault.core.location import VAULT_PATH, Location
-from mailbox_vault.memory.captured import Answer
+from mailbox_vault.memory.store.captured import Answer
 
 
 class SkipError(Exception):

@@ -18,7 +18,7 @@ from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.private import without_private
 from mailbox_vault.core.text import clip, one_line
 from mailbox_vault.hosts.base import without_context
-from mailbox_vault.memory.captured import Answer, cleaned
+from mailbox_vault.memory.store.captured import Answer, cleaned
 
 Line = dict[str, Any]
 

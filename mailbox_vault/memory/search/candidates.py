@@ -7,7 +7,8 @@ import math
 import os
 
 from mailbox_vault.core import names
-from mailbox_vault.memory.search.words import CHAT, STOP_WORDS, is_unspaced, query_words
+from mailbox_vault.core.words import is_unspaced, query_words
+from mailbox_vault.memory.search.words import CHAT, STOP_WORDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import time
 
-from mailbox_vault.core.files import SETTLING_NS
+from mailbox_vault.core.file_stamp import settled_before
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.memory.mailboxes import CAPTURED, all_mailboxes, holds_findings
+from mailbox_vault.memory.formats.filenames import CAPTURED, holds_findings
+from mailbox_vault.memory.store.mailboxes import all_mailboxes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
 
-    from mailbox_vault.memory.snapshot import Snapshot
+    from mailbox_vault.memory.store.snapshot import Snapshot
 
     Signature = tuple[int, int, int] | None
     """What changes when a file's content does; None if it changed too lately to be trusted."""
@@ -35,7 +36,7 @@ class Changes:
     def __init__(self, snapshot: Snapshot, *, hurried: bool) -> None:
         self._snapshot, self._hurried = snapshot, hurried
         self._root = snapshot.location.path("")
-        self._settled = time.time_ns() - SETTLING_NS
+        self._settled = settled_before()
         self._is_due = self._sweep_is_due()
         self._listed: dict[str, list[str]] = {}
         self._signed: dict[str, dict[str, Signature]] = {}

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mailbox_vault.memory.search.questions import Questions
     from mailbox_vault.memory.search.ranking import Choice
     from mailbox_vault.memory.search.vectors import Meaning
-    from mailbox_vault.memory.snapshot import Snapshot
+    from mailbox_vault.memory.store.snapshot import Snapshot
 
     Job = Callable[[sqlite3.Connection, Meaning | None], list[Choice]]
 
@@ -29,7 +29,7 @@ _USERS = 0.6
 class Finder:
     """Each method gives what stands, best first, and reads a finding only when it is taken.
 
-    `told` has the ids to leave out. `folder` is where the agent works. `patience` is how many
+    `told` has the ids to leave out. `folder` is where the agent works. `timeout` is how many
     seconds the index may take to catch up; without it, we wait until it has.
     """
 
@@ -41,7 +41,7 @@ class Finder:
         told: Collection[str] = (),
         only_strong: bool = False,
         folder: str = "",
-        patience: float | None = None,
+        timeout: float | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.snapshot, self.folder, self._only_strong = snapshot, folder, only_strong
@@ -49,7 +49,7 @@ class Finder:
         self._told = set(told)
         self._quoted: list[set[str]] = []
         vaults = [snapshot, *filter(None, [snapshot.user])]
-        self._indexes = [Index(vault, patience, progress) for vault in vaults]
+        self._indexes = [Index(vault, timeout, progress) for vault in vaults]
         self._questions: Questions | None = None
 
     @property

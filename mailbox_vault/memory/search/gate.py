@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from mailbox_vault.memory.search.words import CHAT, STOP_WORDS, query_words
+from mailbox_vault.core.words import query_words
+from mailbox_vault.memory.search.words import CHAT, STOP_WORDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

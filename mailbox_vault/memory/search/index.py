@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mailbox_vault.core.location import Location
     from mailbox_vault.memory.search.semantic import Source
     from mailbox_vault.memory.search.vectors import Meaning
-    from mailbox_vault.memory.snapshot import Snapshot
+    from mailbox_vault.memory.store.snapshot import Snapshot
 
     Progress = Callable[[int, int], None]
     T = TypeVar("T")
@@ -66,16 +66,16 @@ COMMIT;
 
 
 class Index:
-    """With `patience`, it spends about that many seconds on catching up, and waits for no lock."""
+    """With `timeout`, it spends about that many seconds on catching up, and waits for no lock."""
 
     def __init__(
-        self, snapshot: Snapshot, patience: float | None = None, progress: Progress | None = None
+        self, snapshot: Snapshot, timeout: float | None = None, progress: Progress | None = None
     ) -> None:
         self.snapshot = snapshot
         self.complete = True
         """False if the answers may lack something, because the index was busy or behind."""
-        self.hurried = patience is not None
-        self._patience = float("inf") if patience is None else patience
+        self.hurried = timeout is not None
+        self._patience = float("inf") if timeout is None else timeout
         self._progress = progress
         self._path = snapshot.location.state(FILE)
         self._changes = Changes(snapshot, hurried=self.hurried)

@@ -8,8 +8,8 @@ import time
 
 from mailbox_vault.core import names
 from mailbox_vault.core.text import well_formed
+from mailbox_vault.memory.formats.filenames import agent_of
 from mailbox_vault.memory.formats.parts import LONGEST, Part, split
-from mailbox_vault.memory.mailboxes import agent_of
 from mailbox_vault.memory.search import mentions, slices
 from mailbox_vault.memory.search.words import Stemmer
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from mailbox_vault.memory.search.changes import Changes
     from mailbox_vault.memory.search.index import Progress
-    from mailbox_vault.memory.snapshot import Record, Snapshot
+    from mailbox_vault.memory.store.snapshot import Record, Snapshot
 
 _MOST_INDEXED = 4 << 20
 _COMMIT_SECONDS = 0.5
@@ -37,12 +37,12 @@ def update(
     db: sqlite3.Connection,
     snapshot: Snapshot,
     changes: Changes,
-    patience: float,
+    timeout: float,
     progress: Progress | None,
 ) -> bool:
-    """Whether all was read in about `patience` seconds."""
+    """Whether all was read in about `timeout` seconds."""
     db.execute("PRAGMA cache_size = -64000")  # in KiB; the default slows a large build down
-    reading = _Reading(db, snapshot, patience)
+    reading = _Reading(db, snapshot, timeout)
     # Until all is read, these folders count as changed.
     folders = {*changes.folders, *(file.rpartition("/")[0] for file in changes.stale)}
     rows = [[os.fsencode(folder)] for folder in folders]
@@ -72,9 +72,9 @@ def update(
 
 
 class _Reading:
-    def __init__(self, db: sqlite3.Connection, snapshot: Snapshot, patience: float) -> None:
-        self.db, self.snapshot, self.patience = db, snapshot, patience
-        self.deadline = time.monotonic() + patience
+    def __init__(self, db: sqlite3.Connection, snapshot: Snapshot, timeout: float) -> None:
+        self.db, self.snapshot, self.timeout = db, snapshot, timeout
+        self.deadline = time.monotonic() + timeout
         self.stemmer: Stemmer | None = None
         self.words: list[tuple[int | None, str, str, str]] = []
         self.has_begun = False
@@ -95,7 +95,7 @@ class _Reading:
                 return False
             else:
                 if not self.has_begun:
-                    self.has_begun, self.deadline = True, time.monotonic() + self.patience
+                    self.has_begun, self.deadline = True, time.monotonic() + self.timeout
                 added = "INSERT INTO slices VALUES (NULL, ?, ?, ?, ?)"
                 slice = self.db.execute(added, [name, hash, start, end]).lastrowid or 0
                 known[hash] = slice

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mailbox_vault.memory.parts import part_record
+from mailbox_vault.memory.formats.part_records import part_record
 from mailbox_vault.memory.search import passages, slices
 
 TYPE_CHECKING = False
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from mailbox_vault.memory.search.candidates import Hit
     from mailbox_vault.memory.search.ranking import Choice
-    from mailbox_vault.memory.snapshot import Record, Snapshot
+    from mailbox_vault.memory.store.snapshot import Record, Snapshot
 
 _SAME = 0.8
 _FEWEST_COMPARED = 8

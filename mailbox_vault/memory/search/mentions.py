@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from mailbox_vault.core.location import Location
     from mailbox_vault.memory.search.candidates import Scope
-    from mailbox_vault.memory.snapshot import Record
+    from mailbox_vault.memory.store.snapshot import Record
 
 # Many folders have a file of such a name, so the bare name says nothing of one below the top.
 _USUAL_NAMES = frozenset(
@@ -25,7 +25,7 @@ def in_finding(
     record: Record, parts: list[str], location: Location
 ) -> list[tuple[str, str, int, int]]:
     """Each file's name and path, the part that names it, and how many files that part names."""
-    from mailbox_vault.memory.citations import path_words
+    from mailbox_vault.memory.labels.citations import path_words
 
     listed = [record.entry.fields.get(field) for field in ("files", "names")]
     paths = [p for some in listed if isinstance(some, dict | list) for p in some]

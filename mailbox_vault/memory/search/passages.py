@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from mailbox_vault.memory.snapshot import Record
+    from mailbox_vault.memory.store.snapshot import Record
 
 _SUBJECT, _DERIVED_SUBJECT, _HEADING = 160, 70, 120
 

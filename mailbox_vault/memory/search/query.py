@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mailbox_vault.memory.search.index import Progress
     from mailbox_vault.memory.search.matches import Match
     from mailbox_vault.memory.search.ranking import Choice
-    from mailbox_vault.memory.snapshot import Record, Snapshot
+    from mailbox_vault.memory.store.snapshot import Record, Snapshot
 
 _SNIPPET = 200
 _USERS = 0.6
@@ -71,7 +71,7 @@ def _with_id(index: Index, id: str, scope: Scope | None = None) -> Record | None
     for file, *span in index.ask(lambda db: db.execute(sql, {**values, "id": whole}).fetchall()):
         for record in slices.records(index.snapshot, os.fsdecode(file), *span):
             if record.id == whole:
-                from mailbox_vault.memory.parts import part_named
+                from mailbox_vault.memory.formats.part_records import part_named
 
                 return part_named(record, wanted) if part else record
     return None

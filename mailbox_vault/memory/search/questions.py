@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import zip_longest
 
 from mailbox_vault.core import names
-from mailbox_vault.memory.mailboxes import agent_of
+from mailbox_vault.memory.formats.filenames import agent_of
 from mailbox_vault.memory.search import mentions
 from mailbox_vault.memory.search.candidates import Query, Scope, affordable, by_words, hits
 from mailbox_vault.memory.search.gate import RELATED, Gate

@@ -85,8 +85,7 @@ def switch_on(location: Location, name: str | None, progress: Progress | None = 
 
     Without a name it is the model that was chosen before, or else ours. Gives the model's name.
     """
-    from mailbox_vault.memory.snapshot import Snapshot
-    from mailbox_vault.memory.sync.setup import record_choices
+    from mailbox_vault.memory.store.snapshot import Snapshot
 
     name = name or _choice(location).get("model") or MODEL
     is_folder = os.path.isdir(os.path.expanduser(name))
@@ -98,7 +97,7 @@ def switch_on(location: Location, name: str | None, progress: Progress | None = 
     except ImportError as error:
         raise MailboxError(f"cannot search by meaning: {_NO_EXTRA}. {_INSTALL}") from error
     location.prepare()
-    record_choices(location, **{SEMANTIC: {"model": name, **choice, "chance": model.chance()}})
+    location.record_choices(**{SEMANTIC: {"model": name, **choice, "chance": model.chance()}})
     try:
         Store(Index(Snapshot(location), None, progress), model).catch_up(float("inf"), progress)
     except sqlite3.Error as error:
@@ -108,10 +107,9 @@ def switch_on(location: Location, name: str | None, progress: Progress | None = 
 
 
 def switch_off(location: Location) -> None:
-    from mailbox_vault.memory.sync.setup import record_choices
 
     if _choice(location):
-        record_choices(location, **{SEMANTIC: None})
+        location.record_choices(**{SEMANTIC: None})
         remove(location, VECTORS, _LAST_FAILURE)
 
 

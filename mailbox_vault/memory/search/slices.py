@@ -8,13 +8,13 @@ import re
 from mailbox_vault.core.encoding import decode
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.memory.mailboxes import holds_entries
+from mailbox_vault.memory.formats.filenames import holds_entries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from mailbox_vault.memory.snapshot import Record, Snapshot
+    from mailbox_vault.memory.store.snapshot import Record, Snapshot
 
 SIZE = 256 << 10
 _BETWEEN_ENTRIES = rb"\n---\r?\n(?=\r?\n## [^\n]*\n\*\*Time\*\*: )"

@@ -15,7 +15,7 @@ from mailbox_vault.memory.search import candidates
 from mailbox_vault.memory.search.index import VECTORS, connect, is_busy, remove
 from mailbox_vault.memory.search.matches import Resolver
 from mailbox_vault.memory.search.model import unit
-from mailbox_vault.memory.snapshot import Snapshot
+from mailbox_vault.memory.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from mailbox_vault.memory.search.index import Index, Progress
     from mailbox_vault.memory.search.model import Model, Vectors
     from mailbox_vault.memory.search.ranking import Choice
-    from mailbox_vault.memory.snapshot import Record
+    from mailbox_vault.memory.store.snapshot import Record
 
 # A finding's vectors are one blob, a byte for each number. `done` of its `parts` are there.
 _SCHEMA = """

@@ -1,1 +1,1 @@
-"""Memory kept off the code's branches: repaired from its copies, and exchanged with a remote."""
+"""Exchanging memory with the team's git remote."""

@@ -8,22 +8,22 @@ import time
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
-from mailbox_vault.memory.rewriting import Rewriter
+from mailbox_vault.memory.backup.auto_restore import look_again, repair
+from mailbox_vault.memory.backup.git_objects import GitObjects
+from mailbox_vault.memory.backup.merge import Merger
+from mailbox_vault.memory.backup.rewriting import Rewriter
 from mailbox_vault.memory.search import index
-from mailbox_vault.memory.sync.meeting import Meeting
-from mailbox_vault.memory.sync.merging import Merger
-from mailbox_vault.memory.sync.objects import Objects
+from mailbox_vault.memory.store.writer import Notify, Writer
 from mailbox_vault.memory.sync.remote import IN_PROGRESS, Remote, remote_name
-from mailbox_vault.memory.sync.repair import look_again, repair
+from mailbox_vault.memory.sync.remote_merge import RemoteMerge
 from mailbox_vault.memory.sync.report import Synced
-from mailbox_vault.memory.writer import Notify, Writer
 
 _MOST_TRIES = 12
 
 
 def sync(location: Location, notify: Notify, *, send: bool = True) -> Synced:
     """Exchange written memory with the remote. Without `send`, only take in what it has."""
-    objects = Objects(location)
+    objects = GitObjects(location)
     remote = _remote(objects)
     report = Synced(remote.name, remote.ref)
     if os.environ.get(IN_PROGRESS):
@@ -39,7 +39,7 @@ def sync(location: Location, notify: Notify, *, send: bool = True) -> Synced:
     return report
 
 
-def _remote(objects: Objects) -> Remote:
+def _remote(objects: GitObjects) -> Remote:
     location = objects.location
     if not location.home:
         raise MailboxError(f"{location.root} is in no git repository, so it has no remote.")
@@ -57,14 +57,14 @@ def _remote(objects: Objects) -> Remote:
 
 
 def _exchange(
-    objects: Objects, remote: Remote, report: Synced, notify: Notify, *, send: bool
+    objects: GitObjects, remote: Remote, report: Synced, notify: Notify, *, send: bool
 ) -> None:
     tip = remote.tip()
     for attempt in range(1, _MOST_TRIES + 1):
         tree = remote.fetch(tip)
         with Writer(objects.location, notify) as writer:
             merger = Merger(writer, objects)
-            meeting = Meeting(merger, tree, report)
+            meeting = RemoteMerge(merger, tree, report)
             meeting.merge()
             if merger.left_to_git:
                 look_again(objects.location)

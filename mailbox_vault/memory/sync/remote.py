@@ -10,11 +10,13 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.git import call_git
 from mailbox_vault.core.location import VAULT_PATH
 from mailbox_vault.core.text import clip, one_line, shell_word
-from mailbox_vault.memory.sync import paths, removals, versions
-from mailbox_vault.memory.sync.objects import Objects
+from mailbox_vault.memory.backup import tombstones, versions
+from mailbox_vault.memory.backup.git_objects import GitObjects
+from mailbox_vault.memory.formats import filenames
+from mailbox_vault.memory.sync import shared_files
 
 REF = "refs/mailbox/v1"
-REMOVALS_FILE, VERSIONS_FILE = f".{removals.REMOVALS}", f".{versions.VERSIONS}"
+REMOVALS_FILE, VERSIONS_FILE = f".{tombstones.REMOVALS}", f".{versions.VERSIONS}"
 IN_PROGRESS = "MAILBOX_SYNC"
 """Set for the git hooks that a sync runs."""
 _SECONDS = 60
@@ -27,12 +29,12 @@ class Tree:
 
     commit: str | None = None
     blobs: dict[str, str] = field(default_factory=dict)
-    counts: removals.Counts = field(default_factory=dict)
+    counts: tombstones.Counts = field(default_factory=dict)
     numbered: dict[str, versions.Version] = field(default_factory=dict)
 
 
 class Remote:
-    def __init__(self, objects: Objects, name: str) -> None:
+    def __init__(self, objects: GitObjects, name: str) -> None:
         self._objects = objects
         self.name = name
         location = objects.location
@@ -83,14 +85,14 @@ class Remote:
             raise self._malformed("is not a commit")
         tree, spelled = Tree(commit), set()
         for (mode, _, blob), file in self._objects.listing("ls-tree", "-rz", "--full-tree", commit):
-            is_ours = file in (REMOVALS_FILE, VERSIONS_FILE) or paths.is_exchanged(file)
-            if not is_ours or mode not in ("100644", "100755") or paths.folded(file) in spelled:
+            is_ours = file in (REMOVALS_FILE, VERSIONS_FILE) or shared_files.is_exchanged(file)
+            if not is_ours or mode not in ("100644", "100755") or filenames.folded(file) in spelled:
                 raise self._malformed(f"holds {clip(ascii(file), 100)}, which is no file of memory")
-            spelled.add(paths.folded(file))
+            spelled.add(filenames.folded(file))
             tree.blobs[file] = blob
         lists = [tree.blobs.get(name) for name in (REMOVALS_FILE, VERSIONS_FILE)]
         self._objects.load(filter(None, lists))
-        tree.counts, are_counts = removals.parse(self._objects.text(lists[0]) or "")
+        tree.counts, are_counts = tombstones.parse(self._objects.text(lists[0]) or "")
         tree.numbered, are_versions = versions.parse(self._objects.text(lists[1]) or "")
         if not (are_counts and are_versions):
             name = VERSIONS_FILE if are_counts else REMOVALS_FILE
@@ -132,6 +134,6 @@ class Remote:
         return commit
 
 
-def remote_name(objects: Objects) -> str | None:
+def remote_name(objects: GitObjects) -> str | None:
     remotes = objects.location.home.remotes() if objects.location.home else []
     return objects.word("config", "mailbox.remote") or next(iter(remotes), None)

@@ -10,7 +10,7 @@ from mailbox_vault.core import names
 from mailbox_vault.core.times import parse_time
 from mailbox_vault.mail.addresses import spoken
 from mailbox_vault.mail.board import Board
-from mailbox_vault.memory.snapshot import Record, Snapshot
+from mailbox_vault.memory.store.snapshot import Record, Snapshot
 from mailbox_vault.server.dashboard.rendering import finding_link, message_link
 
 LENGTH = 12

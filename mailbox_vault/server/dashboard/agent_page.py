@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
-from mailbox_vault.memory.mailboxes import CONTEXT, ORDERS
+from mailbox_vault.memory.formats.filenames import CONTEXT, ORDERS
 from mailbox_vault.server.dashboard.rendering import address
 from mailbox_vault.server.dashboard.request import Visit
 from mailbox_vault.server.dashboard.team_page import unreadable, without_mail

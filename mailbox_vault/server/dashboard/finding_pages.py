@@ -6,8 +6,8 @@ from starlette.responses import Response
 
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.text import clip
-from mailbox_vault.memory.parts import parts_of
-from mailbox_vault.memory.results import Finding
+from mailbox_vault.memory.formats.part_records import parts_of
+from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.server.dashboard.rendering import address, finding_link, words_of
 from mailbox_vault.server.dashboard.request import Visit
 from mailbox_vault.vault import Vault

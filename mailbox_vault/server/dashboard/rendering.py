@@ -17,8 +17,8 @@ from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.text import clip, counted, printable, shell_word, well_formed
 from mailbox_vault.mail.addresses import is_group, spoken
 from mailbox_vault.mail.message import Message
-from mailbox_vault.memory.results import Finding
-from mailbox_vault.memory.snapshot import Record
+from mailbox_vault.memory.store.results import Finding
+from mailbox_vault.memory.store.snapshot import Record
 from mailbox_vault.server.dashboard import markup
 
 

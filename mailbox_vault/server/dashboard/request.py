@@ -15,10 +15,10 @@ from mailbox_vault.core.errors import InvalidError, MailboxError, NotFoundError
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import VAULT_PATH, Location, locate
 from mailbox_vault.mail.board import Board
-from mailbox_vault.memory import results
-from mailbox_vault.memory.file_cache import FileCache
-from mailbox_vault.memory.mailboxes import all_mailboxes
-from mailbox_vault.memory.snapshot import Record, Snapshot
+from mailbox_vault.memory.store import results
+from mailbox_vault.memory.store.mailboxes import all_mailboxes
+from mailbox_vault.memory.store.reader import FileCache
+from mailbox_vault.memory.store.snapshot import Record, Snapshot
 from mailbox_vault.server.dashboard import rendering
 from mailbox_vault.server.dashboard.reviewer import Reviewer
 from mailbox_vault.server.dashboard.usage import Usage

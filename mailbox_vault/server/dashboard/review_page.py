@@ -8,8 +8,8 @@ from itertools import islice
 
 from starlette.responses import Response
 
-from mailbox_vault.memory.results import Finding
-from mailbox_vault.memory.review import Concern
+from mailbox_vault.memory.review.concerns import Concern
+from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.server.dashboard.request import Visit
 
 _PAGE = 20

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from mailbox_vault.core import times
 from mailbox_vault.core.errors import MailboxError
-from mailbox_vault.memory.review import Concern
+from mailbox_vault.memory.review.concerns import Concern
 from mailbox_vault.vault import Vault
 
 _WAIT_SECONDS = 0.15

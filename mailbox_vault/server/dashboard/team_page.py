@@ -12,8 +12,8 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.mail.board import Teammate
 from mailbox_vault.mail.message import Message
-from mailbox_vault.memory.mailboxes import Mailbox, all_mailboxes
-from mailbox_vault.memory.snapshot import Record, Snapshot
+from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
+from mailbox_vault.memory.store.snapshot import Record, Snapshot
 from mailbox_vault.server.dashboard import activity as feed
 from mailbox_vault.server.dashboard.request import Visit
 from mailbox_vault.server.dashboard.usage import Usage

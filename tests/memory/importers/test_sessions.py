@@ -8,11 +8,11 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mailbox_vault.memory.captured import Answer, capture
 from mailbox_vault.memory.importers import claude_sessions, codex_sessions, transcripts
 from mailbox_vault.memory.importers.importing import mention
 from mailbox_vault.memory.importers.source import SkipError
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.store.captured import Answer, capture
+from mailbox_vault.memory.store.writer import Writer
 from tests.memory.importers.made_up import (
     claude,
     claude_folder,

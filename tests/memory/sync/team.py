@@ -4,8 +4,8 @@ import re
 
 from mailbox_vault import Vault
 from mailbox_vault.install.git import exclude_vault
-from mailbox_vault.memory.sync import setup
-from mailbox_vault.memory.sync.repair import repair
+from mailbox_vault.memory.backup import tracking
+from mailbox_vault.memory.backup.auto_restore import repair
 from tests.support import git, put, snapshot
 
 INSIDE = "ψ/memory/mailbox"
@@ -22,7 +22,7 @@ class Clone(Vault):
 
     def untrack(self):
         """What `init` does, without the hosts and the fetch."""
-        setup.untrack(self.location, self.notices.append)
+        tracking.untrack(self.location, self.notices.append)
         exclude_vault(self.location, wanted=True)
         return self
 

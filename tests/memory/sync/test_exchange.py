@@ -8,10 +8,10 @@ import subprocess
 import pytest
 
 from mailbox_vault import MailboxError
-from mailbox_vault.memory import captured
-from mailbox_vault.memory.sync import setup
-from mailbox_vault.memory.sync.unsent import unsent
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.backup import tracking
+from mailbox_vault.memory.store import captured
+from mailbox_vault.memory.store.writer import Writer
+from mailbox_vault.memory.sync.last_sync import unsent
 from tests.memory.sync.team import REF, sync_all
 from tests.support import (
     MAILBOX,
@@ -349,7 +349,7 @@ def test_captured_text_stays_here_unless_this_clone_shares_it(team, ann, bob):
     ann.write("scout", "Written")
     ann.sync()
     assert len(team.files()) == 1 and unsent(ann.location) == 0
-    setup.share_captured(ann.location, wanted=True)
+    tracking.share_captured(ann.location, wanted=True)
     for clone in (ann, bob, ann):
         clone.sync()
     assert bob.show(ours).status == "retracted" and unsent(bob.location) == 0

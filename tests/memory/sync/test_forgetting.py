@@ -5,9 +5,9 @@ import stat
 import pytest
 
 from mailbox_vault import MailboxError
-from mailbox_vault.memory import captured
-from mailbox_vault.memory.forget import Forgotten
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.removal.forget import Forgotten
+from mailbox_vault.memory.store import captured
+from mailbox_vault.memory.store.writer import Writer
 from tests.memory.sync.team import sync_all
 from tests.support import mailbox_json, old_entry, put
 

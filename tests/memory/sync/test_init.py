@@ -11,9 +11,8 @@ import pytest
 
 from mailbox_vault import MailboxError
 from mailbox_vault.install.init import init as set_up
-from mailbox_vault.memory import captured
-from mailbox_vault.memory.sync import repair
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.store import captured
+from mailbox_vault.memory.store.writer import Writer
 from tests.memory.sync.team import INSIDE, sync_all
 from tests.support import (
     MAILBOX,
@@ -186,7 +185,7 @@ def test_after_a_repair_stash_pop_complains_but_gives_all_the_users_work_back(an
 
 
 def test_once_files_have_settled_a_start_opens_none_of_them_yet_sees_each_change(ann, monkeypatch):
-    monkeypatch.setattr(repair.files, "SETTLING_NS", 0)
+    monkeypatch.setattr("mailbox_vault.core.file_stamp.SETTLING_NS", 0)
     found = fill(ann)
     put(ann.path / DAY, old_entry("Old", "2026-04-13T03:10:00Z", "body"))
     for _ in range(2):

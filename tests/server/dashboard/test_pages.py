@@ -10,8 +10,8 @@ from mailbox_vault import Vault
 from mailbox_vault.core import times
 from mailbox_vault.mail import notices
 from mailbox_vault.mail.store.store import Store
-from mailbox_vault.memory.captured import Answer, capture
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.store.captured import Answer, capture
+from mailbox_vault.memory.store.writer import Writer
 from tests.server.dashboard.visiting import mail_of, row, text, walk, words
 from tests.support import git, made_up_token, put
 

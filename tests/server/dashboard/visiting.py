@@ -11,8 +11,8 @@ import httpx
 import uvicorn
 
 from mailbox_vault import Vault
-from mailbox_vault.memory.captured import Answer, capture
-from mailbox_vault.memory.writer import Writer
+from mailbox_vault.memory.store.captured import Answer, capture
+from mailbox_vault.memory.store.writer import Writer
 from mailbox_vault.server.dashboard import create_app
 from mailbox_vault.server.listening import listen
 

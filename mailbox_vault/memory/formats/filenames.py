@@ -1,0 +1,114 @@
+"""What the names of the vault's files mean. Files are named from its root, with `/`."""
+
+from __future__ import annotations
+
+import os
+
+from mailbox_vault.core import names
+from mailbox_vault.core.ids import short_hash
+
+ENTRIES, LINES, WHOLE = "entries", "lines", "whole"
+
+
+ORDERS = "standing-orders.md"
+CONTEXT = "context.md"
+HISTORIES = {ORDERS: "orders-history.md", CONTEXT: "context-history.md"}
+LEDGER = "ledger.jsonl"
+CAPTURED = "captured"
+SET_ASIDE = "set-aside.txt"
+DAILY_END = "_findings.md"
+MARKER_END = "_session-end.md"
+SNAPSHOT_END = "_skill-snapshot.md"
+
+
+def agent_of(file: str) -> str:
+    return file.partition("/")[0]
+
+
+def starts_with_date(name: str) -> bool:
+    return name[4:5] == name[7:8] == "-" and name[:10].replace("-", "").isdigit()
+
+
+def is_daily(name: str) -> bool:
+    """Whether a file of this name holds entries, rather than one report."""
+    return name[10:].lower() == DAILY_END and starts_with_date(name)
+
+
+def holds_findings(name: str) -> bool:
+    name = name.lower()
+    if name.endswith(DAILY_END):
+        return name[0] != "."
+    is_note = starts_with_date(name) and name.endswith(".md")
+    return is_note and not name.endswith((MARKER_END, SNAPSHOT_END))
+
+
+def is_captured(file: str) -> bool:
+    """Whether the file is in a folder of captured text, which stays on this machine."""
+    return file.split("/")[1:-1] == [CAPTURED]
+
+
+def ledger_for(file: str) -> str:
+    """The ledger that takes lines about this file's findings."""
+    return f"{file.rpartition('/')[0]}/{LEDGER}" if is_captured(file) else LEDGER
+
+
+def holds_entries(file: str) -> bool:
+    name = file.rpartition("/")[2]
+    if is_captured(file):
+        return name.endswith(".md") and name[0] != "."
+    return is_daily(name) or name in HISTORIES.values()
+
+
+def is_memory(file: str) -> bool:
+    """Whether an agent's briefing, or a history, depends on the file."""
+    folder, _, name = file.rpartition("/")
+    if not folder:
+        return name in (ORDERS, HISTORIES[ORDERS], LEDGER)
+    is_ours = name in HISTORIES or holds_entries(file) or holds_findings(name)
+    is_ours = is_ours or file == ledger_for(file)
+    return is_ours and names.is_agent_folder(agent_of(file))
+
+
+def kind(file: str) -> str | None:
+    """What the file is made of, if it has a name that we give."""
+    folder, _, name = file.rpartition("/")
+    if not folder:
+        return {ORDERS: WHOLE, HISTORIES[ORDERS]: ENTRIES, LEDGER: LINES}.get(file)
+    if name[:1] == "." or not is_our_folder(folder):
+        return None
+    if holds_entries(file):
+        return ENTRIES
+    if is_captured(file):
+        return LINES if name == LEDGER else None
+    is_whole = name in HISTORIES or name.endswith((MARKER_END, SNAPSHOT_END))
+    return WHOLE if is_whole or holds_findings(name) else None
+
+
+def is_our_folder(folder: str) -> bool:
+    agent, slash, below = folder.partition("/")
+    is_archive = below.startswith("team-") and below.endswith("-archive") and "/" not in below
+    return names.is_agent_folder(agent) and (not slash or below == CAPTURED or is_archive)
+
+
+def is_document(file: str) -> bool:
+    return file.rpartition("/")[2] in HISTORIES
+
+
+def beside(file: str, data: bytes) -> str:
+    """A name of the same kind for a rival version."""
+    stem, extension = os.path.splitext(file)
+    for ending in (DAILY_END, MARKER_END, SNAPSHOT_END):
+        if file.lower().endswith(ending):
+            stem, extension = file[: -len(ending)], file[-len(ending) :]
+    return f"{stem}-{short_hash(data)}{extension}"
+
+
+def folded(file: str) -> str:
+    """The same in every clone, however each spells the agent."""
+    agent, slash, rest = file.partition("/")
+    return names.fold(agent) + slash + names.clean(rest)
+
+
+def history_of(file: str) -> str:
+    folder, slash, name = file.rpartition("/")
+    return folder + slash + HISTORIES[name]

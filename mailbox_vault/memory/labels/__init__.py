@@ -1,0 +1,1 @@
+"""Whether a finding still speaks of the code that its reader has."""

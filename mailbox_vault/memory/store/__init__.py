@@ -1,0 +1,1 @@
+"""The vault's files: reading what stands, and the one writer that changes them."""

@@ -1,0 +1,210 @@
+"""What the Python API hands out."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from mailbox_vault.core.frozen import frozen
+from mailbox_vault.core.times import parse_time, stamp
+from mailbox_vault.memory.formats.filenames import CONTEXT
+from mailbox_vault.memory.store.ledger import RETRACT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from mailbox_vault.memory.store.ledger import Line
+    from mailbox_vault.memory.store.mailboxes import Mailbox
+    from mailbox_vault.memory.store.snapshot import Record, Snapshot
+
+
+class _View:
+    def to_json(self) -> dict[str, Any]:
+        """The same, as `--json` prints it."""
+        return {name: _plain(value) for name, value in vars(self).items()}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, datetime):
+        return stamp(value)
+    return value.to_json() if isinstance(value, _View) else value
+
+
+@frozen(kw_only=True)
+class Change(_View):
+    """One line of the ledger: `pin`, `unpin`, `retract`, `supersede` or `undo`."""
+
+    action: str
+    id: str
+    time: datetime | None
+    by: str | None
+    why: str | None
+    correction: str | None
+
+
+@frozen(kw_only=True)
+class Finding(_View):
+    """Something that an agent learnt."""
+
+    id: str
+    agent: str
+    subject: str
+    body: str
+    time: datetime
+    file: str
+    author: str | None
+    branch: str | None
+    commit: str | None
+    captured: bool
+    pinned: bool
+    status: str
+    """`current`, `retracted` or `superseded`."""
+    labels: tuple[str, ...]
+    """Reasons for doubt, such as `auth.py changed since`."""
+    history: tuple[Change, ...]
+    snippet: str | None
+    """In search results, the passage that matched."""
+    part: str | None = None
+    """In search results, the id of the part that matched, if the finding has several."""
+    asked: str | None = None
+    """What a captured answer answers."""
+    user: bool = False
+    """Whether it is in the user's own vault."""
+
+
+@frozen(kw_only=True)
+class Summary(_View):
+    """A mailbox at a glance."""
+
+    agent: str
+    files: int
+    orders: bool
+    last: str | None
+    """The date of its newest finding."""
+    unread: int
+    findings: int = 0
+    """How many written findings stand."""
+    captured: int = 0
+    """How many runs have left captured text, counting a run once for each day."""
+
+
+@frozen(kw_only=True)
+class Contents(_View):
+    """What a mailbox holds. Findings are newest first."""
+
+    agent: str
+    shared_orders: str
+    orders: str
+    context: str
+    findings: list[Finding]
+    more: bool
+    """Whether there are older findings than these."""
+    files: int
+
+
+@frozen(kw_only=True)
+class Version(_View):
+    """Earlier orders or context, and when they were replaced."""
+
+    text: str
+    time: datetime | None
+
+
+@frozen(kw_only=True)
+class Problem(_View):
+    """Something that `doctor` found."""
+
+    kind: str
+    message: str
+    remedy: str
+    fixed: bool = False
+
+
+def finding(
+    snapshot: Snapshot, record: Record, snippet: str | None = None, part: str | None = None
+) -> Finding:
+    """With what the ledger and the repository say of it now."""
+    ledger = snapshot.ledger_for(record)
+    withdrawal = ledger.withdrawals.get(record.key) or ledger.withdrawals.get(record.whole.id)
+    withdrawn = "retracted" if withdrawal and withdrawal.op == RETRACT else "superseded"
+    shown = record if withdrawal else snapshot.standing(record) or record
+    return Finding(
+        id=record.id,
+        agent=record.agent,
+        subject=" > ".join(filter(None, (shown.subject, record.heading))),
+        body=shown.entry.body,
+        time=record.time,
+        file=record.file,
+        author=record.field("by"),
+        branch=record.field("branch"),
+        commit=record.field("commit"),
+        captured=record.is_captured(),
+        pinned=snapshot.is_pinned(record),
+        status=withdrawn if withdrawal else "current",
+        labels=tuple(snapshot.labels(record)),
+        history=tuple(_change(snapshot.home_of(record), x) for x in _history(snapshot, record)),
+        snippet=snippet,
+        part=part,
+        asked=record.field("asked"),
+        user=record.is_users,
+    )
+
+
+def _history(snapshot: Snapshot, record: Record) -> list[Line]:
+    ledger = snapshot.ledger_for(record)
+    keys = [record.key, *([record.whole.id] if record.span else [])]
+    keys += [] if record.span else ledger.withdrawn_parts.get(record.id, [])
+    return sorted({line for key in keys for line in ledger.about(key)}, key=lambda x: x.when)
+
+
+def _change(snapshot: Snapshot, line: Line) -> Change:
+    part = snapshot.find(line.id, line.file) if "." in line.id else None
+    return Change(
+        action=line.op,
+        id=part.id if part else line.id,
+        time=parse_time(line.when),
+        by=line.by,
+        why=line.why,
+        correction=line.correction[0] if line.correction else None,
+    )
+
+
+def summary(snapshot: Snapshot, mailbox: Mailbox, unread: int) -> Summary:
+    newest = next(snapshot.newest(mailbox), None)
+    written = (record for record in snapshot.written(mailbox) if not record.is_captured())
+    return Summary(
+        agent=mailbox.name,
+        files=len(mailbox.files()),
+        orders=bool(snapshot.orders(mailbox)),
+        last=newest.day if newest else None,
+        unread=unread,
+        findings=sum(not snapshot.is_withdrawn(record) for record in written),
+        captured=len(mailbox.captured_files()),
+    )
+
+
+def contents(
+    snapshot: Snapshot, mailbox: Mailbox, since: datetime | None, limit: int | None
+) -> Contents:
+    """With neither `since` nor `limit`, everything: withdrawn findings too, marked as such."""
+    from itertools import islice, takewhile
+
+    everything = not since and limit is None
+    records: Iterable[Record] = snapshot.newest(mailbox)
+    if limit is None:
+        records = sorted(records, key=lambda record: record.order(), reverse=True)
+    records = takewhile(lambda record: not since or record.time >= since, records)
+    standing = (record for record in records if everything or not snapshot.is_withdrawn(record))
+    findings = [finding(snapshot, record) for record in islice(standing, limit)]
+    return Contents(
+        agent=mailbox.name,
+        shared_orders=snapshot.orders(),
+        orders=snapshot.orders(mailbox),
+        context=snapshot.document(mailbox, CONTEXT),
+        findings=findings,
+        more=next(standing, None) is not None,
+        files=len(mailbox.files()),
+    )

@@ -1,0 +1,35 @@
+"""Which files may leave this machine, and which a remote may hold."""
+
+from __future__ import annotations
+
+from mailbox_vault.core import names
+from mailbox_vault.core.errors import InvalidError
+from mailbox_vault.core.text import printable
+from mailbox_vault.memory.formats.filenames import (
+    SNAPSHOT_END,
+    is_captured,
+    kind,
+)
+
+_FORBIDDEN = frozenset(names.FORBIDDEN + "\t\n")
+
+
+def is_exchanged(file: str) -> bool:
+    """Whether a remote may hold it: a name of ours that is safe to create on every system.
+
+    A skill's snapshot is a copy of a file in the user's home, so it stays here.
+    """
+    try:  # as UTF-8, whatever the locale made of it
+        name = file.encode(errors="surrogateescape").decode()
+        agent, *rest = parts = name.split("/")
+        if rest and names.fold(agent) != names.EVERYONE:
+            names.check_new(agent)
+    except (UnicodeError, InvalidError):
+        return False
+    if not kind(name) or name.endswith(SNAPSHOT_END) or printable(name) != name:
+        return False
+    return all(len(part.encode()) <= 240 and _FORBIDDEN.isdisjoint(part) for part in parts)
+
+
+def is_shared(file: str, *, share_captured: bool) -> bool:
+    return (share_captured or not is_captured(file)) and is_exchanged(file)
