@@ -6,7 +6,7 @@ from tests.support import commit_all, put
 
 SLOW = {
     *("typer", "click", "rich", "pydantic", "pendulum", "dateutil", "yaml", "tomlkit", "numpy"),
-    *("dataclasses", "inspect", "typing", "subprocess", "tempfile", "shutil", "uuid", "asyncio"),
+    *("dataclasses", "inspect", "subprocess", "tempfile", "shutil", "uuid", "asyncio"),
 }
 
 

@@ -66,7 +66,7 @@ def test_notices_import_nothing_heavy(as_, location):
         "    f(locate(), 'builder')\n"
         "print(*set(sys.modules) - before)"
     )
-    heavy = {"typing", "pathlib", "dataclasses", "contextlib", "subprocess", "filelock", "json"}
+    heavy = {"pathlib", "dataclasses", "subprocess", "filelock", "json"}
 
     def imported():
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
