@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from itertools import islice
 
 from mailbox_vault.core.ids import words_hash
@@ -14,9 +15,9 @@ from mailbox_vault.memory.block.select import gather
 from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Collection
+_LINES_FOR_EACH_MATCH = 3
+_QUOTED_CHARS = 120
+_WITHDRAWAL_CHARS = 600
 
 
 def material(
@@ -28,23 +29,25 @@ def material(
     may_read: Callable[[str], bool] | None = None,
     mail: bool = True,
 ) -> Material:
-    """All that could go into the block."""
+    """Gather all that could go into the block. `may_read` limits whose findings are taken."""
     matches = []
     if task and task.strip():
         from mailbox_vault.memory.search.finder import Finder
 
         found = Finder(snapshot, agent).for_task(task)
         readable = (match for match in found if not may_read or may_read(match.record.agent))
-        matches = [(x.record, x.quote) for x in islice(readable, max(lines // 3, 1))]
+        most = max(lines // _LINES_FOR_EACH_MATCH, 1)
+        matches = [(match.record, match.quote) for match in islice(readable, most)]
     gathered = gather(snapshot, agent, lines, matches, may_read)
-    gathered.mail = notices.waiting_line(snapshot.location, gathered.agent) if mail else None
+    if mail:
+        gathered.mail = notices.waiting_line(snapshot.location, gathered.agent)
     if hidden := snapshot.location.hidden():
         gathered.trouble = f"Memory is missing here: {hidden}"
     return gathered
 
 
 def own_context(snapshot: Snapshot, gathered: Material, own: str) -> None:
-    """Give a session back the hand-off with this hash, if another session has replaced it."""
+    """Put a session's own saved context, whose hash is `own`, back if another has replaced it."""
     if not own or not gathered.context or words_hash(gathered.context) == own:
         return
     from mailbox_vault.memory.store.documents import versions
@@ -55,7 +58,8 @@ def own_context(snapshot: Snapshot, gathered: Material, own: str) -> None:
         gathered.context_note = "by another session, not by this one"
     else:
         newer = f"mailbox context {shell_word(one_line(gathered.agent))}"
-        gathered.context, gathered.context_day = text, ""
+        gathered.context = text
+        gathered.context_day = ""
         gathered.context_note = (
             f"this session's own; another session has saved a newer one: {newer}"
         )
@@ -64,30 +68,39 @@ def own_context(snapshot: Snapshot, gathered: Material, own: str) -> None:
 def corrections(
     snapshot: Snapshot, shown: Collection[str], warned: Collection[str] = ()
 ) -> dict[str, Row]:
-    """A row for each withdrawal that touches these ids, by a name that can be given in `warned`."""
+    """A row for each withdrawal that touches the ids that an agent was shown.
+
+    Each has a name. Giving that in `warned` leaves the row out the next time.
+    """
     news = {}
-    wholes = {id.partition(".")[0] for id in shown}
+    shown_wholes = {id.partition(".")[0] for id in shown}
     for vault in filter(None, (snapshot, snapshot.user)):
         for key, line in vault.ledger.withdrawals.items():
             whole = key.partition(".")[0]
-            if whole not in wholes or (name := f"{key} {line.when}") in warned:
+            name = f"{key} {line.when}"
+            if whole not in shown_wholes or name in warned:
                 continue
             wrong = vault.find(key, line.file)
             if key == whole or whole in shown or (wrong and wrong.id in shown):
-                news[name] = _withdrawal(vault, key, wrong)
+                news[name] = _withdrawal_row(vault, key, wrong)
     return {name: row for name, row in news.items() if row}
 
 
-def _withdrawal(snapshot: Snapshot, key: str, wrong: Record | None) -> Row | None:
-    end = snapshot.ledger.outcome(key)
-    right = snapshot.find(*end.correction) if end and end.correction else None
-    if right and right.field("supersedes") == key and right.entry.fields.get("kept"):
+def _withdrawal_row(snapshot: Snapshot, key: str, wrong: Record | None) -> Row | None:
+    outcome = snapshot.ledger.outcome(key)
+    right = snapshot.find(*outcome.correction) if outcome and outcome.correction else None
+    if not right:
+        why = outcome.why if outcome else None
+        return Row(FINDINGS, _line(key, wrong, f"was retracted: {why or 'do not rely on it.'}"))
+    if right.is_kept() and right.field("supersedes") == key:
         return None  # the same words under another id
-    words = (wrong.entry.body if wrong.span else wrong.subject) if wrong else ""
-    named = f"[{wrong.id if wrong else key}] {clip(one_line(words), 120)}".strip()
-    if right:
-        said = f"was corrected by [{right.id}] {right.subject}: {right.gist()}"
-    else:
-        said = f"was retracted: {(end and end.why) or 'do not rely on it.'}"
-    line = clip(one_line(for_prompt(f"- {named} {said}")), 600)
-    return Row(FINDINGS, line, right, ledger_of(snapshot, right) if right else "")
+    fate = f"was corrected by [{right.id}] {right.subject}: {right.gist()}"
+    return Row(FINDINGS, _line(key, wrong, fate), right, ledger_of(snapshot, right))
+
+
+def _line(key: str, wrong: Record | None, fate: str) -> str:
+    named = f"[{key}]"
+    if wrong:
+        words = wrong.entry.body if wrong.span else wrong.subject
+        named = f"[{wrong.id}] {clip(one_line(words), _QUOTED_CHARS)}".strip()
+    return clip(one_line(for_prompt(f"- {named} {fate}")), _WITHDRAWAL_CHARS)

@@ -1,18 +1,18 @@
-"""The public API. Each command of `mailbox` is a thin wrapper over a method here."""
+"""The public API. Each command of `mailbox` is a thin wrapper over a method here.
+
+A method imports what it needs when it is called, so that a command loads only its own part.
+"""
 
 from __future__ import annotations
 
 import builtins
 import os
+from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from mailbox_vault.core import names
-from mailbox_vault.core.errors import (
-    InvalidError,
-    MailboxError,
-    NewerFormatError,
-    NotFoundError,
-)
+from mailbox_vault.core.errors import InvalidError, MailboxError, NewerFormatError, NotFoundError
 from mailbox_vault.core.limits import CHARS, LINES
 from mailbox_vault.core.location import Location, locate
 from mailbox_vault.core.os_errors import wrap_os_errors
@@ -20,9 +20,7 @@ from mailbox_vault.core.text import counted
 from mailbox_vault.memory.formats.filenames import CONTEXT, ORDERS
 from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from datetime import datetime
     from pathlib import Path
 
@@ -38,6 +36,8 @@ if TYPE_CHECKING:
     from mailbox_vault.memory.sync.report import Synced
 
 LATEST = 20
+_LARGEST_LIMIT = 1 << 40
+_CHARS_OF_A_SHORT_LINE = 20
 
 
 class Vault:
@@ -66,7 +66,7 @@ class Vault:
         self.location = _users_location() if user else locate(path)
         self._caller = names.named_caller(caller)
         self._notify = on_notice or (lambda _: None)
-        self._is_heard = on_notice is not None
+        self._wants_notices = on_notice is not None
         self._progress = on_progress
 
     @property
@@ -95,7 +95,7 @@ class Vault:
         """Add a finding; for `all`, one for every agent. A repeat gives the one that is there."""
         from mailbox_vault.memory.store.findings import write_finding
 
-        self._mend()
+        self._repair()
         wrong = None if supersedes is None else self._look_up(supersedes)
         if wrong and self._home_of(wrong).root != self.location.root:
             raise InvalidError(f"{wrong.id} is in your own vault. Correct it there, with --user.")
@@ -110,12 +110,14 @@ class Vault:
             supersedes=wrong,
             notify=self._notify,
         )
-        if self._is_heard:
+        if self._wants_notices:
             from mailbox_vault.memory.review.duplicates import mention_alike
 
-            mention_alike(self._snapshot(is_mended=True), record, self._notify)
-        found = self._present(record)
-        return self._mention_crowding(found) if pin else found
+            mention_alike(self._snapshot_as_it_is(), record, self._notify)
+        found = self._describe(record)
+        if pin:
+            self._mention_crowded_pins(found.agent)
+        return found
 
     @wrap_os_errors
     def load(
@@ -149,7 +151,8 @@ class Vault:
         if agent is not None and (meant := snapshot.mailbox(agent).suggestion()):
             self._notify(f"no mailbox for {agent}; did you mean {meant}?")
         path = None if file is None else os.fspath(file)
-        path = os.path.abspath(path) if path and os.path.exists(path) else path
+        if path and os.path.exists(path):
+            path = os.path.abspath(path)
         scope = Scope(agent, since, until, path)
         matches = find(snapshot, query, scope, limit, withdrawn=withdrawn, progress=self._progress)
         found = [finding(snapshot, match.record, match.quote, match.part) for match in matches]
@@ -159,7 +162,7 @@ class Vault:
     @wrap_os_errors
     def show(self, id: str) -> Finding:
         """One finding or part, withdrawn or not."""
-        return self._present(self._look_up(id))
+        return self._describe(self._look_up(id))
 
     @wrap_os_errors
     def keep(self, id: str) -> Finding:
@@ -173,10 +176,13 @@ class Vault:
         """Keep a finding in its agent's block, however old it gets. Captured text is kept first."""
         from mailbox_vault.memory.store.findings import pin
 
-        return self._mention_crowding(self._change(id, pin))
+        pinned = self._change(id, pin)
+        self._mention_crowded_pins(pinned.agent)
+        return pinned
 
     @wrap_os_errors
     def unpin(self, id: str) -> Finding:
+        """Let a finding leave the block as it gets old."""
         from mailbox_vault.memory.store.ledger_edits import unpin
 
         return self._change(id, unpin)
@@ -198,10 +204,12 @@ class Vault:
 
     @wrap_os_errors
     def list(self) -> builtins.list[Summary]:
+        """A summary of each mailbox."""
         from mailbox_vault.mail import notices
         from mailbox_vault.memory.store.results import summary
 
-        snapshot, mailboxes = self._snapshot(), all_mailboxes(self.location)
+        snapshot = self._snapshot()
+        mailboxes = all_mailboxes(self.location)
         agents = [mailbox.name for mailbox in mailboxes if not mailbox.is_for_all()]
         try:
             unread = {agent: notices.unread_count(self.location, agent) for agent in agents}
@@ -219,14 +227,15 @@ class Vault:
         self, agent: str, *, since: datetime | None = None, limit: int | None = LATEST
     ) -> Contents:
         """Orders, context and the latest findings. `limit=None` alone gives all, withdrawn too."""
-        self._mend()
+        self._repair()
         return self._read([Mailbox(self.location, agent).require()], since, limit)[0]
 
     @wrap_os_errors
     def read_all(
         self, *, since: datetime | None = None, limit: int | None = LATEST
     ) -> builtins.list[Contents]:
-        self._mend()
+        """Read every mailbox, as `read` does one."""
+        self._repair()
         return self._read(all_mailboxes(self.location), since, limit)
 
     @wrap_os_errors
@@ -255,7 +264,7 @@ class Vault:
 
     @wrap_os_errors
     def context(self, agent: str, text: str | None = None, *, redact: bool = False) -> str:
-        """The hand-off, after replacing it if `text` is given."""
+        """The saved context, after replacing it if `text` is given."""
         document = self._document(agent, CONTEXT)
         if text is not None:
             document.replace(text, redact=redact)
@@ -263,7 +272,7 @@ class Vault:
 
     @wrap_os_errors
     def context_history(self, agent: str) -> builtins.list[Version]:
-        """Earlier hand-offs, newest first."""
+        """Earlier saved contexts, newest first."""
         return self._document(agent, CONTEXT).history()
 
     @wrap_os_errors
@@ -272,7 +281,7 @@ class Vault:
         from mailbox_vault.mail.notices import open_mail
         from mailbox_vault.memory.store.archive import archive
 
-        self._mend()
+        self._repair()
         left = open_mail(self.location, agent)
         return self.path / archive(self.location, agent, team, open_mail=left, notify=self._notify)
 
@@ -341,7 +350,7 @@ class Vault:
         """Rename an agent, or merge it into another, and give the new name."""
         from mailbox_vault.memory.removal.rename import rename
 
-        self._mend()
+        self._repair()
         name = rename(self.location, old, new, self._notify)
         self.mail._rename(old, name)
         return name
@@ -352,10 +361,11 @@ class Vault:
         from mailbox_vault.memory.doctor import checkup
         from mailbox_vault.memory.store.results import Problem
 
-        self._mend()
-        found = (
-            checkup.repair(self.location, self._notify) if fix else checkup.examine(self.location)
-        )
+        self._repair()
+        if fix:
+            found = checkup.repair(self.location, self._notify)
+        else:
+            found = checkup.examine(self.location)
         try:
             self.mail._verify()
         except NewerFormatError as error:
@@ -379,19 +389,25 @@ class Vault:
         with_user: bool = True,
         cache: FileCache | None = None,
     ) -> Vault:
-        """A vault that was found earlier. Without `with_user`, it never reads the user's own."""
+        """Open a vault that was found earlier. Without `with_user`, the user's own is not read."""
         vault = cls(location.root, caller=caller, on_notice=on_notice)
-        vault.location, vault._with_user, vault._cache = location, with_user, cache
+        vault.location = location
+        vault._with_user = with_user
+        vault._cache = cache
         return vault
 
-    def _snapshot(self, *, is_mended: bool = False) -> Snapshot:
+    def _snapshot(self) -> Snapshot:
+        self._repair()
+        return self._snapshot_as_it_is()
+
+    def _snapshot_as_it_is(self) -> Snapshot:
+        """A snapshot for a call that has repaired the vault already."""
         from mailbox_vault.memory.store.snapshot import Snapshot
 
-        if not is_mended:
-            self._mend()
         return Snapshot(self.location, self._cache, with_user=self._with_user)
 
     def _spelling(self, agent: str) -> str:
+        """The agent's name as its folder spells it."""
         return Mailbox(self.location, agent).name
 
     @wrap_os_errors
@@ -409,15 +425,19 @@ class Vault:
         orders: str | None = None,
         context: str | None = None,
     ) -> Block:
-        """The last three are drafts, to show in place of what is stored."""
+        """Make the block. The last three arguments are drafts, shown in place of what is stored."""
         from mailbox_vault.briefing import material
         from mailbox_vault.memory.block.budget import compose
 
-        snapshot, most = snapshot or self._snapshot(), min(lines, chars // 20)
-        gathered = material(snapshot, agent, task, most, may_read=may_read, mail=mail)
-        gathered.shared_orders = gathered.shared_orders if shared_orders is None else shared_orders
-        gathered.orders = gathered.orders if orders is None else orders
-        gathered.context = gathered.context if context is None else context
+        snapshot = snapshot or self._snapshot()
+        most_lines = min(lines, chars // _CHARS_OF_A_SHORT_LINE)
+        gathered = material(snapshot, agent, task, most_lines, may_read=may_read, mail=mail)
+        if shared_orders is not None:
+            gathered.shared_orders = shared_orders
+        if orders is not None:
+            gathered.orders = orders
+        if context is not None:
+            gathered.context = context
         return compose(gathered, lines, chars)
 
     @wrap_os_errors
@@ -438,7 +458,7 @@ class Vault:
     def _home_of(self, record: Record) -> Location:
         return _users_location() if record.is_users else self.location
 
-    def _mend(self) -> None:
+    def _repair(self) -> None:
         """Bring back what git has taken from an untracked vault, before anything relies on it."""
         if self.location.is_untracked():
             from mailbox_vault.memory.backup.auto_restore import repair
@@ -452,10 +472,10 @@ class Vault:
 
         return unsent(self.location)
 
-    def _present(self, record: Record) -> Finding:
+    def _describe(self, record: Record) -> Finding:
         from mailbox_vault.memory.store.results import finding
 
-        return finding(self._snapshot(is_mended=True), record)
+        return finding(self._snapshot_as_it_is(), record)
 
     def _change(self, id: str, change: Callable[[Writer, Record, str], Record | None]) -> Finding:
         """Change a finding in the vault that holds it."""
@@ -466,7 +486,7 @@ class Vault:
         by = accept_line(self._caller or names.LEAD, "the caller's name")
         with Writer(self._home_of(record), self._notify) as writer:
             record = change(writer, record, by) or record
-        return self._present(record)
+        return self._describe(record)
 
     def _read(
         self, mailboxes: builtins.list[Mailbox], since: datetime | None, limit: int | None
@@ -474,7 +494,9 @@ class Vault:
         from mailbox_vault.memory.store.results import contents
 
         _check_limit(limit)
-        snapshot, since = self._snapshot(is_mended=True), since and since.astimezone()
+        snapshot = self._snapshot_as_it_is()
+        if since:
+            since = since.astimezone()  # a time without a zone is a local one
         found = [contents(snapshot, mailbox, since, limit) for mailbox in mailboxes]
         self._mention_problems(snapshot)
         return found
@@ -482,7 +504,7 @@ class Vault:
     def _document(self, agent: str, name: str) -> Document:
         from mailbox_vault.memory.store.documents import Document
 
-        self._mend()
+        self._repair()
         return Document(self.location, agent, name, self._notify)
 
     def _mention_cut_orders(self, agent: str) -> None:
@@ -490,12 +512,11 @@ class Vault:
 
         mention_cut_orders(self.location, agent, self._notify)
 
-    def _mention_crowding(self, pinned: Finding) -> Finding:
-        if self._is_heard:
+    def _mention_crowded_pins(self, agent: str) -> None:
+        if self._wants_notices:
             from mailbox_vault.memory.review.concerns import mention_crowded_pins
 
-            mention_crowded_pins(self._snapshot(is_mended=True), pinned.agent, self._notify)
-        return pinned
+            mention_crowded_pins(self._snapshot_as_it_is(), agent, self._notify)
 
     def _mention_problems(self, snapshot: Snapshot) -> None:
         for file, why in snapshot.problems.items():
@@ -515,5 +536,5 @@ def _path(path: str) -> Path:
 
 
 def _check_limit(limit: int | None) -> None:
-    if limit is not None and not 0 <= limit < 1 << 40:
+    if limit is not None and not 0 <= limit < _LARGEST_LIMIT:
         raise InvalidError(f"the limit cannot be {limit}. Give a count, such as 10.")

@@ -1,7 +1,7 @@
 """Putting back what git took from an untracked vault. When nothing is missing, it costs little.
 
 Git deletes and creates files, and never writes into one, so it always changes their folder's time.
-Only the folders that have changed since the last look are compared with their copies.
+Only the folders that have changed since the last scan are compared with their copies.
 """
 
 from __future__ import annotations
@@ -9,149 +9,169 @@ from __future__ import annotations
 import json
 import os
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 from mailbox_vault.core import files
 from mailbox_vault.core.errors import MailboxError, failure
-from mailbox_vault.core.file_stamp import settled_before
+from mailbox_vault.core.file_stamp import file_stamp, settled_before
 from mailbox_vault.core.json_text import json_object
+from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import counted
 from mailbox_vault.memory.backup import listing
 from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.formats.filenames import CAPTURED, CONTEXT, DAILY_END, LEDGER, ORDERS
-from mailbox_vault.memory.store.safety_copies import SUFFIX
+from mailbox_vault.memory.store import safety_copies
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    from mailbox_vault.core.location import Location
-
-LAST_LOOK = "last-look.json"
-_INDEX = "/index"
+_LAST_SCAN = "last-look.json"
+_GIT_INDEX = "/index"
+"""The key of the time of git's index in the last scan. No folder can have this name."""
 
 
 def repair(
     location: Location, notify: Callable[[str], None] | None = None, timeout: float = 60
 ) -> list[str]:
-    """Give the files that changed. What `timeout` seconds leave undone, the next call does.
+    """Bring an untracked vault into step with its safety copies, and give the files that changed.
 
-    It takes the vault's lock if need be. A failure is a notice, so that the caller can go on.
+    It takes the vault's lock if anything differs. What `timeout` seconds leave undone, the next
+    call does. A failure is only a notice, so that the caller can go on.
     """
     if not location.is_untracked():
         return []
-    tell = notify or (lambda _: None)
+    notify = notify or (lambda _: None)
     try:
-        look = _Look(location)
-        changed: list[str] = []
-        if look.suspects or not os.path.exists(location.path(".ignore")):
-            from mailbox_vault.memory.backup.reconcile import Mending
-
-            mending = Mending(location, tell, timeout)
-            changed = mending.run(look.suspects)
-            if changed:
-                tell(f"{counted(len(changed), 'file')} of the vault came back from safety copies.")
-            if not mending.is_complete:
-                return changed
-            look.follows_index |= mending.is_waiting_for_git
-        look.save()
+        return _repair(location, notify, timeout)
     except (MailboxError, OSError) as error:
         cause = failure(error) if isinstance(error, OSError) else error
-        tell(f"the vault could not be checked against its safety copies: {cause}")
+        notify(f"the vault could not be checked against its safety copies: {cause}")
         return []
-    return changed
 
 
-def look_again(location: Location) -> None:
+def _repair(location: Location, notify: Callable[[str], None], timeout: float) -> list[str]:
+    scan = ChangeScan(location)
+    has_ignore_files = os.path.exists(location.path(".ignore"))
+    if has_ignore_files and not scan.differing:
+        scan.save()
+        return []
+    from mailbox_vault.memory.backup.reconcile import reconcile
+
+    done = reconcile(location, scan.differing, notify, timeout)
+    if done.changed:
+        notify(f"{counted(len(done.changed), 'file')} of the vault came back from safety copies.")
+    if done.is_waiting_for_git:
+        scan.watches_git_index = True
+    if done.is_complete:
+        scan.save()
+    return done.changed
+
+
+def forget_last_scan(location: Location) -> None:
     """Have the next repair compare every file."""
-    if os.path.exists(location.state(LAST_LOOK)):
-        os.unlink(location.state(LAST_LOOK))
+    with suppress(FileNotFoundError):
+        os.unlink(location.state(_LAST_SCAN))
 
 
-class _Look:
-    """The files that may differ from their copies."""
+class ChangeScan:
+    """Finds the files that differ from their copies.
+
+    For each folder it saves when it was compared, the times of the folder and of a few files in it,
+    and its subfolders. For a folder of captured text it saves the name of one file.
+    """
 
     def __init__(self, location: Location) -> None:
         self._location = location
-        self._copies = listing.copy_paths(location)
-        self._settled = settled_before()
-        self._before = json_object(files.read_text(location.state(LAST_LOOK)))
-        # While the branch tracks a file we leave it alone, and only the index shows when that ends.
-        self.follows_index = _INDEX in self._before
-        if self.follows_index and self._before[_INDEX] != self._index():
-            self._before, self.follows_index = {}, False
+        self._vault = safety_copies.vault_tree(location)
+        self._copies = safety_copies.generation_trees(location)
+        self._settled_before = settled_before()
+        self._last = json_object(files.read_text(location.state(_LAST_SCAN)))
+        self.watches_git_index = _GIT_INDEX in self._last
+        """A file is left alone while the branch tracks it. Only the index shows when that ends."""
+        if self.watches_git_index and self._last[_GIT_INDEX] != self._git_index_time():
+            self._last = {}
+            self.watches_git_index = False
         self._seen: dict[str, Any] = {}
-        self.suspects: list[str] = []
-        today = time.strftime("%Y-%m-%d") + DAILY_END
-        folders = [""]
-        for folder in folders:
-            if folder.endswith(f"/{CAPTURED}"):
-                self._visit_captured(folder)
-                continue
-            # Editors and other tools write into these without changing the folder's time.
-            watched = (ORDERS, CONTEXT, today) if folder else (ORDERS, LEDGER)
-            folders += self._visit(folder, ("", *watched))
+        self.differing: list[str] = []
+        self._visit_all()
 
     def save(self) -> None:
-        seen = {**self._seen, _INDEX: self._index()} if self.follows_index else self._seen
-        if seen != self._before:
-            try:  # not synced: a damaged note only costs a longer look
-                with open(self._location.state(LAST_LOOK), "w") as file:
-                    file.write(json.dumps(seen))
-            except OSError:
-                pass
+        """Save without syncing: a damaged note only makes the next scan longer."""
+        seen = dict(self._seen)
+        if self.watches_git_index:
+            seen[_GIT_INDEX] = self._git_index_time()
+        if seen != self._last:
+            with suppress(OSError), open(self._location.state(_LAST_SCAN), "w") as file:
+                file.write(json.dumps(seen))
 
-    def _index(self) -> int:
+    def _git_index_time(self) -> int:
         repo = self._location.home
         return _changed_at(os.path.join(repo.common_dir, "index")) if repo else 0
 
-    def _visit(self, folder: str, watched: tuple[str, ...]) -> list[str]:
-        """Note the folder's suspects, and give its subfolders."""
+    def _visit_all(self) -> None:
+        today = time.strftime("%Y-%m-%d") + DAILY_END
+        waiting = self._visit("", [ORDERS, LEDGER])
+        while waiting:
+            folder = waiting.pop(0)
+            if folder.endswith(f"/{CAPTURED}"):
+                self._visit_captured(folder)
+            else:
+                waiting += self._visit(folder, [ORDERS, CONTEXT, today])
+
+    def _visit(self, folder: str, watched: list[str]) -> list[str]:
+        """Compare a folder if it has changed, and give its subfolders.
+
+        Editors and other tools write into the `watched` files without changing the folder's time.
+        """
         path = self._location.path(folder, "")
-        state = [_changed_at(path + name) for name in watched]
-        match self._before.get(folder):
-            case [int(since), list(earlier), list(below)] as noted:
-                if earlier == state and max(state) < since:
-                    self._seen[folder] = noted
+        times = [_changed_at(path), *(_changed_at(path + name) for name in watched)]
+        match self._last.get(folder):
+            case [int(compared_at), list(times_then), list(below)]:
+                if times_then == times and max(times) < compared_at:
+                    self._seen[folder] = self._last[folder]
+                    # Only longer names, so that a damaged note cannot lead round in a circle.
                     return [f for f in below if isinstance(f, str) and len(f) > len(folder)]
             case _:
-                since = 0
-        subfolders = listing.subfolders(
-            folder, self._compare(folder, since), [self._location.root, *self._copies]
-        )
-        self._seen[folder] = [self._settled, state, subfolders]
-        return subfolders
+                compared_at = 0
+        names = self._compare(folder, compared_at)
+        subfolders = listing.subfolders([self._vault, *self._copies], folder, names)
+        self._seen[folder] = [self._settled_before, times, subfolders]
+        return list(subfolders)
 
     def _visit_captured(self, folder: str) -> None:
-        """It changes with each run, and git takes all of its thousands of files or none."""
-        witness = self._before.get(folder)
-        if not (isinstance(witness, str) and os.path.exists(self._location.path(folder, witness))):
-            witness = min((n for n in self._compare(folder, 0) if n.endswith(".md")), default=None)
-        self._seen[folder] = witness
+        """Compare a folder of captured text only if one known file has gone.
+
+        It changes with each run, and git takes all of its thousands of files or none.
+        """
+        sample = self._last.get(folder)
+        if not isinstance(sample, str) or not os.path.exists(self._location.path(folder, sample)):
+            names = self._compare(folder, 0)
+            sample = min((name for name in names if name.endswith(".md")), default=None)
+        self._seen[folder] = sample
 
     def _compare(self, folder: str, since: int) -> set[str]:
-        """Compare what has changed since then, or is on one side only. Gives all the names."""
+        """Compare the files that have changed since then, or are on one side only.
+
+        Gives all the names in the folder and among its copies.
+        """
         path = self._location.path(folder, "")
-        here = listing.listed(path)
-        copied = [listing.listed(os.path.join(top, folder), SUFFIX) for top in self._copies]
+        here = listing.names_in(self._vault, folder)
+        copied, *copied_elsewhere = (listing.names_in(tree, folder) for tree in self._copies)
         changed = {name for name in here if not since or _changed_at(path + name) >= since}
-        for name in changed.union(here ^ copied[0], *copied[1:]):
-            file = f"{folder}/{name}".lstrip("/")
+        for name in changed.union(here ^ copied, *copied_elsewhere):
+            file = listing.in_folder(folder, name)
             if filenames.kind(file) and self._differs(file):
-                self.suspects.append(file)
-        return here.union(*copied)
+                self.differing.append(file)
+        return here.union(copied, *copied_elsewhere)
 
     def _differs(self, file: str) -> bool:
-        copies = [os.path.join(top, file + SUFFIX) for top in self._copies]
         try:
-            copied = [files.read_bytes(path) for path in filter(os.path.exists, copies)]
-            return copied != [files.read_bytes(self._location.path(file))]
+            data = self._vault.read(file)
+            copies = [tree.read(file) for tree in self._copies]
         except OSError:
             return True
+        return data is None or [copy for copy in copies if copy is not None] != [data]
 
 
 def _changed_at(path: str) -> int:
-    try:
-        return os.stat(path).st_ctime_ns
-    except OSError:
-        return 0
+    found = file_stamp(path)
+    return found.changed_ns if found else 0

@@ -9,11 +9,11 @@ from functools import cached_property
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import as_bytes, as_text
-from mailbox_vault.core.git import call_git
+from mailbox_vault.core.git import batch_contents, call_git
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, one_line
 
-_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 
 
 class GitObjects:
@@ -23,7 +23,10 @@ class GitObjects:
         self._blobs: dict[str, bytes | None] = {}
 
     def git(self, *arguments: str, feed: bytes = b"") -> bytes:
-        status, printed, complaint = call_git(self.top, *arguments, feed=feed, seconds=_SECONDS)
+        """Run git and give what it prints. A failure is an error."""
+        status, printed, complaint = call_git(
+            self.top, *arguments, feed=feed, seconds=_TIMEOUT_SECONDS
+        )
         if status:
             raise MailboxError(
                 f"git {arguments[0]} failed in {self.top}: {clip(one_line(complaint), 500)} "
@@ -31,58 +34,59 @@ class GitObjects:
             )
         return printed
 
-    def word(self, *arguments: str) -> str:
-        """What git prints, or nothing if it fails, as it does for a setting that is not there."""
+    def try_git(self, *arguments: str) -> str:
+        """Run git and give what it prints, or nothing if it fails, as for a missing setting."""
         status, printed, _ = call_git(self.top, *arguments)
         return "" if status else os.fsdecode(printed).strip()
 
-    def listing(self, *arguments: str) -> list[tuple[list[str], str]]:
-        """The columns and the name in each row that `ls-tree -z` or `ls-files -sz` prints."""
+    def list_files(self, *arguments: str) -> list[tuple[list[str], str]]:
+        """Run `ls-tree -z` or `ls-files -sz`, and give each row's columns and file name."""
         rows = (row.partition("\t") for row in os.fsdecode(self.git(*arguments)).split("\0"))
         return [(columns.split(), name) for columns, _, name in rows if name]
 
     def blob_id(self, data: bytes) -> str:
+        """The id that git would give to this content."""
         return hashlib.new(self._algorithm, b"blob %d\0%s" % (len(data), data)).hexdigest()
 
     @cached_property
     def _algorithm(self) -> str:
         return self.git("rev-parse", "--show-object-format").decode().strip()
 
-    def load(self, ids: Iterable[str]) -> None:
-        """Read many blobs with one process."""
-        wanted = [id for id in dict.fromkeys(ids) if id not in self._blobs]
-        data = self.git("cat-file", "--batch", feed="\n".join(wanted).encode()) if wanted else b""
-        at = 0
-        for id in wanted:
-            end = data.index(b"\n", at)
-            size, at = data[at:end].split()[-1], end + 1
-            self._blobs[id] = None
-            if size.isdigit():
-                self._blobs[id], at = data[at : at + int(size)], at + int(size) + 1
+    def load(self, ids: Iterable[str | None]) -> None:
+        """Read many blobs with one process, for `text` to give later."""
+        wanted = [id for id in dict.fromkeys(ids) if id and id not in self._blobs]
+        if wanted:
+            printed = self.git("cat-file", "--batch", feed="\n".join(wanted).encode())
+            self._blobs.update(zip(wanted, batch_contents(printed), strict=False))
 
     def text(self, id: str | None) -> str | None:
-        self.load([id] if id else [])
-        data = self._blobs[id] if id else None
+        """A blob's text, or None if there is no such blob."""
+        if not id:
+            return None
+        self.load([id])
+        data = self._blobs[id]
         return None if data is None else as_text(data)
 
     @cached_property
     def tracked(self) -> dict[str, str]:
-        """The vault's files that the checked-out branch tracks, each with its blob."""
+        """The vault's files that the checked-out branch tracks, each with its blob's id."""
         prefix = f"{self.location.inside()}/".removeprefix("./")
-        rows = self.listing("--literal-pathspecs", "ls-files", "-sz", "--", prefix or ".")
-        return {name.removeprefix(prefix): columns[1] for columns, name in rows}
+        rows = self.list_files("--literal-pathspecs", "ls-files", "-sz", "--", prefix or ".")
+        return {name.removeprefix(prefix): id for (_, id, _), name in rows}
 
     def committed(self, file: str) -> str | None:
         """The file's text on the checked-out branch, if that tracks it."""
-        if (id := self.tracked.get(file)) and id not in self._blobs:
-            self.load(self.tracked.values())
+        id = self.tracked.get(file)
+        if id and id not in self._blobs:
+            self.load(self.tracked.values())  # the others are likely to be asked for next
         return self.text(id)
 
     def was_ever_committed(self, file: str, text: str) -> bool:
         """Whether git may have put this text into the folder, rather than a person."""
-        blobs = {self.blob_id(as_bytes(text.replace("\n", end))) for end in ("\n", "\r\n")}
-        self.load(blobs)
-        if not (wanted := [f"--find-object={b}" for b in blobs if self._blobs[b] is not None]):
+        ids = {self.blob_id(as_bytes(text.replace("\n", end))) for end in ("\n", "\r\n")}
+        self.load(ids)
+        wanted = [f"--find-object={id}" for id in ids if self._blobs[id] is not None]
+        if not wanted:
             return False  # as for nearly every edit, which spares a walk through the history
         log = ["--literal-pathspecs", "log", "--all", "-1", "--full-history", "--format=%H"]
         return bool(self.git(*log, *wanted, "--", f"{self.location.inside()}/{file}"))

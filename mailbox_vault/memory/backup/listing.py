@@ -1,51 +1,53 @@
-"""Which files are ours to repair and to exchange, and how each kind is merged."""
+"""Listing the files that are ours to repair and to exchange, in the vault and among its copies."""
 
 from __future__ import annotations
 
 import os
 
-from mailbox_vault.memory.formats.filenames import (
-    CAPTURED,
-    is_our_folder,
-    kind,
-)
+from mailbox_vault.core.location import Location
+from mailbox_vault.memory.formats.filenames import CAPTURED, is_our_folder, kind
 from mailbox_vault.memory.store import safety_copies
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.core.location import Location
+from mailbox_vault.memory.store.safety_copies import FileTree
 
 
-def copy_paths(location: Location) -> list[str]:
-    return [os.path.join(place, safety_copies.CURRENT) for place in safety_copies.places(location)]
-
-
-def listed(folder: str, suffix: str = "") -> set[str]:
-    """The names in a folder, without the suffix that those of copies have."""
+def names_in(tree: FileTree, folder: str) -> set[str]:
+    """The names in one of a tree's folders, as the vault would have them."""
     try:
-        found = os.listdir(folder)
+        found = os.listdir(os.path.join(tree.top, folder))
     except (FileNotFoundError, NotADirectoryError):
         return set()
-    return {name.removesuffix(suffix) for name in found} if suffix else set(found)
+    if tree.is_vault:
+        return set(found)
+    return {name.removesuffix(safety_copies.SUFFIX) for name in found}
 
 
-def subfolders(folder: str, inside: set[str], tops: list[str]) -> list[str]:
-    """Those of a folder's names that are folders of ours, in the vault or among its copies."""
-    if folder:
-        inside = {name for name in inside if name == CAPTURED or name[:5] == "team-"}
-    below = filter(is_our_folder, (f"{folder}/{name}".lstrip("/") for name in sorted(inside)))
-    return [f for f in below if any(os.path.isdir(os.path.join(top, f)) for top in tops)]
+def in_folder(folder: str, name: str) -> str:
+    """Name a file from the vault's root. The root itself is the folder with an empty name."""
+    return f"{folder}/{name}" if folder else name
+
+
+def subfolders(trees: list[FileTree], folder: str, names: set[str]) -> list[str]:
+    """Those of a folder's names that are folders of ours in any of the trees."""
+    if folder:  # it may hold thousands of files, which this passes over quickly
+        names = {name for name in names if name == CAPTURED or name.startswith("team-")}
+    candidates = filter(is_our_folder, (in_folder(folder, name) for name in sorted(names)))
+    return [
+        candidate
+        for candidate in candidates
+        if any(os.path.isdir(os.path.join(tree.top, candidate)) for tree in trees)
+    ]
 
 
 def every_file(location: Location, *, captured: bool = True) -> list[str]:
     """Each file of ours that the vault or its current copies hold."""
-    copies = copy_paths(location)
-    found, folders = [], [""]
-    for folder in folders:
-        inside = listed(location.path(folder))
-        for top in copies:
-            inside |= listed(os.path.join(top, folder), safety_copies.SUFFIX)
-        inside -= {CAPTURED} if folder and not captured else set()
-        folders += subfolders(folder, inside, [location.root, *copies])
-        found += [f"{folder}/{name}".lstrip("/") for name in sorted(inside)]
-    return list(filter(kind, found))
+    trees = [safety_copies.vault_tree(location), *safety_copies.generation_trees(location)]
+    found = []
+    waiting = [""]
+    while waiting:
+        folder = waiting.pop(0)
+        names = {name for tree in trees for name in names_in(tree, folder)}
+        if folder and not captured:
+            names.discard(CAPTURED)
+        waiting += subfolders(trees, folder, names)
+        found += [in_folder(folder, name) for name in sorted(names)]
+    return [file for file in found if kind(file)]

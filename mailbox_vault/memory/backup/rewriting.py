@@ -8,7 +8,6 @@ from typing import Any
 
 from mailbox_vault.core import files, names
 from mailbox_vault.core.files import as_bytes, as_text
-from mailbox_vault.core.location import Location
 from mailbox_vault.memory.backup import listing
 from mailbox_vault.memory.backup.tombstones import Tombstones
 from mailbox_vault.memory.backup.units import Content, digest, joined
@@ -17,81 +16,91 @@ from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.formats.entries import json_line
 from mailbox_vault.memory.store import safety_copies
 from mailbox_vault.memory.store.ledger import LedgerFile
+from mailbox_vault.memory.store.safety_copies import FileTree
+from mailbox_vault.memory.store.writer import Writer
 
 Fields = dict[str, Any]
+TextChange = Callable[[str, str], str | None]
+"""Gets a file's name and text, and gives its new text, or None to delete it."""
+LineChange = Callable[[Fields], Fields | None]
+"""Gets a ledger line's fields, and gives its new ones, or None to drop it."""
 
 
 class Rewriter:
-    """Whoever uses one holds the vault's lock."""
-
-    def __init__(self, location: Location) -> None:
-        self.location = location
-        self.removals = Tombstones(location)
-        copies = [(path, safety_copies.SUFFIX) for path in safety_copies.generations(location)]
-        self.tops = [(location.root, ""), *copies]
-        """Each folder that is laid out like the vault, and what its files' names end in."""
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self.location = writer.location
+        self.removals = Tombstones(self.location)
+        self.trees = [writer.vault, *safety_copies.generations(self.location)]
 
     def texts(self, file: str) -> list[str]:
-        found = (os.path.join(top, file + suffix) for top, suffix in self.tops)
-        return [as_text(files.read_bytes(path)) for path in found if os.path.isfile(path)]
+        """The file's text in each tree that has it."""
+        paths = [tree.path(file) for tree in self.trees]
+        return [as_text(files.read_bytes(path)) for path in paths if os.path.isfile(path)]
 
-    def change(
-        self,
-        wanted: Callable[[str], bool],
-        change: Callable[[str, str], str | None],
-        tops: list[tuple[str, str]] | None = None,
-    ) -> None:
-        """`change` gets a file's name and text, and gives its new text, or None to delete it."""
-        for file, path in _every_file(self.tops if tops is None else tops):
-            if wanted(file) and filenames.kind(file):
-                before = as_text(files.read_bytes(path))
-                if (after := change(file, before)) is None:
-                    os.unlink(path)
-                    files.sync_folder(os.path.dirname(path))
-                elif after != before:
-                    files.write_atomically(path, as_bytes(after))
+    def change(self, wanted: Callable[[str], bool], change: TextChange) -> None:
+        """Change every file of ours whose name is `wanted`."""
+        for tree in self.trees:
+            self._change_in(tree, filter(wanted, _our_files(tree)), change)
+
+    def change_lines(self, change: LineChange) -> None:
+        """Change or drop lines in every ledger, and record that for other clones."""
+        self.change(
+            lambda file: filenames.kind(file) == filenames.LINES,
+            lambda file, text: self._changed_ledger(file, text, change),
+        )
+        self.removals.save()
 
     def purge(self) -> None:
         """Take what is removed for good out of the copies of cleared mailboxes."""
+        for tree in self.trees:
+            if tree.is_cleared:
+                self._change_in(tree, _our_files(tree), self._without_removed_for_good)
 
-        def without(file: str, text: str) -> str | None:
-            if filenames.kind(file) == filenames.WHOLE:
-                return None if self.removals.has_for_good(first_key(file, text)) else text
-            content = Content(file, text)
-            left = [u for u in content.units.values() if not self.removals.is_for_good(u)]
-            return text if len(left) == len(content.units) else joined(content.top, left) or None
+    def _change_in(self, tree: FileTree, chosen: Iterator[str], change: TextChange) -> None:
+        for file in chosen:
+            before = as_text(files.read_bytes(tree.path(file)))
+            after = change(file, before)
+            if after is None:
+                self._writer.delete(tree, file)
+            elif after != before:
+                self._writer.put(tree, file, as_bytes(after))
 
-        cleared = [
-            top for top in self.tops[1:] if os.path.basename(top[0]) != safety_copies.CURRENT
-        ]
-        self.change(lambda _: True, without, cleared)
+    def _changed_ledger(self, file: str, text: str, change: LineChange) -> str | None:
+        kept = []
+        for old in filter(None, map(str.strip, text.split("\n"))):
+            readable = LedgerFile(old).lines
+            if not readable:
+                kept.append(old)
+                continue
+            fields = change(readable[0].fields)
+            if fields == readable[0].fields:
+                kept.append(old)
+                continue
+            self.removals.remove(file, [digest(old)])
+            if fields:
+                new = json_line(fields)
+                self.removals.undo(file, [digest(new)])
+                kept.append(new)
+        return "".join(f"{line}\n" for line in kept) or None
 
-    def change_lines(self, change: Callable[[Fields], Fields | None]) -> None:
-        """Change or drop lines in every ledger, and record that for other clones."""
-
-        def changed(file: str, text: str) -> str | None:
-            kept = []
-            for old in filter(None, map(str.strip, text.split("\n"))):
-                line = next(iter(LedgerFile(old).lines), None)
-                if not line or (fields := change(line.fields)) == line.fields:
-                    kept.append(old)
-                    continue
-                self.removals.remove(file, [digest(old)])
-                if fields:
-                    kept.append(json_line(fields))
-                    self.removals.reverse(file, [digest(kept[-1])])
-            return "".join(f"{line}\n" for line in kept) or None
-
-        self.change(lambda file: filenames.kind(file) == filenames.LINES, changed)
-        self.removals.save()
+    def _without_removed_for_good(self, file: str, text: str) -> str | None:
+        if filenames.kind(file) == filenames.WHOLE:
+            is_removed = self.removals.is_key_removed_for_good(first_key(file, text))
+            return None if is_removed else text
+        content = Content(file, text)
+        units = content.units.values()
+        left = [unit for unit in units if not self.removals.is_removed_for_good(unit)]
+        if len(left) == len(units):
+            return text
+        return joined(left, top=content.top) or None
 
 
-def _every_file(tops: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    for top, suffix in tops:
-        found = [(name, os.path.join(top, name)) for name in listing.listed(top)]
-        for agent in names.agent_folders(top):
-            inside = safety_copies.walk(os.path.join(top, agent))
-            found += [(f"{agent}/{name}", path) for name, path in inside]
-        for name, path in found:
-            if name.endswith(suffix) and os.path.isfile(path):
-                yield name.removesuffix(suffix), path
+def _our_files(tree: FileTree) -> Iterator[str]:
+    """The files of memory in a tree, by their names in the vault."""
+    found = list(listing.names_in(tree, ""))
+    for agent in names.agent_folders(tree.top):
+        for name, _ in safety_copies.walk(os.path.join(tree.top, agent)):
+            if name.endswith(tree.suffix):
+                found.append(f"{agent}/{name.removesuffix(tree.suffix)}")
+    return (file for file in found if filenames.kind(file) and os.path.isfile(tree.path(file)))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from mailbox_vault.core import files
 from mailbox_vault.core.errors import MailboxError
@@ -22,10 +23,11 @@ FOR_GOOD = 999_999_999
 """The count of text that was forgotten or edited away. It holds in whichever file the text is."""
 
 Counts = dict[tuple[str, str], int]
+"""The count for a file's folded name and a unit's key."""
 
 
 class Tombstones:
-    """This clone's list. Whoever changes it holds the vault's lock."""
+    """This clone's list of removals. Whoever changes it holds the vault's lock."""
 
     def __init__(self, location: Location) -> None:
         self._paths = [os.path.join(place, REMOVALS) for place in safety_copies.places(location)]
@@ -33,62 +35,90 @@ class Tombstones:
         self._for_good: set[str] = set()
         self._unsaved: Counts = {}
         for path in self._paths:
-            self.take(parse(files.read_text(path))[0])
+            counts, _ = parse(files.read_text(path))
+            self.merge(counts)
         self._unsaved.clear()
 
-    def is_for_good(self, unit: Unit) -> bool:
+    def is_removed(self, file: str, unit: Unit) -> bool:
+        return self.is_removed_for_good(unit) or self.is_key_removed(file, unit.key)
+
+    def is_removed_for_good(self, unit: Unit) -> bool:
+        """Whether the unit, or for a ledger line its finding, was forgotten or edited away."""
         return not self._for_good.isdisjoint((unit.key, unit.slot, unit.about))
 
-    def has_for_good(self, key: str) -> bool:
+    def is_key_removed(self, file: str, key: str) -> bool:
+        return _means_removed(self.counts.get((folded(file), key), 0))
+
+    def is_key_removed_for_good(self, key: str) -> bool:
         return key in self._for_good
 
-    def holds(self, file: str, unit: Unit) -> bool:
-        return self.is_for_good(unit) or self.has_key(file, unit.key)
-
-    def has_key(self, file: str, key: str) -> bool:
-        return self.counts.get((folded(file), key), 0) % 2 == 1
+    def removed_keys(self) -> set[str]:
+        return {key for (_, key), count in self.counts.items() if _means_removed(count)}
 
     def remove(self, file: str, keys: Iterable[str]) -> None:
-        places = [(folded(file), key) for key in keys]
-        self.take({place: self.counts.get(place, 0) | 1 for place in places})
+        self._count_up(file, [key for key in keys if not self.is_key_removed(file, key)])
 
     def remove_for_good(self, file: str, keys: Iterable[str]) -> None:
-        self.take({(folded(file), key): FOR_GOOD for key in keys})
+        self.merge({(folded(file), key): FOR_GOOD for key in keys})
 
-    def reverse(self, file: str, keys: Iterable[str]) -> None:
-        removed = [(folded(file), key) for key in keys if self.has_key(file, key)]
-        self.take({place: min(self.counts[place] + 1, FOR_GOOD) for place in removed})
+    def undo(self, file: str, keys: Iterable[str]) -> None:
+        """Let these units be in the file again, unless they were removed for good."""
+        self._count_up(file, [key for key in keys if self.is_key_removed(file, key)])
 
-    def take(self, counts: Counts) -> None:
-        for place, count in counts.items():
-            if count > self.counts.get(place, 0):
-                self.counts[place] = self._unsaved[place] = count
+    def _count_up(self, file: str, keys: list[str]) -> None:
+        places = [(folded(file), key) for key in keys]
+        self.merge({place: min(self.counts.get(place, 0) + 1, FOR_GOOD) for place in places})
+
+    def merge(self, counts: Counts) -> None:
+        """Take over each count that is higher than ours."""
+        for (file, key), count in counts.items():
+            if count > self.counts.get((file, key), 0):
+                self.counts[file, key] = count
+                self._unsaved[file, key] = count
                 if count == FOR_GOOD:
-                    self._for_good.add(place[1])
+                    self._for_good.add(key)
 
     def save(self, only: Callable[[str, str], bool] | None = None) -> None:
-        """All changes, or those of some files and keys. They go where safety copies go."""
-        due = {place: n for place, n in self._unsaved.items() if not only or only(*place)}
-        for path in self._paths if due else ():
-            try:
-                files.append(path, render(due))
-                break
-            except MailboxError:
-                if path == self._paths[-1]:
-                    raise
+        """Store the changes, or those whose file and key `only` accepts."""
+        due = {
+            (file, key): count
+            for (file, key), count in self._unsaved.items()
+            if only is None or only(file, key)
+        }
+        if due:
+            self._append(render(due))
         for place in due:
             del self._unsaved[place]
 
+    def _append(self, text: str) -> None:
+        """Add lines in the first place that takes them, as with safety copies."""
+        *preferred, last = self._paths
+        for path in preferred:
+            with suppress(MailboxError):
+                files.append(path, text)
+                return
+        files.append(last, text)
+
+
+def _means_removed(count: int) -> bool:
+    return count % 2 == 1
+
 
 def parse(text: str) -> tuple[Counts, bool]:
-    """The counts, and whether every line could be read."""
+    """Read a list of removals. Gives the counts, and whether every line could be read."""
     counts: Counts = {}
     is_whole = True
-    for line in map(json_object, filter(None, text.split("\n"))):
-        file, key, count = line.get("file"), line.get("unit"), line.get("count")
-        is_count = line.get("v") == VERSION and type(count) is int and 0 < count <= FOR_GOOD
-        if isinstance(file, str) and isinstance(key, str) and is_count:
-            counts[file, key] = max(line["count"], counts.get((file, key), 0))
+    for line in filter(None, text.split("\n")):
+        fields = json_object(line)
+        file, key, count = fields.get("file"), fields.get("unit"), fields.get("count")
+        if (
+            fields.get("v") == VERSION
+            and isinstance(file, str)
+            and isinstance(key, str)
+            and type(count) is int
+            and 0 < count <= FOR_GOOD
+        ):
+            counts[file, key] = max(count, counts.get((file, key), 0))
         else:
             is_whole = False
     return counts, is_whole

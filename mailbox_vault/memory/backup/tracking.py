@@ -1,4 +1,4 @@
-"""Taking a vault off the code's branches, or putting it back on them."""
+"""Choosing what git sees: a vault on the code's branches or off them, and captured text or not."""
 
 from __future__ import annotations
 
@@ -10,9 +10,8 @@ from mailbox_vault.memory.backup import listing
 from mailbox_vault.memory.backup.git_objects import GitObjects
 from mailbox_vault.memory.backup.merge import Merger
 from mailbox_vault.memory.formats import filenames
-from mailbox_vault.memory.formats.filenames import CAPTURED
-from mailbox_vault.memory.store.formatter_guard import ward_off
-from mailbox_vault.memory.store.writer import Notify, Writer
+from mailbox_vault.memory.store.formatter_guard import keep_formatters_off
+from mailbox_vault.memory.store.writer import HIDE_EVERYTHING, Notify, Writer
 
 
 def untrack(location: Location, notify: Notify) -> None:
@@ -21,33 +20,41 @@ def untrack(location: Location, notify: Notify) -> None:
         if not location.is_untracked():
             objects = GitObjects(location)
             merger = Merger(writer, objects, adopting=True)
-            for file in sorted(
-                {*listing.every_file(location), *filter(filenames.kind, objects.tracked)}
-            ):
-                merger.settle(file)
+            committed = filter(filenames.kind, objects.tracked)
+            for file in sorted({*listing.every_file(location), *committed}):
+                merger.reconcile(file)
             merger.removals.save()
             location.record_choices(untracked=True)
         location.keep_out_of_git()
 
 
 def track(location: Location, notify: Notify) -> None:
+    """Take our rules out of the vault's ignore files, so that git sees the vault again."""
     with Writer(location, notify):
         location.record_choices(untracked=False)
         for name, rules in IGNORE_FILES.items():
-            if rules in (present := files.read_text(location.path(name))):
-                if rest := present.replace(rules, "").strip():
-                    files.write_atomically(location.path(name), rest + "\n")
-                else:
-                    os.unlink(location.path(name))
-        ward_off(location)
+            _remove_rules(location.path(name), rules)
+        keep_formatters_off(location)
+
+
+def _remove_rules(path: str, rules: str) -> None:
+    present = files.read_text(path)
+    if rules not in present:
+        return
+    rest = present.replace(rules, "").strip()
+    if rest:
+        files.write_atomically(path, rest + "\n")
+    else:
+        os.unlink(path)
 
 
 def share_captured(location: Location, *, wanted: bool) -> None:
     """Record the choice, and let git see the folders of captured text or not."""
     location.record_choices(share_captured=wanted)
     for agent in names.agent_folders(location.root):
-        rule = location.path(agent, CAPTURED, ".gitignore")
-        if wanted and files.read_text(rule) == "*\n":
+        folder = location.path(agent, filenames.CAPTURED)
+        rule = os.path.join(folder, ".gitignore")
+        if wanted and files.read_text(rule) == HIDE_EVERYTHING:
             os.unlink(rule)
-        elif not wanted and os.path.isdir(os.path.dirname(rule)) and not os.path.lexists(rule):
-            files.write_atomically(rule, "*\n")
+        elif not wanted and os.path.isdir(folder) and not os.path.lexists(rule):
+            files.write_atomically(rule, HIDE_EVERYTHING)

@@ -16,9 +16,10 @@ from mailbox_vault.memory.formats.filenames import folded
 
 VERSIONS = "versions.jsonl"
 LARGEST = 1 << 33
+"""The largest number and time that a line may have."""
 
 
-class Version(NamedTuple):
+class NumberedVersion(NamedTuple):
     number: int
     time: int
     """When the text was written, in seconds."""
@@ -29,39 +30,58 @@ class Version(NamedTuple):
         return digest(folded(file), str(self.number), self.hash)
 
 
+Versions = dict[str, NumberedVersion]
+"""A version for each file, by folded name."""
+
+
 def first_key(file: str, text: str) -> str:
     """The key that the text has in a clone that has not synced this file yet."""
-    return Version(0, 0, digest(text)).key(file)
+    return NumberedVersion(0, 0, digest(text)).key(file)
 
 
-def keys(known: dict[str, Version], file: str, text: str) -> list[str]:
-    """Those to remove with a file: of its text, and of the version that other clones have."""
-    last = known.get(folded(file))
-    return [first_key(file, text), *([last.key(file)] if last else [])]
+def keys_to_remove(synced: Versions, file: str, text: str) -> list[str]:
+    """The keys that go with a file: of its text, and of the version that other clones have."""
+    keys = [first_key(file, text)]
+    if folded(file) in synced:
+        keys.append(synced[folded(file)].key(file))
+    return keys
 
 
-def load(location: Location) -> dict[str, Version]:
-    """The version of each file that this clone last synced, by folded name."""
-    return parse(files.read_text(location.store(VERSIONS)))[0]
+def load(location: Location) -> Versions:
+    """The version of each file that this clone last synced."""
+    synced, _ = parse(files.read_text(location.store(VERSIONS)))
+    return synced
 
 
-def parse(text: str) -> tuple[dict[str, Version], bool]:
-    """The versions, and whether every line could be read."""
-    found, is_whole = {}, True
-    for line in map(json_object, filter(None, text.split("\n"))):
-        numbers = (line.get("number"), line.get("time"))
+def save(location: Location, synced: Versions) -> None:
+    files.write_atomically(location.store(VERSIONS), render(synced))
+
+
+def parse(text: str) -> tuple[Versions, bool]:
+    """Read a list of versions. Gives them, and whether every line could be read."""
+    found = {}
+    is_whole = True
+    for line in filter(None, text.split("\n")):
+        fields = json_object(line)
         if (
-            line.get("v") == VERSION
-            and all(type(number) is int and 0 <= number <= LARGEST for number in numbers)
-            and all(isinstance(line.get(name), str) for name in ("file", "hash"))
+            fields.get("v") == VERSION
+            and _is_in_range(fields.get("number"))
+            and _is_in_range(fields.get("time"))
+            and isinstance(fields.get("file"), str)
+            and isinstance(fields.get("hash"), str)
         ):
-            found[line["file"]] = Version(line["number"], line["time"], line["hash"])
+            version = NumberedVersion(fields["number"], fields["time"], fields["hash"])
+            found[fields["file"]] = version
         else:
             is_whole = False
     return found, is_whole
 
 
-def render(versions: dict[str, Version]) -> str:
+def _is_in_range(value: object) -> bool:
+    return type(value) is int and 0 <= value <= LARGEST
+
+
+def render(versions: Versions) -> str:
     return "".join(
         json_line({"v": VERSION, "file": file, **version._asdict()}) + "\n"
         for file, version in sorted(versions.items())

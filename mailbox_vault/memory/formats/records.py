@@ -87,6 +87,10 @@ class Record:
     def is_captured(self) -> bool:
         return bool(self.entry.fields.get("captured")) or is_captured(self.file)
 
+    def is_kept(self) -> bool:
+        """Whether it is the written copy that `keep` made of captured text."""
+        return bool(self.entry.fields.get("kept"))
+
     def gist(self) -> str:
         """As much of the body as a line could hold; for a report, its verdict."""
         is_kept_whole = self.entry.fields.get("kept") and "." not in (

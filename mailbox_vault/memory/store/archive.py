@@ -1,4 +1,4 @@
-"""The marker that ends an agent's session."""
+"""Writing the marker that ends an agent's session, and the copy of its skill beside it."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from itertools import islice, takewhile
 
+from mailbox_vault import hosts
 from mailbox_vault.core import times
 from mailbox_vault.core.encoding import decode
 from mailbox_vault.core.errors import reason
@@ -24,8 +24,11 @@ from mailbox_vault.memory.store.writer import Notify, Writer, check_agent
 
 UNKNOWN_TEAM = "unknown"
 _MOST_LISTED = 200
-_WRITTEN = "## Written since the last archive"
-_LISTED = re.compile(r"^- \[([0-9a-z]{8})\] .*", re.MULTILINE)
+_SUBJECT_CHARS = 200
+_MARKERS_READ = 20
+_WRITTEN_HEADING = "## Written since the last archive"
+_MAIL_HEADING = "## Mail left open"
+_LISTED_FINDING = r"(?m)^- \[([0-9a-z]{8})\] .*"
 
 
 def archive(
@@ -41,41 +44,44 @@ def archive(
 ) -> str:
     """Write a marker and give its file. Naming an earlier `marker` brings that one up to date.
 
-    With `if_changed_since`, there is none unless a finding or a hand-off has been saved since.
+    With `if_changed_since`, nothing is written unless a finding or context has been saved since.
     """
     if if_changed_since and not _has_changed(Snapshot(location), agent, if_changed_since):
         return marker or ""
     team = accept_line(team or "", "the team's name") or UNKNOWN_TEAM
     check_agent(location, agent)
     with Writer(location, notify) as writer:
-        mailbox, snapshot, now = writer.mailbox(agent), writer.snapshot, times.now()
+        mailbox = writer.mailbox(agent)
+        now = times.now()
         markers = [file for file in mailbox.files() if file.endswith(MARKER_END)]
-        if marker not in markers or marker is None:
+        if marker is None or marker not in markers:
             marker = _new_marker(mailbox, now)
-        written = _written_since(mailbox, snapshot, markers)
-        written += [listed[0] for listed in _listed(snapshot.text(marker))]
-        text = f"# Session End — {one_line(mailbox.name)}\n\n**Team**: {team}\n"
-        text += f"**Archived**: {times.stamp(now)}\n"
-        if captured:
-            text += (
-                f"**Captured**: {counted(captured, 'answer')}, kept on the machine where it ran\n"
-            )
-        for heading, lines in ((_WRITTEN, written), ("## Mail left open", _bullets(open_mail))):
-            text += "\n".join(["", heading, "", *lines, ""]) if lines else ""
+        written = _written_since(mailbox, writer.snapshot, markers)
+        written += [match[0] for match in _listed_findings(writer.snapshot.text(marker))]
+        text = _head(mailbox.name, team, now, captured)
+        text += _section(_WRITTEN_HEADING, written)
+        text += _section(_MAIL_HEADING, [f"- {one_line(line)}" for line in open_mail])
         writer.replace(marker, guard(text + "\n---\n", "the marker", redact=True))
         _copy_skill(writer, mailbox, marker.removesuffix(MARKER_END) + SNAPSHOT_END)
     return marker
 
 
+def without_listed_finding(marker: str, id: str) -> str:
+    """A marker's text without the line that lists this finding."""
+    return re.sub(rf"(?m)^- \[{re.escape(id)}\] .*\n?", "", marker)
+
+
 def _has_changed(snapshot: Snapshot, agent: str, since: float) -> bool:
     mailbox = snapshot.mailbox(agent)
-    if (newest := next(snapshot.written(mailbox), None)) and newest.time.timestamp() >= int(since):
+    newest = next(snapshot.written(mailbox), None)
+    if newest and newest.time.timestamp() >= int(since):
         return True
     context = snapshot.location.path(mailbox.file(CONTEXT))
     return os.path.exists(context) and os.path.getmtime(context) >= since
 
 
 def _new_marker(mailbox: Mailbox, time: datetime) -> str:
+    """Name a marker after this second, or the next one that has none."""
     while True:
         file = mailbox.file(f"{time.astimezone():%Y-%m-%d_%H%M%S}{MARKER_END}")
         if not os.path.lexists(mailbox.location.path(file)):
@@ -83,33 +89,60 @@ def _new_marker(mailbox: Mailbox, time: datetime) -> str:
         time += timedelta(seconds=1)
 
 
+def _head(agent: str, team: str, time: datetime, captured: int) -> str:
+    text = f"# Session End — {one_line(agent)}\n\n"
+    text += f"**Team**: {team}\n**Archived**: {times.stamp(time)}\n"
+    if captured:
+        text += f"**Captured**: {counted(captured, 'answer')}, kept on the machine where it ran\n"
+    return text
+
+
+def _section(heading: str, lines: list[str]) -> str:
+    if not lines:
+        return ""
+    return "\n".join(["", heading, "", *lines, ""])
+
+
 def _written_since(mailbox: Mailbox, snapshot: Snapshot, markers: list[str]) -> list[str]:
-    """Captured text is not listed: a marker may be committed, and that text must not be."""
-    recent = {file: snapshot.text(file) for file in markers[-20:]}
-    ends = (field_time(text, "archived") or _named_day(file) for file, text in recent.items())
-    now = times.now()  # a marker from a clock that ran ahead ends nothing
-    since = max((end for end in ends if end and end <= now), default=None)
-    listed = {match[1] for text in recent.values() for match in _listed(text)}
-    records = takewhile(lambda r: not since or r.time >= since, snapshot.written(mailbox))
-    new = list(islice((record for record in records if record.id not in listed), _MOST_LISTED + 1))
-    lines = [f"- [{record.id}] {clip(one_line(record.subject), 200)}" for record in new]
-    return lines[:_MOST_LISTED] + ["- and earlier ones"] * (len(new) > _MOST_LISTED)
+    """A line for each finding that was written since the last marker.
+
+    Captured text is not listed: a marker may be committed, and that text must not be.
+    """
+    recent = {file: snapshot.text(file) for file in markers[-_MARKERS_READ:]}
+    since = _last_archived(recent)
+    already_listed = {match[1] for text in recent.values() for match in _listed_findings(text)}
+    lines: list[str] = []
+    for record in snapshot.written(mailbox):
+        if since and record.time < since:
+            break
+        if record.id in already_listed:
+            continue
+        if len(lines) == _MOST_LISTED:
+            return [*lines, "- and earlier ones"]
+        lines.append(f"- [{record.id}] {clip(one_line(record.subject), _SUBJECT_CHARS)}")
+    return lines
 
 
-def _named_day(file: str) -> datetime | None:
-    return times.parse_time(file.rpartition("/")[2][:10])
+def _last_archived(markers: dict[str, str]) -> datetime | None:
+    """The time of the latest of these markers. One from a clock that ran ahead is passed over."""
+    now = times.now()
+    past = []
+    for file, text in markers.items():
+        day_in_name = file.rpartition("/")[2][:10]
+        time = field_time(text, "archived") or times.parse_time(day_in_name)
+        if time and time <= now:
+            past.append(time)
+    return max(past, default=None)
 
 
-def _listed(marker: str) -> list[re.Match[str]]:
-    return list(_LISTED.finditer(marker.partition(_WRITTEN)[2].partition("\n## ")[0]))
-
-
-def _bullets(lines: Sequence[str]) -> list[str]:
-    return [f"- {one_line(line)}" for line in lines]
+def _listed_findings(marker: str) -> list[re.Match[str]]:
+    section = marker.partition(_WRITTEN_HEADING)[2].partition("\n## ")[0]
+    return list(re.finditer(_LISTED_FINDING, section))
 
 
 def _copy_skill(writer: Writer, mailbox: Mailbox, file: str) -> None:
-    source = os.path.join(os.path.expanduser("~"), ".claude", "skills", mailbox.name, "SKILL.md")
+    """Copy the user's Claude Code skill that has the agent's name, if there is one."""
+    source = hosts.named("claude").user_file(f".claude/skills/{mailbox.name}/SKILL.md")
     try:
         data = read_bytes(source)
     except (FileNotFoundError, NotADirectoryError):

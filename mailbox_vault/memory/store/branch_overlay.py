@@ -1,54 +1,70 @@
-"""What the safety copies hold and the checked-out branch lacks, where git tracks the vault."""
+"""What the safety copies hold and the checked-out branch lacks, where git tracks the vault.
+
+An older branch must not bring back withdrawn findings or earlier orders, so readers lay these over
+the branch's files. Nothing is written.
+"""
 
 from __future__ import annotations
 
 import os
 
 from mailbox_vault.core.files import read_text
-from mailbox_vault.memory.formats.filenames import HISTORIES, LEDGER, ORDERS
+from mailbox_vault.core.location import Location
+from mailbox_vault.memory.formats.filenames import LEDGER, ORDERS, history_of
+from mailbox_vault.memory.formats.records import entries_in
+from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.safety_copies import current_texts
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.core.location import Location
 
 
 def lacking_lines(location: Location, ledger: str) -> list[str]:
     """The ledger lines that were written in this clone, and are not in this text of the ledger."""
-    copies = (
-        [c for c in current_texts(location, LEDGER) if c not in ledger] if location.home else []
-    )
+    if not location.home:
+        return []
+    copies = [copy for copy in current_texts(location, LEDGER) if copy not in ledger]
     if not copies:
         return []
-    have = set(map(str.strip, ledger.split("\n")))
+    present = {line.strip() for line in ledger.split("\n")}
+    copied = dict.fromkeys(line.strip() for copy in copies for line in copy.split("\n"))
     # Only whole lines: a write that was killed leaves the last one without its end.
-    lines = (line.strip() for copy in copies for line in copy.split("\n"))
-    return [line for line in dict.fromkeys(lines) if line not in have and line.endswith("}")]
+    return [line for line in copied if line not in present and line.endswith("}")]
 
 
-def lacking_orders(location: Location, folder: str, orders: str) -> str | None:
-    """The orders last given in this clone, if those in the folder are an earlier version or none.
+def lacking_orders(location: Location, mailbox: Mailbox | None, orders: str) -> str | None:
+    """The orders last given in this clone, if the branch has an earlier version or no file.
 
-    `folder` is the agent's, or empty for the orders for all.
+    Without a mailbox, it is about the orders for all.
     """
-    copies = current_texts(location, os.path.join(folder, ORDERS)) if location.home else ()
-    latest = [copy.strip("\n") for copy in copies if copy.strip()]
-    if not latest or orders.strip("\n") in latest:
+    if not location.home:
         return None
+    if mailbox and (mailbox.is_for_all() or mailbox.has_twins() or "/" in mailbox.name):
+        return None
+    file = f"{mailbox.name}/{ORDERS}" if mailbox else ORDERS
+    copies = [copy.strip("\n") for copy in current_texts(location, file) if copy.strip()]
+    if not copies or orders.strip("\n") in copies:
+        return None
+    latest = copies[-1]
     if not orders.strip():
-        return None if os.path.exists(location.path(folder, ORDERS)) else latest[-1]
-    history = os.path.join(folder, HISTORIES[ORDERS])
-    here, there = read_text(location.path(history)), list(current_texts(location, history))
-    return latest[-1] if is_rolled_back(orders, latest[-1], here, there) else None
+        was_emptied = os.path.exists(location.path(file))
+        return None if was_emptied else latest
+    history = read_text(location.path(history_of(file)))
+    copied_histories = list(current_texts(location, history_of(file)))
+    if is_rolled_back(orders, latest, history, copied_histories):
+        return latest
+    return None
 
 
 def is_rolled_back(text: str, copied: str, history: str, copied_histories: list[str]) -> bool:
-    """Whether the copy replaced this text, and nobody has replaced the copy's text since."""
-    from mailbox_vault.memory.formats.records import entries_in
+    """Whether git has put an earlier version of a document in the place of the copied one.
 
-    here, there = (
-        {(entry.time_text, entry.body) for each in texts for entry in entries_in(each)}
-        for texts in ([history], copied_histories)
-    )
-    was_replaced = text.strip("\n") in {body for _, body in there}
-    return was_replaced and copied.strip("\n") not in {body for _, body in here - there}
+    That is so if the copied text once replaced this one, and has not been replaced itself since.
+    """
+    in_copies = _versions(copied_histories)
+    only_in_vault = _versions([history]) - in_copies
+    text_was_replaced = any(body == text.strip("\n") for _, body in in_copies)
+    copied_was_replaced = any(body == copied.strip("\n") for _, body in only_in_vault)
+    return text_was_replaced and not copied_was_replaced
+
+
+def _versions(histories: list[str]) -> set[tuple[str | None, str]]:
+    """The time and text of each version in these histories."""
+    return {(entry.time_text, entry.body) for text in histories for entry in entries_in(text)}

@@ -1,31 +1,31 @@
-"""Agents' answers and reports, which stay on this machine unless somebody keeps them."""
+"""Storing agents' answers and reports, which stay on this machine unless somebody keeps them."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
 
 from mailbox_vault.core import limits, names, times
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.location import Location
 from mailbox_vault.core.private import without_private
 from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import clip, one_line, well_formed
-from mailbox_vault.memory.formats.entries import render_entry
+from mailbox_vault.memory.formats.entries import render_entry, states_id
 from mailbox_vault.memory.formats.filenames import CAPTURED
 from mailbox_vault.memory.formats.reports import subject_of
 from mailbox_vault.memory.formats.small_talk import says_something
+from mailbox_vault.memory.store.mailboxes import Mailbox
+from mailbox_vault.memory.store.writer import Writer
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from datetime import datetime
-
-    from mailbox_vault.memory.store.mailboxes import Mailbox
-    from mailbox_vault.memory.store.writer import Writer
-
-_ASKED = 1000
+_ASKED_CHARS = 1000
+_SUBJECT_CHARS = 200
 _HOST_ERRORS = ("API Error:", "API Error (", "[Request interrupted")
-_CUT = "\n\n(The report was cut here, at the limit of 1 MiB.)"
-_FILED = "captured.txt"
-"""In the vault's state: the id and file of each answer, so that a repeat is known quickly."""
+_CUT_NOTE = "\n\n(The report was cut here, at the limit of 1 MiB.)"
+_ANSWER_LIST = "captured.txt"
+"""In the vault's state: a line with each answer's id and file, by which repeats are found."""
 
 
 class Answer:
@@ -43,52 +43,61 @@ class Answer:
         fields: dict[str, object] | None = None,
     ) -> None:
         self.text = cleaned(text)
-        self.asked = clip(one_line(cleaned(asked)[: 4 * _ASKED]), _ASKED)
+        self.asked = clip(one_line(cleaned(asked)[: 4 * _ASKED_CHARS]), _ASKED_CHARS)
         self.time = time or times.now()
-        self.subject = clip(one_line(cleaned(subject)), 200)
+        self.subject = clip(one_line(cleaned(subject)), _SUBJECT_CHARS)
         """Empty unless the text came with a title."""
         self.fields = fields or {}
         """More for the entry's comment: `kind`, `branch`, `commit`, `files`, `source`."""
 
     def is_worth_keeping(self) -> bool:
-        is_hosts = self.text.startswith(_HOST_ERRORS)
-        return bool(self.subject) or (says_something(self.text) and not is_hosts)
+        if self.subject:
+            return True
+        return says_something(self.text) and not self.text.startswith(_HOST_ERRORS)
 
     def id(self, agent: str) -> str:
-        """The same for the same words, so that a repeat is kept once and stays withdrawn."""
+        """An id that comes from the words, so that a repeat is kept once and stays withdrawn."""
         return short_hash(names.fold(agent), CAPTURED, self.subject, " ".join(self.text.split()))
 
 
 def cleaned(text: str) -> str:
+    """The text without private passages, with secrets masked, and cut at the limit."""
     text = guard(well_formed(without_private(text)), "the answer", redact=True).strip()
-    if len(data := text.encode()) <= limits.TEXT_BYTES:
+    data = text.encode()
+    if len(data) <= limits.TEXT_BYTES:
         return text
-    return data[: limits.TEXT_BYTES - len(_CUT)].decode(errors="ignore") + _CUT
+    return data[: limits.TEXT_BYTES - len(_CUT_NOTE)].decode(errors="ignore") + _CUT_NOTE
 
 
 def capture(
     writer: Writer, agent: str, run: str, answers: Iterable[Answer], *, are_new: bool = False
 ) -> list[tuple[str, str]]:
-    """File a run's answers. Gives the id and file of each that was new and said something.
+    """Store a run's answers. Gives the id and file of each that was new and said something.
 
     `are_new` says that the caller has looked for repeats in other runs.
     """
-    mailbox = writer.snapshot.mailbox(agent)
-    filed = b"" if are_new else _read(writer.location.state(_FILED))
+    location = writer.location
+    mailbox = Mailbox(location, agent)
+    answer_list = b"" if are_new else _read(location.state(_ANSWER_LIST))
     by_day: dict[str, dict[str, Answer]] = {}
     for answer in filter(Answer.is_worth_keeping, answers):
-        if not _is_filed(writer, filed, id := answer.id(mailbox.name)):
+        id = answer.id(mailbox.name)
+        if not _is_stored(location, answer_list, id):
             by_day.setdefault(times.local_date(answer.time), {}).setdefault(id, answer)
     stored: dict[str, str] = {}
-    for day in by_day.values():
-        file = _file(mailbox, run, next(iter(day.values())).time)
-        there = _read(writer.location.path(file))
-        new = {id: a for id, a in day.items() if _mark(id) not in there and id not in stored}
-        if new:
-            writer.append(file, "".join(_entry(id, a, mailbox.name, run) for id, a in new.items()))
-            stored |= dict.fromkeys(new, file)
+    for answers_of_day in by_day.values():
+        first = next(iter(answers_of_day.values()))
+        file = _file_of_run(mailbox, run, first.time)
+        present = _read(location.path(file))
+        entries = []
+        for id, answer in answers_of_day.items():
+            if id not in stored and not states_id(present, id):
+                entries.append(_entry(id, answer, mailbox.name, run))
+                stored[id] = file
+        if entries:
+            writer.append(file, "".join(entries))
     if stored:
-        _note(writer.location.state(_FILED), stored)
+        _add_to_answer_list(location, stored)
     return list(stored.items())
 
 
@@ -98,23 +107,30 @@ def _entry(id: str, answer: Answer, agent: str, run: str) -> str:
     return render_entry(subject, answer.time, answer.text, fields | answer.fields)
 
 
-def _file(mailbox: Mailbox, run: str, time: datetime) -> str:
-    """The run's file for that day, named after the time of its first answer."""
-    local = time.astimezone().isoformat()
-    day, end = local[:10], f"_{short_hash(run)}.md"
-    known = (f for f in mailbox.captured_files() if f.endswith(end) and f"/{day}_" in f)
-    return next(known, f"{mailbox.file(CAPTURED)}/{day}_{local[11:19].replace(':', '')}{end}")
+def _file_of_run(mailbox: Mailbox, run: str, time: datetime) -> str:
+    """The run's file for that day. A new one is named after the time of its first answer."""
+    day = times.local_date(time)
+    ending = f"_{short_hash(run)}.md"
+    for file in mailbox.captured_files():
+        if file.endswith(ending) and f"/{day}_" in file:
+            return file
+    return f"{mailbox.file(CAPTURED)}/{day}_{time.astimezone():%H%M%S}{ending}"
 
 
-def _is_filed(writer: Writer, filed: bytes, id: str) -> bool:
-    if (at := filed.rfind(f"\n{id} ".encode())) < 0:
+def _is_stored(location: Location, answer_list: bytes, id: str) -> bool:
+    """Whether the list names a file for this answer, and that file still holds it."""
+    _, found, rest = answer_list.rpartition(f"\n{id} ".encode())
+    if not found:
         return False
-    file = filed[at + len(id) + 2 : at + 1000].partition(b"\n")[0].decode(errors="replace")
-    return _mark(id) in _read(writer.location.path(file))
+    file = rest.partition(b"\n")[0].decode(errors="replace")
+    return states_id(_read(location.path(file)), id)
 
 
-def _mark(id: str) -> bytes:
-    return f'"id":"{id}"'.encode()
+def _add_to_answer_list(location: Location, stored: dict[str, str]) -> None:
+    """Add without syncing: at worst, a repeat in another run is kept twice."""
+    path = location.state(_ANSWER_LIST)
+    with suppress(OSError), open(path, "a", encoding="utf-8", errors="replace") as answer_list:
+        answer_list.write("".join(f"\n{id} {file}" for id, file in stored.items()))
 
 
 def _read(path: str) -> bytes:
@@ -122,11 +138,3 @@ def _read(path: str) -> bytes:
         return read_bytes(path)
     except (OSError, ValueError):
         return b""
-
-
-def _note(path: str, stored: dict[str, str]) -> None:
-    try:
-        with open(path, "a", encoding="utf-8", errors="replace") as file:
-            file.write("".join(f"\n{id} {name}" for id, name in stored.items()))
-    except OSError:
-        pass  # at worst, a repeat in another run is kept twice

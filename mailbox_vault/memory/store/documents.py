@@ -1,4 +1,4 @@
-"""Standing orders and context: texts that are replaced, with every earlier version kept."""
+"""Standing orders and saved context: texts that are replaced, with every earlier version kept."""
 
 from __future__ import annotations
 
@@ -24,100 +24,139 @@ class Document:
     """One agent's orders or context, or the orders for all."""
 
     def __init__(self, location: Location, agent: str, name: str, notify: Notify) -> None:
-        self._location, self._name, self._notify = location, name, notify
+        self._location = location
+        self._name = name
+        self._notify = notify
         self._is_shared = name == ORDERS and names.fold(agent) == names.EVERYONE
+        self._noun = "standing orders" if name == ORDERS else "saved context"
         self.agent = names.EVERYONE if self._is_shared else Mailbox(location, agent).name
-        self.noun = "standing orders" if name == ORDERS else "saved context"
 
     def text(self) -> str:
+        """The text that the agent is told."""
         text = self._read(self._name).strip("\n")
-        if self._name != ORDERS or "/" in self.agent:
-            return text
-        return lacking_orders(self._location, "" if self._is_shared else self.agent, text) or text
+        if self._name == ORDERS:
+            return lacking_orders(self._location, self._mailbox(), text) or text
+        return text
 
     def history(self) -> list[Version]:
-        """Newest first."""
+        """The earlier versions, newest first."""
         return versions(self._read(HISTORIES[self._name]))
 
     def replace(
         self, text: str, *, add: bool = False, redact: bool = False, expected: str | None = None
     ) -> None:
-        """With `expected`, only if that is still the text."""
+        """Store a new text, or with `add` more lines. Refuse if the old one is not `expected`."""
         text = plain_lines(accept_text(text, "the text", redact=redact).replace("\0", ""))
         if not text.strip():
-            raise InvalidError(f"the text is empty, so nothing was changed. Give the {self.noun}.")
+            raise InvalidError(f"the text is empty, so nothing was changed. Give the {self._noun}.")
         if not self._is_shared:
             check_agent(self._location, self.agent)
         with Writer(self._location, self._notify) as writer:
             if expected is not None and self.text().split() != expected.split():
                 raise ConflictError(
-                    f"somebody else has changed the {self.noun} of {self.agent}, so yours are not "
+                    f"somebody else has changed the {self._noun} of {self.agent}, so yours are not "
                     "saved. Read the new text, and make your change again."
                 )
             if add and (before := self.text()):
                 text = f"{before}\n{text}"
                 limits.check_text(text, "the text, with what it is added to,")
-            file = self._name if self._is_shared else writer.mailbox(self.agent).file(self._name)
-            replace_document(writer, file, text)
+            self._store(writer, text)
 
     def revert(self) -> None:
         """Go back to the version before this one, which joins the history in its turn."""
-        self._previous()  # so that a mistyped name creates no vault
+        self._previous()  # raises before a mistyped name can create a vault
         with Writer(self._location, self._notify) as writer:
-            replace_document(writer, self._file(self._name) or self._name, self._previous())
+            self._store(writer, self._previous())
 
     def _previous(self) -> str:
-        now = self.text()
+        current = self.text()
         for version in self.history():
-            if version.text != now:
+            if version.text != current:
                 return version.text
-        raise NotFoundError(f"{self.agent} has no earlier {self.noun}, so nothing was changed.")
+        raise NotFoundError(f"{self.agent} has no earlier {self._noun}, so nothing was changed.")
 
-    def _file(self, name: str) -> str | None:
+    def _store(self, writer: Writer, text: str) -> None:
         if self._is_shared:
-            return name
-        mailbox = Mailbox(self._location, self.agent)
-        return mailbox.file(name) if mailbox.exists() else None
+            replace_document(writer, self._name, text)
+            return
+        mailbox = writer.mailbox(self.agent)
+        file = mailbox.file(self._name)
+        self._join_twins(writer, mailbox, file)
+        replace_document(writer, file, text)
+
+    def _join_twins(self, writer: Writer, mailbox: Mailbox, file: str) -> None:
+        """Gather the twin folders' texts in one file, so that a new text replaces all of them."""
+        twins = [f"{folder}/{self._name}" for folder in mailbox.folders]
+        others = [twin for twin in twins if twin != file and self._read_file(twin).strip()]
+        if others:
+            replace_document(writer, file, self.text())
+        for other in others:
+            writer.replace(other, "")
+
+    def _mailbox(self) -> Mailbox | None:
+        return None if self._is_shared else Mailbox(self._location, self.agent)
 
     def _read(self, name: str) -> str:
-        file = self._file(name)
-        return read_text(self._location.path(file)) if file else ""
+        mailbox = self._mailbox()
+        if mailbox:
+            return mailbox.document(name, self._read_file)
+        return self._read_file(name)
+
+    def _read_file(self, file: str) -> str:
+        return read_text(self._location.path(file))
 
 
 def replace_document(writer: Writer, file: str, text: str) -> None:
+    """Put the old text into the history, then store the new: a crash in between loses nothing."""
     text = text.strip("\n")
     before = read_text(writer.location.path(file)).strip("\n")
-    # In this order, the old text is safe whenever the process dies.
-    for copied in (copy.strip("\n") for copy in safety_copies.current_texts(writer.location, file)):
+    for copy in safety_copies.current_texts(writer.location, file):
         # If git has destroyed our last text, the copy that is about to be replaced is all there is.
-        if copied not in ("", before, text):
-            history = versions(read_text(writer.location.path(history_of(file))))
-            if not is_among(copied, history):
-                keep_version(writer, file, copied)
+        copied = copy.strip("\n")
+        if copied not in ("", before, text) and not is_among(copied, _history(writer, file)):
+            keep_version(writer, file, copied)
     if before.strip() and before != text:
         keep_version(writer, file, before, text)
     writer.replace(file, text + "\n")
 
 
 def keep_version(writer: Writer, file: str, text: str, successor: str = "") -> None:
-    """Add a text to the history. `successor` is the text that replaces it now."""
-    # No earlier than any version so far, even one from a clock that ran ahead.
-    history = versions(read_text(writer.location.path(history_of(file))))
+    """Add a text to a document's history. `successor` is the text that replaces it now."""
     now = times.now()
-    time = max(now, history[0].time or now) if history else now
-    # Somebody may have put a secret in by hand, and be replacing the text to get it out.
-    text = guard(text, "the earlier text", redact=True)
-    id = short_hash(times.precise_stamp(now), text)
-    fields = {"id": id, "next": successor and f"{words_hash(successor)} {times.local_date(now)}"}
+    time = now
+    history = _history(writer, file)
+    if history and history[0].time:
+        # No earlier than any version so far, even one from a clock that ran ahead.
+        time = max(now, history[0].time)
+    text = _without_secrets(text)
+    fields = {"id": short_hash(times.precise_stamp(now), text)}
+    if successor:
+        fields["next"] = f"{words_hash(successor)} {times.local_date(now)}"
     writer.append(history_of(file), render_entry("Earlier version", time, text, fields))
 
 
 def is_among(text: str, history: list[Version]) -> bool:
-    kept = text, guard(text, "the earlier text", redact=True)
-    return any(version.text in kept for version in history)
+    """Whether the history holds this text, as it is or as `keep_version` would store it."""
+    forms = (text, _without_secrets(text))
+    return any(version.text in forms for version in history)
 
 
 def versions(history: str) -> list[Version]:
-    entries = (entry for entry in entries_in(history) if entry.is_readable())
-    found = [Version(text=e.body, time=times.parse_time(e.time_text or "")) for e in entries]
-    return sorted(found, key=lambda version: version.time.timestamp() if version.time else 0)[::-1]
+    """Parse the text of a history. The newest version comes first."""
+    found = [
+        Version(text=entry.body, time=times.parse_time(entry.time_text or ""))
+        for entry in entries_in(history)
+        if entry.is_readable()
+    ]
+    found.sort(key=lambda version: version.time.timestamp() if version.time else 0)
+    found.reverse()  # of two with the same time, the one further down the file is the newer
+    return found
+
+
+def _history(writer: Writer, file: str) -> list[Version]:
+    return versions(read_text(writer.location.path(history_of(file))))
+
+
+def _without_secrets(text: str) -> str:
+    """Somebody may have put a secret in by hand, and be replacing the text to get it out."""
+    return guard(text, "the earlier text", redact=True)

@@ -1,30 +1,31 @@
-"""Adding a written finding."""
+"""Adding a written finding: a new one, or one that keeps the words of a captured answer."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
 
 from mailbox_vault.core import names, times
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.intake import accept_line, accept_text
+from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip
 from mailbox_vault.memory.formats.entries import render_entry
 from mailbox_vault.memory.formats.filenames import DAILY_END, is_captured, is_daily
+from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.formats.reports import subject_of
 from mailbox_vault.memory.labels.labeller import recorded
 from mailbox_vault.memory.store import ledger_edits
-from mailbox_vault.memory.store.writer import Writer, check_agent
+from mailbox_vault.memory.store.mailboxes import Mailbox
+from mailbox_vault.memory.store.snapshot import Snapshot
+from mailbox_vault.memory.store.writer import Notify, Writer, check_agent
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from datetime import datetime
-
-    from mailbox_vault.core.location import Location
-    from mailbox_vault.memory.store.mailboxes import Mailbox
-    from mailbox_vault.memory.store.snapshot import Record, Snapshot
-    from mailbox_vault.memory.store.writer import Notify
-
-_OF_THE_CAPTURE = ("id", "v", "chars", "captured", "run", "asked", "kind", "by", "source")
+# What a captured answer's entry says about itself, and a kept copy does not inherit.
+_FIELDS_OF_THE_CAPTURE = ("id", "v", "chars", "captured", "run", "asked", "kind", "by", "source")
+_SUBJECT_CHARS = 200
+_CLUE_CHARS = 200
 
 
 def write_finding(
@@ -39,7 +40,7 @@ def write_finding(
     supersedes: Record | None = None,
     notify: Notify | None = None,
 ) -> Record:
-    """Store a finding, unless the mailbox has the very same."""
+    """Store a finding and give it. If the mailbox has the very same, give that one instead."""
     subject = accept_line(subject, redact=redact)
     body = accept_text(body, redact=redact)
     if not subject:
@@ -47,15 +48,14 @@ def write_finding(
     if names.fold(agent) != names.EVERYONE:
         check_agent(location, agent)
     by = accept_line(by, "the caller's name")
-    fields = {
-        "by": by,
-        **recorded(location, f"{subject}\n{body}"),
-        "supersedes": supersedes and supersedes.key,
-    }
+    fields: dict[str, object] = {"by": by, **recorded(location, f"{subject}\n{body}")}
+    if supersedes:
+        fields["supersedes"] = supersedes.key
     with Writer(location, notify) as writer:
         mailbox = writer.mailbox(agent)
-        record = _repeat(writer, mailbox, subject, body, supersedes)
-        record = record or add(writer, mailbox, subject, body, fields)
+        record = _find_repeat(writer, mailbox, subject, body, supersedes)
+        if not record:
+            record = add(writer, mailbox, subject, body, fields)
         if supersedes:
             ledger_edits.supersede(writer, supersedes, record, by)
         if pin:
@@ -64,34 +64,44 @@ def write_finding(
 
 
 def keep(writer: Writer, record: Record, by: str) -> Record:
-    """A written finding with the words of a captured answer or part, which takes its place."""
+    """Copy a captured answer or part into a written finding that takes its place, and give that."""
     snapshot = writer.snapshot
     standing = snapshot.standing(record)
-    if standing and snapshot.is_withdrawn(record) and standing.entry.fields.get("kept"):
+    if standing and snapshot.is_withdrawn(record) and standing.is_kept():
         writer.notify(f"{record.id} was already kept as {standing.id}; nothing was added.")
         return standing
     ledger_edits.require_standing(snapshot, record)
     if not standing or not record.is_captured():
         writer.notify(f"{record.id} is a written finding already; nothing was added.")
         return record
-    subject, body = standing.subject, standing.entry.body
-    if record.span:  # the answer's own subject would publish words that were not chosen
-        from mailbox_vault.memory.formats.reports import subject_of
-
-        subject = clip(record.heading, 200) or subject_of(body)
-    fields = {k: v for k, v in record.entry.fields.items() if k not in _OF_THE_CAPTURE}
-    if record.span and isinstance(files := fields.get("files"), dict):
-        fields["files"] = {f: x for f, x in files.items() if f.rpartition("/")[2] in subject + body}
+    subject = standing.subject
+    body = standing.entry.body
+    fields = {
+        name: value
+        for name, value in record.entry.fields.items()
+        if name not in _FIELDS_OF_THE_CAPTURE
+    }
+    if record.span:
+        # The whole answer's subject and files would publish what was not chosen.
+        subject = clip(record.heading, _SUBJECT_CHARS) or subject_of(body)
+        if isinstance(fields.get("files"), dict):
+            fields["files"] = _files_named_in(subject + body, fields["files"])
     fields |= {"by": by, "supersedes": record.key, "kept": True}
-    subject, body = accept_line(subject, redact=True), accept_text(body, redact=True)
+    subject = accept_line(subject, redact=True)
+    body = accept_text(body, redact=True)
     kept = add(writer, snapshot.mailbox(record.agent), subject, body, fields)
     ledger_edits.supersede(writer, record, kept, by)
     return kept
 
 
+def _files_named_in(text: str, files: dict[str, object]) -> dict[str, object]:
+    return {file: version for file, version in files.items() if file.rpartition("/")[2] in text}
+
+
 def pin(writer: Writer, record: Record, by: str) -> Record:
-    """A pin is shared, so captured text becomes a written finding first."""
-    record = keep(writer, record, by) if is_captured(record.file) else record
+    """Pin a finding and give it. A pin is shared, so captured text is first made a written one."""
+    if is_captured(record.file):
+        record = keep(writer, record, by)
     ledger_edits.pin(writer, record, by)
     return record
 
@@ -115,28 +125,32 @@ def add(
     return writer.snapshot.parse(file, text)[0]
 
 
-def _repeat(
+def _find_repeat(
     writer: Writer, mailbox: Mailbox, subject: str, body: str, supersedes: Record | None
 ) -> Record | None:
+    """The finding with this very text that makes a new entry needless, if there is one."""
     snapshot = writer.snapshot
-    same = [r for r in _like(mailbox, snapshot, subject, body) if r.entry.body == body]
-    for record in same:
-        if not snapshot.is_withdrawn(record) and not (supersedes and supersedes.id == record.id):
-            if not supersedes:
-                writer.notify(f"{mailbox.name} already has this finding; nothing was added.")
-            return record
-    if supersedes or not same:
+    same = list(_with_text(mailbox, snapshot, subject, body))
+    standing = [record for record in same if not snapshot.is_withdrawn(record)]
+    if supersedes:
+        # A finding may be written anew to correct itself, or after it was withdrawn.
+        return next((record for record in standing if record.id != supersedes.id), None)
+    if standing:
+        writer.notify(f"{mailbox.name} already has this finding; nothing was added.")
+        return standing[0]
+    if not same:
         return None
+    last = same[-1]
     writer.notify(
-        f"this is {same[-1].id}, which was withdrawn, and it stays so. If it is true after all, "
-        f"use `mailbox retract {same[-1].id} --undo`, or write it with --supersedes {same[-1].id}."
+        f"this is {last.id}, which was withdrawn, and it stays so. If it is true after all, "
+        f"use `mailbox retract {last.id} --undo`, or write it with --supersedes {last.id}."
     )
-    return same[-1]
+    return last
 
 
-def _like(mailbox: Mailbox, snapshot: Snapshot, subject: str, body: str) -> Iterator[Record]:
-    """Entries with this subject. Only files that hold the text's telling parts are parsed."""
-    clues = [_clue(subject), _clue(body[:200]), _clue(body[-200:])]
+def _with_text(mailbox: Mailbox, snapshot: Snapshot, subject: str, body: str) -> Iterator[Record]:
+    """The entries with this subject and body. Only files that hold pieces of both are parsed."""
+    clues = [_clue(subject), _clue(body[:_CLUE_CHARS]), _clue(body[-_CLUE_CHARS:])]
     for file in mailbox.files():
         if not is_daily(file.rpartition("/")[2]):
             continue
@@ -144,11 +158,14 @@ def _like(mailbox: Mailbox, snapshot: Snapshot, subject: str, body: str) -> Iter
             data = read_bytes(mailbox.location.path(file))
         except OSError:
             continue
-        if all(clue in data for clue in clues) or b"\0" in data:
-            yield from (record for record in snapshot.records(file) if record.subject == subject)
+        is_utf16 = b"\0" in data
+        if is_utf16 or all(clue in data for clue in clues):
+            for record in snapshot.records(file):
+                if record.subject == subject and record.entry.body == body:
+                    yield record
 
 
 def _clue(text: str) -> bytes:
-    """The longest stretch that is stored as it is, whatever the file's code page."""
+    """The longest stretch of the text that is stored as it is, whatever the file's code page."""
     plain = "".join(c if c.isascii() and c.isprintable() and c != "&" else "\n" for c in text)
     return max(plain.split("\n"), key=len).strip().encode()

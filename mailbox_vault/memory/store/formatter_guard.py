@@ -7,12 +7,7 @@ import re
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import write_atomically
-from mailbox_vault.memory.formats.entries import FILE_TOP
-from mailbox_vault.memory.formats.filenames import holds_entries
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.core.location import Location
+from mailbox_vault.core.location import Location
 
 # Each tool takes the settings nearest to a file. Every clone makes its own, so git must not see
 # them: it would refuse to pull a teammate's over ours.
@@ -21,27 +16,28 @@ _SETTINGS = {
     ".markdownlint.json": '{ "default": false }\n',
     ".prettierrc": '{ "requirePragma": true }\n',
 }
+_ESCAPING_BACKSLASH = r"\\(?=[^\w\s]|_)"
+_UNDERSCORE_AT_EDGE_OF_WORD = r"(?<![^\W_])_|_(?![^\W_])"
+# markdownlint takes these off the end of a heading.
+_HEADING_ENDS = ("", ".", ",", ";", ":", "!", "...")
 
 
-def ward_off(location: Location) -> None:
-    """Put the settings in the vault's folder, unless it has some."""
+def keep_formatters_off(location: Location) -> None:
+    """Put settings that turn formatters off into the vault's folder, unless it has its own."""
     for name, text in _SETTINGS.items():
         if not os.path.lexists(location.path(name)):
             try:
                 write_atomically(location.path(name), text)
             except MailboxError:
-                return  # the write that follows says why
-
-
-def opened(file: str, path: str, text: str) -> str:
-    """The text to append at `path`: after our first line, if it begins a file of entries."""
-    is_first = holds_entries(file) and not os.path.exists(path) and not text.startswith(FILE_TOP)
-    return FILE_TOP + text if is_first else text
+                return  # the write that follows fails too, and reports the cause
 
 
 def former_subjects(subject: str) -> list[str]:
-    """What a formatter may have made this subject of. Other tools' entries have their ids by it."""
-    unescaped = re.sub(r"\\(?=[^\w\s]|_)", "", subject)
-    starred = re.sub(r"(?<![^\W_])_|_(?![^\W_])", "*", unescaped)
+    """List the subjects that a formatter would have turned into this one.
+
+    Other tools' entries get their ids from their subjects, so a formatter can change those ids.
+    """
+    unescaped = re.sub(_ESCAPING_BACKSLASH, "", subject)
+    starred = re.sub(_UNDERSCORE_AT_EDGE_OF_WORD, "*", unescaped)
     spellings = dict.fromkeys([subject, unescaped, starred, unescaped.replace("**", "__")])
-    return [text + end for text in spellings for end in ("", *".,;:!", "...")]
+    return [spelling + end for spelling in spellings for end in _HEADING_ENDS]

@@ -1,4 +1,4 @@
-"""Writing to the ledger."""
+"""Adding lines to the ledger: pins, retractions, corrections, and the undoing of each."""
 
 from __future__ import annotations
 
@@ -8,49 +8,44 @@ from mailbox_vault.core import times
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.memory.formats.entries import json_line
 from mailbox_vault.memory.formats.filenames import ledger_for
+from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.store.ledger import PIN, RETRACT, SUPERSEDE, UNPIN, version_for
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.memory.store.snapshot import Record, Snapshot
-    from mailbox_vault.memory.store.writer import Writer
+from mailbox_vault.memory.store.snapshot import Snapshot
+from mailbox_vault.memory.store.writer import Writer
 
 
 def require_standing(snapshot: Snapshot, record: Record) -> None:
-    if snapshot.is_withdrawn(record):
-        right = snapshot.standing(record)
-        raise InvalidError(
-            f"{record.id} was {replaced(right)} {right.id}. Use that one."
-            if right
-            else f"{record.id} was retracted. If it is true after all: "
-            f"mailbox retract {record.id} --undo"
-        )
-
-
-def replaced(right: Record) -> str:
-    """How it came to take another's place."""
-    return "kept as" if right.entry.fields.get("kept") else "corrected by"
+    """Raise if the finding is withdrawn, and say what to do instead."""
+    if not snapshot.is_withdrawn(record):
+        return
+    correction = snapshot.standing(record)
+    if correction:
+        raise InvalidError(f"{record.id} was {_replaced_by(correction)}. Use that one.")
+    raise InvalidError(
+        f"{record.id} was retracted. If it is true after all: mailbox retract {record.id} --undo"
+    )
 
 
 def pin(writer: Writer, record: Record, by: str) -> None:
     require_standing(writer.snapshot, record)
     if not writer.snapshot.is_pinned(record):
-        _add(writer, PIN, record, {"by": by})
+        _add_line(writer, PIN, record, {"by": by})
 
 
 def unpin(writer: Writer, record: Record, by: str) -> None:
-    _add(writer, UNPIN, record, {"by": by})
+    _add_line(writer, UNPIN, record, {"by": by})
 
 
 def retract(writer: Writer, record: Record, by: str, why: str) -> None:
     snapshot = writer.snapshot
-    right = snapshot.standing(record) if snapshot.is_withdrawn(record) else None
-    if right and right.entry.fields.get("kept"):  # the same words under another id
-        _add(writer, RETRACT, right, {"by": by, "why": why})
+    correction = _correction_of(snapshot, record)
+    if correction and correction.is_kept():  # it has the same words under another id
+        _add_line(writer, RETRACT, correction, {"by": by, "why": why})
         return
     _mention_earlier_correction(writer, record)
-    if not (right and snapshot.is_pinned(right)):  # or the correction would lose its pin
-        _add(writer, RETRACT, record, {"by": by, "why": why})
+    if correction and snapshot.is_pinned(correction):
+        return  # the finding is withdrawn already, and a retraction would unpin its correction
+    _add_line(writer, RETRACT, record, {"by": by, "why": why})
 
 
 def undo(writer: Writer, record: Record, by: str) -> None:
@@ -63,36 +58,57 @@ def undo(writer: Writer, record: Record, by: str) -> None:
     if not line:
         writer.notify(f"{record.id} was not withdrawn; nothing was changed.")
         return
-    right = snapshot.find(*line.correction) if line.correction else None
-    if right and right.entry.fields.get("kept"):
-        undo(writer, right, by)
+    correction = snapshot.find(*line.correction) if line.correction else None
+    if correction and correction.is_kept():
+        undo(writer, correction, by)
         return
     _mention_earlier_correction(writer, record)
-    _add(writer, SUPERSEDE, record, {"with": record.key, "with_file": record.file, "by": by})
+    _add_line(writer, SUPERSEDE, record, {"with": record.key, "with_file": record.file, "by": by})
 
 
 def supersede(writer: Writer, wrong: Record, right: Record, by: str) -> None:
+    """Record that one finding corrects another, unless a line says so already."""
     line = writer.snapshot.ledger_for(wrong).withdrawals.get(wrong.key)
-    if not (line and line.correction and line.correction[0] == right.id):
+    if line and line.correction_id == right.id:
+        if line.recorded:
+            return
+    else:
         _mention_earlier_correction(writer, wrong)
-    elif line.recorded:
-        return
-    _add(writer, SUPERSEDE, wrong, {"with": right.id, "with_file": right.file, "by": by})
+    _add_line(writer, SUPERSEDE, wrong, {"with": right.id, "with_file": right.file, "by": by})
+
+
+def _correction_of(snapshot: Snapshot, record: Record) -> Record | None:
+    """What stands in a withdrawn finding's place."""
+    return snapshot.standing(record) if snapshot.is_withdrawn(record) else None
+
+
+def _replaced_by(correction: Record) -> str:
+    how = "kept as" if correction.is_kept() else "corrected by"
+    return f"{how} {correction.id}"
 
 
 def _mention_earlier_correction(writer: Writer, record: Record) -> None:
-    if writer.snapshot.is_withdrawn(record) and (earlier := writer.snapshot.standing(record)):
+    earlier = _correction_of(writer.snapshot, record)
+    if earlier:
         writer.notify(
-            f"{record.id} had been {replaced(earlier)} {earlier.id}, which still stands. "
+            f"{record.id} had been {_replaced_by(earlier)}, which still stands. "
             f"If that is wrong too: mailbox retract {earlier.id}"
         )
 
 
-def _add(writer: Writer, op: str, record: Record, fields: dict[str, str]) -> None:
-    # Later than every line so far, even one from a machine whose clock runs ahead.
+def _add_line(writer: Writer, op: str, record: Record, fields: dict[str, str]) -> None:
     lines = writer.snapshot.ledger_for(record).lines
     latest = times.parse_time(lines[-1].when) if lines else None
-    time = max(times.now(), latest + timedelta(microseconds=1)) if latest else times.now()
-    line = {"v": version_for(record.key), "op": op, "id": record.key, "file": record.file}
-    line |= {"time": times.precise_stamp(time), **{k: v for k, v in fields.items() if v}}
+    time = times.now()
+    if latest:
+        # Later than every line so far, even one from a machine whose clock runs ahead.
+        time = max(time, latest + timedelta(microseconds=1))
+    line = {
+        "v": version_for(record.key),
+        "op": op,
+        "id": record.key,
+        "file": record.file,
+        "time": times.precise_stamp(time),
+        **{name: value for name, value in fields.items() if value},
+    }
     writer.append(ledger_for(record.file), json_line(line) + "\n")

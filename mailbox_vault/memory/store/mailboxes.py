@@ -1,21 +1,15 @@
-"""An agent's folder, and what the names of the files in it mean."""
+"""Finding an agent's folder, and listing the files in it."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import NotFoundError, reason
+from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, one_line
-from mailbox_vault.memory.formats.filenames import (
-    CAPTURED,
-    agent_of,
-    holds_findings,
-)
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.core.location import Location
+from mailbox_vault.memory.formats.filenames import CAPTURED, agent_of, holds_findings
 
 
 class Mailbox:
@@ -29,42 +23,63 @@ class Mailbox:
             wanted = names.fold(name)
             folders = [f for f in names.agent_folders(location.root) if names.fold(f) == wanted]
         self.folders = folders
-        """None yet, one, or several whose names differ only in case."""
+        """Empty until the first write. Git can bring twins, whose names differ only in case."""
         self.name = folders[0] if folders else names.clean(name)
 
     def exists(self) -> bool:
         return bool(self.folders)
 
-    def file(self, name: str) -> str:
-        """Where a file of this name is, or would be written."""
-        files = [f"{folder}/{name}" for folder in self.folders or [self._new_folder()]]
-        return next((f for f in files if os.path.lexists(self.location.path(f))), files[0])
-
     def is_for_all(self) -> bool:
         return names.fold(self.name) == names.EVERYONE
 
-    def _new_folder(self) -> str:
-        return names.EVERYONE if self.is_for_all() else names.check_new(self.name)
+    def has_twins(self) -> bool:
+        return len(self.folders) > 1
+
+    def owns(self, file: str) -> bool:
+        return names.fold(agent_of(file)) == names.fold(self.name)
+
+    def file(self, name: str) -> str:
+        """Where a file of this name is, or would be written."""
+        if not self.folders:
+            folder = names.EVERYONE if self.is_for_all() else names.check_new(self.name)
+            return f"{folder}/{name}"
+        for folder in self.folders:
+            if os.path.lexists(self.location.path(folder, name)):
+                return f"{folder}/{name}"
+        return f"{self.folders[0]}/{name}"
+
+    def document(self, name: str, read: Callable[[str], str]) -> str:
+        """The text of the orders, the context or a history, joined from all twin folders."""
+        texts = [read(f"{folder}/{name}") for folder in self.folders]
+        return "\n\n".join(text.strip("\n") for text in texts if text.strip())
 
     def listings(self, problems: dict[str, str]) -> list[tuple[str, list[str]]]:
-        """Each folder that may hold findings, with the names in it. Notes the unreadable ones."""
+        """Each folder that may hold written findings, with the names in it.
+
+        Those that cannot be read are noted in `problems`.
+        """
+        own = self._list(self.folders, problems)
+        team_archives = [
+            f"{folder}/{name}"
+            for folder, inside in own
+            for name in inside
+            if name.startswith("team-")
+            and name.endswith("-archive")
+            and os.path.isdir(self.location.path(folder, name))
+        ]
+        return own + self._list(team_archives, problems)
+
+    def _list(self, folders: list[str], problems: dict[str, str]) -> list[tuple[str, list[str]]]:
         found = []
-        folders = list(self.folders)
         for folder in folders:
             try:
-                inside = os.listdir(self.location.path(folder))
+                found.append((folder, os.listdir(self.location.path(folder))))
             except OSError as error:
                 problems[f"{folder}/"] = reason(error)
-                continue
-            found.append((folder, inside))
-            if "/" not in folder:
-                teams = [n for n in inside if n[:5] == "team-" and n.endswith("-archive")]
-                below = (f"{folder}/{name}" for name in teams)
-                folders += [path for path in below if os.path.isdir(self.location.path(path))]
         return found
 
     def files(self) -> list[str]:
-        """Those of every folder that can be read, except captured text."""
+        """All its files but captured text, from every folder that can be read."""
         return sorted(
             f"{folder}/{name}"
             for folder, inside in self.listings({})
@@ -73,35 +88,36 @@ class Mailbox:
         )
 
     def captured_files(self, problems: dict[str, str] | None = None) -> list[str]:
-        """One for each run and day, in no order."""
+        """Its files of captured text, one for each run and day, in no order."""
         found = []
-        for folder in (f"{folder}/{CAPTURED}" for folder in self.folders):
+        for twin in self.folders:
+            folder = f"{twin}/{CAPTURED}"
             try:
                 inside = os.listdir(self.location.path(folder))
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:
-                (problems if problems is not None else {})[f"{folder}/"] = reason(error)
+                if problems is not None:
+                    problems[f"{folder}/"] = reason(error)
                 continue
             found += [
-                f"{folder}/{name}" for name in inside if name[-3:] == ".md" and name[0] != "."
+                f"{folder}/{name}" for name in inside if name.endswith(".md") and name[0] != "."
             ]
         return found
 
     def finding_files(self) -> list[str]:
-        """Written ones, then captured ones."""
+        """Its files of written findings, then those of captured text."""
         written = [file for file in self.files() if holds_findings(file.rpartition("/")[2])]
         return written + sorted(self.captured_files())
 
-    def owns(self, file: str) -> bool:
-        return names.fold(agent_of(file)) == names.fold(self.name)
-
     def suggestion(self) -> str | None:
-        """The existing name that this one may be a slip for."""
-        known = [] if self.exists() else names.agent_folders(self.location.root)
-        return names.close_match(self.name, known)
+        """The existing name that this one may be a typing mistake for."""
+        if self.exists():
+            return None
+        return names.close_match(self.name, names.agent_folders(self.location.root))
 
     def require(self) -> Mailbox:
+        """Give this mailbox, or raise if the agent has none."""
         if self.exists():
             return self
         meant = self.suggestion()

@@ -1,27 +1,24 @@
-"""What the Python API hands out."""
+"""The results that the Python API gives, and how each is made from a snapshot."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import datetime
+from itertools import islice, takewhile
+from typing import Any
 
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.core.times import parse_time, stamp
 from mailbox_vault.memory.formats.filenames import CONTEXT
-from mailbox_vault.memory.store.ledger import RETRACT
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from mailbox_vault.memory.store.ledger import Line
-    from mailbox_vault.memory.store.mailboxes import Mailbox
-    from mailbox_vault.memory.store.snapshot import Record, Snapshot
+from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.store.ledger import RETRACT, Line
+from mailbox_vault.memory.store.mailboxes import Mailbox
+from mailbox_vault.memory.store.snapshot import Snapshot
 
 
 class _View:
     def to_json(self) -> dict[str, Any]:
-        """The same, as `--json` prints it."""
+        """The fields as `--json` prints them."""
         return {name: _plain(value) for name, value in vars(self).items()}
 
 
@@ -30,7 +27,9 @@ def _plain(value: object) -> object:
         return [_plain(item) for item in value]
     if isinstance(value, datetime):
         return stamp(value)
-    return value.to_json() if isinstance(value, _View) else value
+    if isinstance(value, _View):
+        return value.to_json()
+    return value
 
 
 @frozen(kw_only=True)
@@ -126,11 +125,16 @@ class Problem(_View):
 def finding(
     snapshot: Snapshot, record: Record, snippet: str | None = None, part: str | None = None
 ) -> Finding:
-    """With what the ledger and the repository say of it now."""
+    """Describe a finding, with what the ledger and the repository say of it now."""
     ledger = snapshot.ledger_for(record)
     withdrawal = ledger.withdrawals.get(record.key) or ledger.withdrawals.get(record.whole.id)
-    withdrawn = "retracted" if withdrawal and withdrawal.op == RETRACT else "superseded"
-    shown = record if withdrawal else snapshot.standing(record) or record
+    if withdrawal:
+        status = "retracted" if withdrawal.op == RETRACT else "superseded"
+        shown = record
+    else:
+        status = "current"
+        shown = snapshot.standing(record) or record
+    home = snapshot.home_of(record)
     return Finding(
         id=record.id,
         agent=record.agent,
@@ -143,9 +147,9 @@ def finding(
         commit=record.field("commit"),
         captured=record.is_captured(),
         pinned=snapshot.is_pinned(record),
-        status=withdrawn if withdrawal else "current",
+        status=status,
         labels=tuple(snapshot.labels(record)),
-        history=tuple(_change(snapshot.home_of(record), x) for x in _history(snapshot, record)),
+        history=tuple(_change(home, line) for line in _history(snapshot, record)),
         snippet=snippet,
         part=part,
         asked=record.field("asked"),
@@ -154,10 +158,14 @@ def finding(
 
 
 def _history(snapshot: Snapshot, record: Record) -> list[Line]:
+    """The lines about a part and its finding, or about a finding and its withdrawn parts."""
     ledger = snapshot.ledger_for(record)
-    keys = [record.key, *([record.whole.id] if record.span else [])]
-    keys += [] if record.span else ledger.withdrawn_parts.get(record.id, [])
-    return sorted({line for key in keys for line in ledger.about(key)}, key=lambda x: x.when)
+    if record.span:
+        keys = [record.key, record.whole.id]
+    else:
+        keys = [record.key, *ledger.withdrawn_parts.get(record.id, [])]
+    lines = {line for key in keys for line in ledger.about(key)}
+    return sorted(lines, key=lambda line: line.when)
 
 
 def _change(snapshot: Snapshot, line: Line) -> Change:
@@ -189,22 +197,22 @@ def summary(snapshot: Snapshot, mailbox: Mailbox, unread: int) -> Summary:
 def contents(
     snapshot: Snapshot, mailbox: Mailbox, since: datetime | None, limit: int | None
 ) -> Contents:
-    """With neither `since` nor `limit`, everything: withdrawn findings too, marked as such."""
-    from itertools import islice, takewhile
-
-    everything = not since and limit is None
+    """Read a mailbox. Without `since` and `limit`, withdrawn findings are included and marked."""
     records: Iterable[Record] = snapshot.newest(mailbox)
     if limit is None:
-        records = sorted(records, key=lambda record: record.order(), reverse=True)
-    records = takewhile(lambda record: not since or record.time >= since, records)
-    standing = (record for record in records if everything or not snapshot.is_withdrawn(record))
-    findings = [finding(snapshot, record) for record in islice(standing, limit)]
+        records = sorted(records, key=Record.order, reverse=True)
+    if since:
+        records = takewhile(lambda record: record.time >= since, records)
+    if since or limit is not None:
+        records = (record for record in records if not snapshot.is_withdrawn(record))
+    remaining = iter(records)
+    findings = [finding(snapshot, record) for record in islice(remaining, limit)]
     return Contents(
         agent=mailbox.name,
         shared_orders=snapshot.orders(),
         orders=snapshot.orders(mailbox),
         context=snapshot.document(mailbox, CONTEXT),
         findings=findings,
-        more=next(standing, None) is not None,
+        more=next(remaining, None) is not None,
         files=len(mailbox.files()),
     )

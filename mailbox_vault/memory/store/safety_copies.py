@@ -1,105 +1,115 @@
 """Safety copies: what we wrote, kept where `git reset --hard` and `git clean` do not reach.
 
-Each copy has its file's path plus `.copy`, under `current/` or, once its mailbox has been cleared,
-under `cleared-<time>/`.
+Copies are grouped in generations, each a folder that is laid out like the vault. A copy has its
+file's path plus `.copy`. It is in the generation `current` or, once its mailbox has been cleared,
+in one called `cleared-<time>-...`. This module finds and reads them; `Writer` writes them.
 """
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
 
 from mailbox_vault.core import files
-from mailbox_vault.core.errors import MailboxError
+from mailbox_vault.core.location import Location
 from mailbox_vault.core.names import fold
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from datetime import datetime
-
-    from mailbox_vault.core.location import Location
 
 CURRENT = "current"
 SUFFIX = ".copy"
 
 
+class FileTree(NamedTuple):
+    """A folder that is laid out like the vault: the vault itself, or a generation of copies."""
+
+    top: str
+    is_vault: bool = False
+
+    @property
+    def suffix(self) -> str:
+        """What the names of its files have at their end, beyond those in the vault."""
+        return "" if self.is_vault else SUFFIX
+
+    @property
+    def is_cleared(self) -> bool:
+        """Whether it holds the copies of mailboxes that were cleared."""
+        return not self.is_vault and os.path.basename(self.top) != CURRENT
+
+    def path(self, file: str) -> str:
+        return os.path.join(self.top, file + self.suffix)
+
+    def read(self, file: str) -> bytes | None:
+        """The file's content, or None if the tree does not have it."""
+        try:
+            return files.read_bytes(self.path(file))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+
 def places(location: Location) -> list[str]:
-    """Where copies go: beside git's own data, else in the vault's state."""
+    """The folders that may hold generations: beside git's own data, else in the vault's state."""
     return list(dict.fromkeys([location.store(), location.state("copies")]))
 
 
-def keep(location: Location, generation: str, file: str, write: Callable[[str], None]) -> None:
-    """Write one copy in the first place that takes it."""
-    *preferred, last = (os.path.join(p, generation, file + SUFFIX) for p in places(location))
-    for path in preferred:
-        try:
-            return write(path)
-        except MailboxError:
-            continue
-    return write(last)
+def vault_tree(location: Location) -> FileTree:
+    return FileTree(location.root, is_vault=True)
+
+
+def generation_trees(location: Location, generation: str = CURRENT) -> list[FileTree]:
+    """That generation's folder in each place, whether it exists or not. The preferred is first."""
+    return [FileTree(os.path.join(place, generation)) for place in places(location)]
+
+
+def generations(location: Location) -> list[FileTree]:
+    """Every generation that exists, newest first."""
+    found = []
+    for place in places(location):
+        if os.path.isdir(place):
+            found += [(entry.name, entry.path) for entry in os.scandir(place) if entry.is_dir()]
+    # `current` sorts after `cleared`, and the names of the cleared ones sort by time.
+    return [FileTree(path) for _, path in sorted(found, reverse=True)]
+
+
+def cleared_generation(time: datetime, ending: str) -> str:
+    """Name a generation for what was cleared at this time."""
+    return f"cleared-{time:%Y%m%dT%H%M%S%f}-{ending}"
 
 
 def current_texts(location: Location, file: str) -> Iterator[str]:
     """The text of the file's current copy, from each place that can be read."""
-    for place in places(location):
+    for tree in generation_trees(location):
         try:
-            yield files.read_text(os.path.join(place, CURRENT, file + SUFFIX))
+            yield files.read_text(tree.path(file))
         except OSError:
             continue
 
 
-def generations(location: Location) -> list[str]:
-    """The folders of copies, newest first."""
-    found = []
-    for place in places(location):
-        if os.path.isdir(place):
-            found += [(e.name, e.path) for e in os.scandir(place) if e.is_dir()]
-    return [path for _, path in sorted(found, reverse=True)]  # `current` sorts after `cleared`
-
-
 def cleared_agents(location: Location) -> set[str]:
-    """The folded names of those whose mailbox has been cleared at some time."""
+    """The folded names of the agents whose mailbox has been cleared at some time."""
     try:
-        cleared = (path for path in generations(location) if os.path.basename(path) != CURRENT)
-        return {fold(folder) for path in cleared for folder in os.listdir(path)}
+        cleared = [tree for tree in generations(location) if tree.is_cleared]
+        return {fold(folder) for tree in cleared for folder in os.listdir(tree.top)}
     except OSError:
         return set()
 
 
 def copied_files(generation: str) -> Iterator[tuple[str, str]]:
-    """Each copy's file, named from the vault's root, and where the copy is."""
+    """For each copy in a generation's folder: its file's name in the vault, and its own path."""
     for file, path in walk(generation):
         if file.endswith(SUFFIX):
             yield file.removesuffix(SUFFIX), path
 
 
 def walk(top: str) -> Iterator[tuple[str, str]]:
-    """Every regular file below `top`: its name from there, and its path."""
-
-    def refuse(error: OSError) -> None:
-        if not isinstance(error, FileNotFoundError | NotADirectoryError):
-            raise error
-
-    for folder, _, names in os.walk(top, onerror=refuse):
-        for path in (os.path.join(folder, name) for name in sorted(names)):
+    """For every regular file below `top`: its name from there, and its path."""
+    for folder, _, names in os.walk(top, onerror=_raise_unless_missing):
+        for name in sorted(names):
+            path = os.path.join(folder, name)
             if os.path.isfile(path):
                 yield os.path.relpath(path, top).replace(os.sep, "/"), path
 
 
-def cleared_generation(time: datetime) -> str:
-    return f"cleared-{time:%Y%m%dT%H%M%S%f}"
-
-
-def set_aside(location: Location, folder: str, time: datetime) -> None:
-    """Copy a whole mailbox, and stop expecting its files in the vault."""
-    generation = cleared_generation(time)  # `-whole` sorts as newer than `-ours`
-    for file, path in walk(location.path(folder)):
-        keep(location, generation + "-whole", f"{folder}/{file}", _writer(files.read_bytes(path)))
-    for place in places(location):
-        if os.path.isdir(written := os.path.join(place, CURRENT, folder)):
-            files.make_folder(os.path.join(place, generation + "-ours"))
-            os.rename(written, os.path.join(place, generation + "-ours", folder))
-
-
-def _writer(content: bytes) -> Callable[[str], None]:
-    return lambda path: files.write_atomically(path, content)
+def _raise_unless_missing(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        raise error

@@ -8,17 +8,19 @@ import time
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
-from mailbox_vault.memory.backup.auto_restore import look_again, repair
+from mailbox_vault.memory.backup.auto_restore import forget_last_scan, repair
 from mailbox_vault.memory.backup.git_objects import GitObjects
 from mailbox_vault.memory.backup.merge import Merger
 from mailbox_vault.memory.backup.rewriting import Rewriter
 from mailbox_vault.memory.search import index
 from mailbox_vault.memory.store.writer import Notify, Writer
-from mailbox_vault.memory.sync.remote import IN_PROGRESS, Remote, remote_name
+from mailbox_vault.memory.sync.remote import IN_PROGRESS, Remote, Tree, remote_name
 from mailbox_vault.memory.sync.remote_merge import RemoteMerge
 from mailbox_vault.memory.sync.report import Synced
 
 _MOST_TRIES = 12
+_PAUSE_SECONDS = 0.05
+_LOCK_TIMEOUT = 300
 
 
 def sync(location: Location, notify: Notify, *, send: bool = True) -> Synced:
@@ -30,11 +32,12 @@ def sync(location: Location, notify: Notify, *, send: bool = True) -> Synced:
         return report  # a pre-push hook that syncs would wait for ever for the sync that ran it
     repair(location, notify)
     try:
-        with location.lock("sync", timeout=300):
+        with location.lock("sync", timeout=_LOCK_TIMEOUT):
             _exchange(objects, remote, report, notify, send=send)
     except MailboxError:
-        for line in report.news() if report.received.files else ():
-            notify(line)
+        if report.received.files:  # sending failed, but these are in the vault
+            for line in report.news():
+                notify(line)
         raise
     return report
 
@@ -48,7 +51,8 @@ def _remote(objects: GitObjects) -> Remote:
             "this vault is shared by committing it. To share it with `mailbox sync` instead, "
             "first run: mailbox init --untracked"
         )
-    if not (name := remote_name(objects)):
+    name = remote_name(objects)
+    if not name:
         raise MailboxError(
             "this repository has no remote, so the memory stays in this clone. "
             "Add one with `git remote add origin URL`."
@@ -59,42 +63,54 @@ def _remote(objects: GitObjects) -> Remote:
 def _exchange(
     objects: GitObjects, remote: Remote, report: Synced, notify: Notify, *, send: bool
 ) -> None:
+    """Merge and push, and begin again whenever another clone has pushed in between."""
     tip = remote.tip()
     for attempt in range(1, _MOST_TRIES + 1):
         tree = remote.fetch(tip)
-        with Writer(objects.location, notify) as writer:
-            merger = Merger(writer, objects)
-            meeting = RemoteMerge(merger, tree, report)
-            meeting.merge()
-            if merger.left_to_git:
-                look_again(objects.location)
-            if meeting.has_forgotten:
-                Rewriter(objects.location).purge()
-        if meeting.has_forgotten:
-            index.discard(objects.location)
-        meeting.note(pushed=False)
-        if not (send and meeting.changes):
+        merge = _merge(objects, tree, report, notify)
+        if not (send and merge.changes):
             return
-        meeting.refuse_secrets()
+        merge.refuse_secrets()
         try:
-            remote.push(tree.commit, meeting.changes)
-        except MailboxError as error:
+            remote.push(tree.commit, merge.changes)
+        except MailboxError:
             # Only the tip tells a lost race from a refusal: servers word both as they like.
-            time.sleep(random.uniform(0, 0.05 * attempt))
-            if attempt == _MOST_TRIES or (tip := _moved_tip(remote, tree.commit)) is None:
-                raise error
+            time.sleep(random.uniform(0, _PAUSE_SECONDS * attempt))
+            if attempt == _MOST_TRIES:
+                raise
+            tip = _moved_tip(remote, tree.commit)
+            if tip is None:
+                raise
             continue
-        if not meeting.last.has_pushed:
+        if not merge.last_sync.has_pushed:
             report.notes.append(
                 f"Whoever can read the repository at {remote.name} can read this memory."
             )
-        report.sent = meeting.sent
-        meeting.note(pushed=True)
+        report.sent = merge.sent
+        merge.save_last_sync(pushed=True)
         return
 
 
+def _merge(objects: GitObjects, tree: Tree, report: Synced, notify: Notify) -> RemoteMerge:
+    """Take the remote's tree into the vault."""
+    with Writer(objects.location, notify) as writer:
+        merger = Merger(writer, objects)
+        merge = RemoteMerge(merger, tree, report)
+        merge.merge()
+        if merger.left_to_git:
+            forget_last_scan(objects.location)
+        if merge.has_forgotten:
+            Rewriter(writer).purge()
+    if merge.has_forgotten:
+        index.discard(objects.location)
+    merge.save_last_sync(pushed=False)
+    return merge
+
+
 def _moved_tip(remote: Remote, before: str | None) -> str | None:
+    """The remote's tip, if it can be read and is another than before."""
     try:
-        return tip if (tip := remote.tip()) != before else None
+        tip = remote.tip()
     except MailboxError:
         return None
+    return tip if tip != before else None

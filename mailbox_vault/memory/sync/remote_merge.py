@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
 
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError, SecretError
@@ -15,16 +16,7 @@ from mailbox_vault.memory.backup.file_with_copies import FileWithCopies
 from mailbox_vault.memory.backup.merge import Merger
 from mailbox_vault.memory.backup.units import Content, joined
 from mailbox_vault.memory.formats import filenames
-from mailbox_vault.memory.formats.filenames import (
-    CONTEXT,
-    HISTORIES,
-    ORDERS,
-    agent_of,
-    history_of,
-    holds_findings,
-    is_captured,
-    is_memory,
-)
+from mailbox_vault.memory.formats.filenames import agent_of, folded, history_of, is_captured, kind
 from mailbox_vault.memory.sync import shared_files
 from mailbox_vault.memory.sync.last_sync import LastSync
 from mailbox_vault.memory.sync.remote import REMOVALS_FILE, VERSIONS_FILE, Tree
@@ -33,53 +25,60 @@ from mailbox_vault.memory.sync.rival_versions import VersionResolver
 
 
 class RemoteMerge:
-    """Files go by their folded names here, since two clones may spell an agent differently."""
+    """Two clones may spell an agent differently.
+
+    So a `name` here is a file's folded name, and a `file` is spelled as one side has it.
+    """
 
     def __init__(self, merger: Merger, tree: Tree, report: Synced) -> None:
-        self._merger, self._tree, self._report = merger, tree, report
-        self._objects, self._location = merger.objects, merger.location
-        self._share = bool(self._location.choices().get("share_captured"))
-        self._theirs = {filenames.folded(f): f for f in tree.blobs if filenames.kind(f)}
-        self._ours = self._own_files()
-        self._spellings = [
-            {names.fold(agent): agent for agent in agents}
-            for agents in (names.agent_folders(self._location.root), map(agent_of, tree.blobs))
-        ]
-        self._referee = VersionResolver(merger, report.notes)
+        self._merger = merger
+        self._tree = tree
+        self._report = report
+        self._objects = merger.objects
+        self._location = merger.location
+        self._shares_captured = bool(self._location.choices().get("share_captured"))
+        self._their_files = {folded(file): file for file in tree.blobs if kind(file)}
+        self._our_files = self._list_own_files()
+        self._our_agents = _by_folded_name(names.agent_folders(self._location.root))
+        self._their_agents = _by_folded_name(map(agent_of, tree.blobs))
+        self._resolver = VersionResolver(merger, report.notes)
         self._hashes: dict[str, str] = {}
         self._unmerged: set[str] = set()
         self._outgoing: list[tuple[str, str]] = []
-        self._time = time.time_ns()
-        self.last = LastSync(self._location)
+        """Each text that the remote does not have yet, after its file."""
+        self._started = time.time_ns()
+        self.last_sync = LastSync(self._location)
         self.changes: dict[str, bytes | None] = {}
+        """What to push: each file's new content, or None to delete it."""
         self.sent = Movement()
         self.has_forgotten = False
         """Whether another clone has removed text for good since the last sync."""
 
     def merge(self) -> None:
-        listed = self._merger.removals
-        differing = {file for (file, _), _ in listed.counts.items() ^ self._tree.counts.items()}
-        self.has_forgotten = any(
-            count == tombstones.FOR_GOOD != listed.counts.get(place)
-            for place, count in self._tree.counts.items()
-        )
-        listed.take(self._tree.counts)
-        # A version's removal is saved only once its file has gone; see `VersionResolver`.
-        listed.save(lambda file, _: filenames.kind(file) != filenames.WHOLE)
-        due = [n for n in {**self._ours, **self._theirs} if n in differing or not self._is_same(n)]
-        self._objects.load(filter(None, (*map(self._blob, due), *map(self.last.blobs.get, due))))
+        with_other_removals = self._take_removals()
+        due = [
+            name
+            for name in self._our_files | self._their_files
+            if name in with_other_removals or not self._is_in_step(name)
+        ]
+        self._objects.load([*map(self._blob, due), *map(self.last_sync.blobs.get, due)])
         # Whole files first, because a rival goes into a history or into a file of its own.
-        whole = sorted(name for name in due if filenames.kind(self._here(name)) == filenames.WHOLE)
-        rest = {*due, *map(history_of, filter(filenames.is_document, whole))} - set(whole)
-        for name in whole:
-            if beside := self._meet_whole(name):
-                whole.append(beside)
+        whole = {name for name in due if kind(self._our_file(name)) == filenames.WHOLE}
+        waiting = sorted(whole)
+        while waiting:
+            rival_file = self._merge_whole(waiting.pop(0))
+            if rival_file:
+                self._our_files[folded(rival_file)] = rival_file
+                waiting.append(folded(rival_file))
+        histories = {history_of(name) for name in whole if filenames.is_document(name)}
+        of_units = (set(due) | histories) - whole
         # Ledgers before findings, so that none is ever here without its retraction.
-        for name in sorted(rest, key=lambda name: (filenames.kind(name) != filenames.LINES, name)):
-            self._meet_units(name)
-        self._referee.save()
-        listed.save()
-        self._send_lists()
+        for name in sorted(of_units, key=lambda name: (kind(name) != filenames.LINES, name)):
+            self._merge_units(name)
+        self._resolver.save()
+        self._merger.removals.save()
+        self._send_removals()
+        self._send_versions()
 
     def refuse_secrets(self) -> None:
         for file, text in self._outgoing:
@@ -89,161 +88,209 @@ class RemoteMerge:
                     "was sent. Edit it out of that file, then sync again."
                 )
 
-    def note(self, *, pushed: bool) -> None:
-        """Remember what the remote has now."""
-        last = self.last
-        merged = self._theirs.keys() - self._unmerged
-        last.blobs = {name: self._tree.blobs[self._theirs[name]] for name in merged}
-        last.hashes, last.time = dict(self._hashes), self._time
-        last.has_pushed |= pushed
+    def save_last_sync(self, *, pushed: bool) -> None:
+        """Remember what the remote has now, which depends on whether `changes` were pushed."""
+        last = self.last_sync
+        last.blobs = {
+            name: self._tree.blobs[file]
+            for name, file in self._their_files.items()
+            if name not in self._unmerged
+        }
+        last.hashes = dict(self._hashes)
+        last.time = self._started
+        if pushed:
+            last.has_pushed = True
         for file, data in self.changes.items():
-            if not filenames.kind(file):
+            if not kind(file):
                 continue
-            name = filenames.folded(file)
+            name = folded(file)
             if not pushed:
-                last.hashes[self._here(name)] = ""
+                last.hashes[self._our_file(name)] = ""
             elif data is None:
                 del last.blobs[name]
             else:
                 last.blobs[name] = self._objects.blob_id(data)
         last.save()
 
-    def _own_files(self) -> dict[str, str]:
+    def _list_own_files(self) -> dict[str, str]:
         found: dict[str, str] = {}
-        has_captured = self._share or any(map(is_captured, self._theirs))
-        for file in listing.every_file(self._location, captured=has_captured):
-            name = filenames.folded(file)
-            if name in self._theirs or shared_files.is_shared(file, share_captured=self._share):
-                if found.setdefault(name, file) != file:
+        needs_captured = self._shares_captured or any(map(is_captured, self._their_files))
+        for file in listing.every_file(self._location, captured=needs_captured):
+            name = folded(file)
+            if name in self._their_files or self._is_shared(file):
+                if name in found:
                     raise MailboxError(
                         f"{found[name]} and {file} are the same file on macOS and Windows, so "
                         f"nothing was changed. Join them with: mailbox rename "
                         f"{agent_of(file)} {agent_of(found[name])}"
                     )
-            elif not shared_files.is_exchanged(file) and is_memory(file):
+                found[name] = file
+            elif not shared_files.is_exchanged(file) and filenames.is_memory(file):
                 self._mention(f"{file} stays in this clone: not every system allows its name.")
         return found
 
-    def _here(self, name: str) -> str:
-        return self._ours.get(name) or _respelled(self._theirs.get(name, name), self._spellings[0])
+    def _take_removals(self) -> set[str]:
+        """Take in the remote's removals, and give the names for which the two lists differed."""
+        removals = self._merger.removals
+        differing = {name for (name, _), _ in removals.counts.items() ^ self._tree.counts.items()}
+        self.has_forgotten = any(
+            count == tombstones.FOR_GOOD and removals.counts.get(place) != count
+            for place, count in self._tree.counts.items()
+        )
+        removals.merge(self._tree.counts)
+        # A version's removal is saved only once its file has gone; see `VersionResolver`.
+        removals.save(lambda name, _: kind(name) != filenames.WHOLE)
+        return differing
 
-    def _there(self, name: str) -> str:
-        return self._theirs.get(name) or _respelled(self._here(name), self._spellings[1])
-
-    def _blob(self, name: str) -> str | None:
-        return self._tree.blobs.get(self._theirs.get(name, ""))
-
-    def _is_same(self, name: str) -> bool:
-        held = self._merger.holding(self._here(name))
-        if held.data is None or not held.is_settled():
+    def _is_in_step(self, name: str) -> bool:
+        """Whether the vault, its copy and the remote have the same file. If so, note its hash."""
+        held = self._merger.with_copies(self._our_file(name))
+        if held.data is None or not held.matches_copy():
             return False
-        if self._referee.known.get(name) != self._tree.numbered.get(name):
+        if self._resolver.synced.get(name) != self._tree.numbered.get(name):
             return False
-        if is_same := self._objects.blob_id(held.data) == self._blob(name):
-            self._hashes[held.file] = short_hash(held.data)
-        return is_same
+        if self._objects.blob_id(held.data) != self._blob(name):
+            return False
+        self._hashes[held.file] = short_hash(held.data)
+        return True
 
-    def _holding(self, name: str) -> FileWithCopies | None:
-        held = self._merger.holding(self._here(name))
+    def _merge_whole(self, name: str) -> str | None:
+        """Merge a file that is replaced whole. Gives the file that a rival went into, if any."""
+        held = self._unless_linked(name)
+        if not held:
+            return None
+        theirs = self._objects.text(self._blob(name))
+        history = self._blob(history_of(name)) if filenames.is_document(name) else None
+        before, text, rival_file = self._resolver.resolve(
+            held, theirs, self._tree.numbered.get(name), lambda: self._objects.text(history) or ""
+        )
+        if text != before:
+            _count_whole(self._report.received, held.file, text)
+        if text != theirs:
+            _count_whole(self.sent, held.file, text)
+            if text:
+                self._outgoing.append((held.file, text))
+        self._send_file(name, held, text, theirs)
+        return rival_file
+
+    def _merge_units(self, name: str) -> None:
+        held = self._unless_linked(name)
+        if not held:
+            return
+        their_text = self._objects.text(self._blob(name))
+        base_text = self._objects.text(self.last_sync.blobs.get(name))
+        united = self._merger.unite(held, their_text, base_text)
+        if not united:
+            self._unmerged.add(name)
+            self._mention(f"{held.file} has tangled conflict markers. Edit it, then sync again.")
+            return
+        result, own_keys, theirs = united
+        _count_units(self._report.received, own_keys, result)
+        if kind(name) == filenames.LINES and is_captured(name) and not self._shares_captured:
+            result = self._without_private_lines(result)
+        _count_units(self.sent, set(theirs.units), result)
+        self._outgoing.append((held.file, result.top))
+        self._outgoing += [(held.file, unit.words) for unit in theirs.new_units(result)]
+        self._send_file(name, held, result.text or None, their_text)
+
+    def _unless_linked(self, name: str) -> FileWithCopies | None:
+        held = self._merger.with_copies(self._our_file(name))
         if not held.is_linked():
             return held
         self._unmerged.add(name)
         self._mention(f"{held.file} is behind a link, so it is not synced.")
         return None
 
-    def _meet_whole(self, name: str) -> str | None:
-        """Gives the file that a rival version went into, if any."""
-        if not (held := self._holding(name)):
-            return None
-        theirs = self._objects.text(self._blob(name))
-        history = self._blob(history_of(name)) if filenames.is_document(name) else None
-        before, text, beside = self._referee.decide(
-            held, theirs, self._tree.numbered.get(name), lambda: self._objects.text(history) or ""
-        )
-        for movement, had in ((self._report.received, before), (self.sent, theirs)):
-            if had != text:
-                _count_whole(movement, held.file, text)
-        if text and text != theirs:
-            self._outgoing.append((held.file, text))
-        self._share_file(name, held, text, theirs)
-        if beside:
-            self._ours[filenames.folded(beside)] = beside
-        return beside and filenames.folded(beside)
+    def _without_private_lines(self, ledger: Content) -> Content:
+        """Keep only the lines about captured text that another clone has shared."""
+        shared = [
+            unit
+            for unit in ledger.units.values()
+            if folded(str(json_object(unit.text).get("file"))) in self._their_files
+        ]
+        return Content(ledger.file, joined(shared))
 
-    def _meet_units(self, name: str) -> None:
-        if not (held := self._holding(name)):
-            return
-        theirs, base = map(self._objects.text, (self._blob(name), self.last.blobs.get(name)))
-        if not (united := self._merger.unite(held, theirs, base)):
-            self._unmerged.add(name)
-            self._mention(f"{held.file} has tangled conflict markers. Edit it, then sync again.")
-            return
-        result, had, there = united
-        _count_units(self._report.received, held.file, had, result)
-        if filenames.kind(name) == filenames.LINES and is_captured(name) and not self._share:
-            result = self._without_private_lines(held.file, result)
-        _count_units(self.sent, held.file, set(there.units), result)
-        new = [unit.words for key, unit in result.units.items() if key not in there.units]
-        self._outgoing += [(held.file, text) for text in (result.top, *new)]
-        self._share_file(name, held, result.text or None, theirs)
-
-    def _without_private_lines(self, file: str, ledger: Content) -> Content:
-        """Another clone shares its captured text. What we say of our own stays here."""
-        about = {
-            u: filenames.folded(str(json_object(u.text).get("file"))) for u in ledger.units.values()
-        }
-        return Content(file, joined("", [u for u in about if about[u] in self._theirs]))
-
-    def _share_file(
+    def _send_file(
         self, name: str, held: FileWithCopies, text: str | None, theirs: str | None
     ) -> None:
         if text != theirs:
-            self.changes[self._there(name)] = None if text is None else as_bytes(text)
+            self.changes[self._their_file(name)] = None if text is None else as_bytes(text)
         if held.data is not None and text is not None:
             self._hashes[held.file] = short_hash(held.data)
 
-    def _send_lists(self) -> None:
-        counts = {
-            place: count
-            for place, count in self._merger.removals.counts.items()
-            if place in self._tree.counts
-            or place[0] in self._theirs
-            or shared_files.is_shared(place[0], share_captured=self._share)
-        }
+    def _send_removals(self) -> None:
+        counts = {}
+        for (name, key), count in self._merger.removals.counts.items():
+            is_known_there = (name, key) in self._tree.counts or name in self._their_files
+            if is_known_there or self._is_shared(name):
+                counts[name, key] = count
         if counts != self._tree.counts:
             self.changes[REMOVALS_FILE] = tombstones.render(counts).encode()
-        numbered = {**self._tree.numbered, **self._referee.standing}
+
+    def _send_versions(self) -> None:
+        numbered = {**self._tree.numbered, **self._resolver.standing}
         standing = {name: version for name, version in numbered.items() if version}
         if standing != self._tree.numbered:
             self.changes[VERSIONS_FILE] = versions.render(standing).encode()
+
+    def _our_file(self, name: str) -> str:
+        """The file as this clone spells it, or would."""
+        if name in self._our_files:
+            return self._our_files[name]
+        return _respelled(self._their_files.get(name, name), self._our_agents)
+
+    def _their_file(self, name: str) -> str:
+        """The file as the remote spells it, or would."""
+        if name in self._their_files:
+            return self._their_files[name]
+        return _respelled(self._our_file(name), self._their_agents)
+
+    def _blob(self, name: str) -> str | None:
+        """The id of the remote's content, if it has the file."""
+        if name not in self._their_files:
+            return None
+        return self._tree.blobs[self._their_files[name]]
+
+    def _is_shared(self, file: str) -> bool:
+        return shared_files.is_shared(file, share_captured=self._shares_captured)
 
     def _mention(self, note: str) -> None:
         if note not in self._report.notes:
             self._report.notes.append(note)
 
 
-def _respelled(file: str, spellings: dict[str, str]) -> str:
+def _by_folded_name(agents: Iterable[str]) -> dict[str, str]:
+    return {names.fold(agent): agent for agent in agents}
+
+
+def _respelled(file: str, agents: dict[str, str]) -> str:
     agent, slash, rest = file.partition("/")
-    return spellings.get(names.fold(agent), agent) + slash + rest if slash else file
+    if not slash:
+        return file
+    return f"{agents.get(names.fold(agent), agent)}/{rest}"
 
 
 def _count_whole(movement: Movement, file: str, text: str | None) -> None:
     folder, _, name = file.rpartition("/")
     movement.files.append(file)
-    if name == ORDERS:
+    if name == filenames.ORDERS:
         movement.orders[folder or names.EVERYONE] = (text or "").strip("\n")
-    elif name == CONTEXT:
+    elif name == filenames.CONTEXT:
         movement.context.append(folder)
-    elif holds_findings(name):
-        movement.findings += text is not None
-        movement.removed += text is None
+    elif filenames.holds_findings(name):
+        if text is None:
+            movement.removed += 1
+        else:
+            movement.findings += 1
 
 
-def _count_units(movement: Movement, file: str, had: set[str], result: Content) -> None:
-    added, removed = len(result.units.keys() - had), len(had - result.units.keys())
-    movement.files += [file] * bool(added or removed)
-    if filenames.kind(file) == filenames.LINES:
+def _count_units(movement: Movement, keys_before: set[str], result: Content) -> None:
+    added = len(result.units.keys() - keys_before)
+    removed = len(keys_before - result.units.keys())
+    if added or removed:
+        movement.files.append(result.file)
+    if kind(result.file) == filenames.LINES:
         movement.ledger_lines += added
-    elif file.rpartition("/")[2] not in HISTORIES.values():
+    elif result.file.rpartition("/")[2] not in filenames.HISTORIES.values():
         movement.findings += added
         movement.removed += removed

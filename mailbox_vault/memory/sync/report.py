@@ -1,4 +1,4 @@
-"""What went and what came."""
+"""What a sync sent and received, as data and in words."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from mailbox_vault.core.text import counted, one_line, printable
+
+_MOST_AGENTS_NAMED = 4
 
 
 @dataclass
@@ -23,27 +25,43 @@ class Movement:
     files: list[str] = field(default_factory=list)
 
     def summary(self) -> str:
-        counts = {"finding": self.findings, "removal": self.removed}
-        parts = [counted(n, noun) for noun, n in counts.items() if n]
-        parts += [f"{counted(self.ledger_lines, 'change')} to pins and corrections"] * bool(
-            self.ledger_lines
-        )
-        for what, agents in (("orders", list(self.orders)), ("context", self.context)):
-            named = ", ".join(agents) if len(agents) < 5 else counted(len(agents), "agent")
-            parts += [f"{what} for {one_line(named)}"] * bool(agents)
-        return "; ".join(parts) or (counted(len(self.files), "file") if self.files else "nothing")
+        parts = []
+        if self.findings:
+            parts.append(counted(self.findings, "finding"))
+        if self.removed:
+            parts.append(counted(self.removed, "removal"))
+        if self.ledger_lines:
+            parts.append(f"{counted(self.ledger_lines, 'change')} to pins and corrections")
+        if self.orders:
+            parts.append(f"orders for {_named(list(self.orders))}")
+        if self.context:
+            parts.append(f"context for {_named(self.context)}")
+        if not parts and self.files:
+            parts.append(counted(len(self.files), "file"))
+        return "; ".join(parts) or "nothing"
 
     def quoted_orders(self) -> list[str]:
-        """Orders from others no longer pass a review, so they are shown in full."""
+        """Show new orders in full, since synced orders pass no code review."""
         lines = []
         for agent, text in self.orders.items():
-            lines.append(f"The orders for {one_line(agent)} are now{':' if text else ' empty.'}")
-            lines += [f"  | {line}" for line in printable(text).splitlines()]
+            if text:
+                lines.append(f"The orders for {one_line(agent)} are now:")
+                lines += [f"  | {line}" for line in printable(text).splitlines()]
+            else:
+                lines.append(f"The orders for {one_line(agent)} are now empty.")
         return lines
+
+
+def _named(agents: list[str]) -> str:
+    if len(agents) > _MOST_AGENTS_NAMED:
+        return counted(len(agents), "agent")
+    return one_line(", ".join(agents))
 
 
 @dataclass
 class Synced:
+    """The result of a sync."""
+
     remote: str
     ref: str
     sent: Movement = field(default_factory=Movement)
@@ -51,7 +69,7 @@ class Synced:
     notes: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
-        """The same, as `--json` prints it."""
+        """The fields as `--json` prints them."""
         return asdict(self)
 
     def news(self) -> list[str]:

@@ -4,123 +4,173 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
-from mailbox_vault.core import files
 from mailbox_vault.core.files import as_bytes
 from mailbox_vault.memory.backup import versions
 from mailbox_vault.memory.backup.file_with_copies import FileWithCopies
 from mailbox_vault.memory.backup.merge import Merger
 from mailbox_vault.memory.backup.units import digest
-from mailbox_vault.memory.backup.versions import Version
+from mailbox_vault.memory.backup.versions import NumberedVersion
 from mailbox_vault.memory.formats import filenames
-from mailbox_vault.memory.formats.filenames import ORDERS
 from mailbox_vault.memory.store import documents
 
 
+class Resolution(NamedTuple):
+    before: str | None
+    """This clone's earlier text."""
+    text: str | None
+    """The text that stands. It is None if the file is removed."""
+    rival_file: str | None
+    """A new file that holds the losing text."""
+
+
+class _Side(NamedTuple):
+    version: NumberedVersion
+    text: str
+
+
 class VersionResolver:
-    """Whoever replaces a version records its removal, so only true rivals are both left.
+    """Whoever replaces a version records its removal, so two are left only if they are rivals.
 
     Make it before the remote's removals are taken in: text that is here although this clone has
     already saved its removal was written again, and is a new version.
     """
 
     def __init__(self, merger: Merger, notes: list[str]) -> None:
-        self._merger, self._removals, self._notes = merger, merger.removals, notes
-        self._removed_before = {key for (_, key), n in self._removals.counts.items() if n % 2}
-        self.known = versions.load(merger.location)
-        self.standing: dict[str, Version | None] = {}
+        self._merger = merger
+        self._removals = merger.removals
+        self._notes = notes
+        self._removed_before = self._removals.removed_keys()
+        self.synced = versions.load(merger.location)
+        """Each file's version at the last sync."""
+        self.standing: dict[str, NumberedVersion | None] = {}
+        """Each resolved file's version, which is None if the file is removed."""
 
-    def decide(
+    def resolve(
         self,
         held: FileWithCopies,
-        theirs: str | None,
-        noted: Version | None,
-        history: Callable[[], str],
-    ) -> tuple[str | None, str | None, str | None]:
-        """Store the winner. Gives our earlier text, the winner, and a file made for the loser.
-
-        `history` gives the remote's history of a document.
-        """
-        file, beside = held.file, None
+        their_text: str | None,
+        their_version: NumberedVersion | None,
+        their_history: Callable[[], str],
+    ) -> Resolution:
+        """Decide which text stands, and store it."""
+        file = held.file
         before, written = self._merger.own_text(held)
-        sides = []
+        ours = theirs = None
         if before is not None:
-            sides.append((self._own_version(file, before, written), before))
-        if theirs is not None:
-            sides.append(((noted or Version(0, 0, ""))._replace(hash=digest(theirs)), theirs))
-        alive = [side for side in sides if not self._removals.has_key(file, side[0].key(file))]
-        version, text = alive[-1] if alive else (None, None)
-        if len(alive) == 2 and before != theirs:
-            version, text, beside = self._settle(file, alive[0], alive[1], history())
-        if before and not alive and not self._removals.has_for_good(sides[0][0].key(file)):
-            self._merger.keep_cleared(file, before)
-        self._merger.store(held, text, version and version.time)
-        self.standing[filenames.folded(file)] = version
-        return before, text, beside
+            ours = _Side(self._own_version(file, before, written), before)
+        if their_text is not None:
+            listed = their_version or NumberedVersion(0, 0, "")
+            theirs = _Side(listed._replace(hash=digest(their_text)), their_text)
+        live_ours = self._unless_removed(file, ours)
+        live_theirs = self._unless_removed(file, theirs)
+        winner = live_theirs or live_ours
+        rival_file = None
+        if live_ours and live_theirs and live_ours.text != live_theirs.text:
+            winner, rival_file = self._choose(file, live_ours, live_theirs, their_history())
+        if winner:
+            self._merger.store(held, winner.text, winner.version.time)
+            self.standing[filenames.folded(file)] = winner.version
+            return Resolution(before, winner.text, rival_file)
+        if ours and ours.text:
+            is_forgotten = self._removals.is_key_removed_for_good(ours.version.key(file))
+            if not is_forgotten:
+                self._merger.keep_cleared(file, ours.text)
+        self._merger.store(held, None)
+        self.standing[filenames.folded(file)] = None
+        return Resolution(before, None, None)
 
     def save(self) -> None:
-        now = self.known | {name: version for name, version in self.standing.items() if version}
-        if now != self.known:
-            path = self._merger.location.store(versions.VERSIONS)
-            files.write_atomically(path, versions.render(now))
+        now = self.synced | {name: version for name, version in self.standing.items() if version}
+        if now != self.synced:
+            versions.save(self._merger.location, now)
 
-    def _own_version(self, file: str, text: str, written: float | None) -> Version:
-        last = self.known.get(filenames.folded(file))
-        if last and last.hash == digest(text) and last.key(file) not in self._removed_before:
-            return last
+    def _unless_removed(self, file: str, side: _Side | None) -> _Side | None:
+        if side and self._removals.is_key_removed(file, side.version.key(file)):
+            return None
+        return side
+
+    def _own_version(self, file: str, text: str, written: float | None) -> NumberedVersion:
+        """The version that was last synced, or else a new one that replaces it."""
+        last = self.synced.get(filenames.folded(file))
+        number = 0
         if last:
-            self._retire(file, last)
+            last_key = last.key(file)
+            if last.hash == digest(text) and last_key not in self._removed_before:
+                return last
+            self._removals.remove(file, [last_key])
+            self._removals.save(lambda _, key: key == last_key)
+            number = last.number + 1
         when = min(max(int(written or time.time()), 0), versions.LARGEST)
-        version = Version(last.number + 1 if last else 0, when, digest(text))
+        version = NumberedVersion(number, when, digest(text))
         while version.key(file) in self._removed_before:
             version = version._replace(number=version.number + 1)
         return version
 
-    def _settle(
-        self, file: str, ours: tuple[Version, str], theirs: tuple[Version, str], history: str
-    ) -> tuple[Version, str, str | None]:
-        """The later text wins, except that a newcomer's first does not replace the team's."""
-        we_win = ours[0].number > 0 and ours[0].time >= theirs[0].time
-        beside, where, is_outdated = None, None, False
-        if filenames.is_document(file) and 0 in (ours[0].number, theirs[0].number):
-            # Before a first sync, as when a tracked vault moves, only the histories show the order.
-            own_history = self._merger.holding(filenames.history_of(file)).copied_texts()
-            we_replaced = _is_in(theirs[1], own_history)
-            if is_outdated := we_replaced != _is_in(ours[1], [history]):
-                we_win = we_replaced
-        (won, text), (_, lost) = (ours, theirs) if we_win else (theirs, ours)
+    def _choose(
+        self, file: str, ours: _Side, theirs: _Side, history: str
+    ) -> tuple[_Side, str | None]:
+        """Make one version of two rivals. Also gives the file that was made for the loser, if any.
+
+        The later text wins, except that a newcomer's first does not replace the team's.
+        """
+        successor = self._successor(file, ours, theirs, history)
+        we_are_later = ours.version.number > 0 and ours.version.time >= theirs.version.time
+        winner = successor or (ours if we_are_later else theirs)
+        loser = theirs if winner is ours else ours
+        text = winner.text
+        rival_file = None
+        loser_is_in = None
         if not filenames.is_document(file):
-            where = beside = filenames.beside(file, as_bytes(lost))
-            self._merger.store(self._merger.holding(beside), lost)
-        elif file.endswith(ORDERS) and (both := _with_both_additions(theirs[1], ours[1], history)):
+            rival_file = filenames.beside(file, as_bytes(loser.text))
+            self._merger.store(self._merger.with_copies(rival_file), loser.text)
+            loser_is_in = rival_file
+        elif both := _with_both_additions(file, theirs.text, ours.text, history):
             text = both
         else:
-            self._merger.keep_version(file, lost, history)
-            where = filenames.history_of(file)
-        if where and not is_outdated:
-            whose = "this clone's text stands" if we_win else "the other clone's text stands"
-            self._notes.append(f"Two clones changed {file}: {whose}, and the rival is in {where}.")
-        self._removals.remove(file, [ours[0].key(file), theirs[0].key(file)])
-        number = max(ours[0].number, theirs[0].number) + 1
-        return Version(number, won.time, digest(text)), text, beside
+            self._merger.keep_version(file, loser.text, history)
+            loser_is_in = filenames.history_of(file)
+        if loser_is_in and not successor:
+            whose = "this clone's" if winner is ours else "the other clone's"
+            self._notes.append(
+                f"Two clones changed {file}: {whose} text stands, "
+                f"and the rival is in {loser_is_in}."
+            )
+        self._removals.remove(file, [ours.version.key(file), theirs.version.key(file)])
+        number = max(ours.version.number, theirs.version.number) + 1
+        return _Side(NumberedVersion(number, winner.version.time, digest(text)), text), rival_file
 
-    def _retire(self, file: str, version: Version) -> None:
-        self._removals.remove(file, [key := version.key(file)])
-        self._removals.save(lambda _, other: other == key)
+    def _successor(self, file: str, ours: _Side, theirs: _Side, history: str) -> _Side | None:
+        """The side whose history shows that it replaced the other, if exactly one does.
+
+        Before a first sync, as when a tracked vault moves, only the histories show the order.
+        """
+        is_first_sync = 0 in (ours.version.number, theirs.version.number)
+        if not (is_first_sync and filenames.is_document(file)):
+            return None
+        own_histories = self._merger.with_copies(filenames.history_of(file)).copied_texts()
+        we_replaced = _is_in(theirs.text, own_histories)
+        they_replaced = _is_in(ours.text, [history])
+        if we_replaced == they_replaced:
+            return None
+        return ours if we_replaced else theirs
 
 
 def _is_in(text: str, histories: list[str]) -> bool:
-    return any(v.text == text.strip("\n") for each in histories for v in documents.versions(each))
+    earlier = [version.text for history in histories for version in documents.versions(history)]
+    return text.strip("\n") in earlier
 
 
-def _with_both_additions(theirs: str, ours: str, history: str) -> str | None:
-    """All the lines, if each clone only added to one earlier version, as `orders --add` does."""
+def _with_both_additions(file: str, theirs: str, ours: str, history: str) -> str | None:
+    """Join two orders if each clone only added to one earlier version, as `orders --add` does."""
+    if not file.endswith(filenames.ORDERS) or ours.startswith(theirs) or theirs.startswith(ours):
+        return None
     earlier = (version.text + "\n" for version in documents.versions(history))
     shared = [text for text in earlier if theirs.startswith(text) and ours.startswith(text)]
-    if not shared or ours.startswith(theirs) or theirs.startswith(ours):
+    if not shared:
         return None
-    have = set(theirs.split("\n"))
-    added = [
-        line for line in ours.removeprefix(max(shared, key=len)).split("\n") if line not in have
-    ]
+    their_lines = set(theirs.split("\n"))
+    our_addition = ours.removeprefix(max(shared, key=len))
+    added = [line for line in our_addition.split("\n") if line not in their_lines]
     return "\n".join([theirs.rstrip("\n"), *added, ""])

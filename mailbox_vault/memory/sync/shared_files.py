@@ -5,13 +5,10 @@ from __future__ import annotations
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.text import printable
-from mailbox_vault.memory.formats.filenames import (
-    SNAPSHOT_END,
-    is_captured,
-    kind,
-)
+from mailbox_vault.memory.formats.filenames import SNAPSHOT_END, is_captured, kind
 
 _FORBIDDEN = frozenset(names.FORBIDDEN + "\t\n")
+_MOST_BYTES_IN_A_NAME = 240
 
 
 def is_exchanged(file: str) -> bool:
@@ -21,15 +18,19 @@ def is_exchanged(file: str) -> bool:
     """
     try:  # as UTF-8, whatever the locale made of it
         name = file.encode(errors="surrogateescape").decode()
-        agent, *rest = parts = name.split("/")
-        if rest and names.fold(agent) != names.EVERYONE:
+        agent, slash, _ = name.partition("/")
+        if slash and names.fold(agent) != names.EVERYONE:
             names.check_new(agent)
     except (UnicodeError, InvalidError):
         return False
     if not kind(name) or name.endswith(SNAPSHOT_END) or printable(name) != name:
         return False
-    return all(len(part.encode()) <= 240 and _FORBIDDEN.isdisjoint(part) for part in parts)
+    return all(
+        len(part.encode()) <= _MOST_BYTES_IN_A_NAME and _FORBIDDEN.isdisjoint(part)
+        for part in name.split("/")
+    )
 
 
 def is_shared(file: str, *, share_captured: bool) -> bool:
+    """Whether this clone sends the file."""
     return (share_captured or not is_captured(file)) and is_exchanged(file)
