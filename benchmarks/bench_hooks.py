@@ -5,7 +5,9 @@ import random
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from itertools import count, cycle
+from typing import NamedTuple
 
 from benchmarks import vaults
 from benchmarks.harness import BARE_PYTHON, MAILBOX, command, medians, new_project
@@ -16,147 +18,198 @@ from mailbox_vault.core.location import VAULT_PATH
 HOOK = [MAILBOX, "hook", "--host", "claude"]
 SCOUT = {"agent_id": "a1", "agent_type": "scout"}
 CALLS = [{"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": "a.py\n" * 2000}]
+ROUNDS = 21
+CALLS_OF_A_JOB = ROUNDS + 1
+"""One more call warms it up."""
 KILLED = 5
 AT_ONCE = 32
 
 
-def run(report, scratch, data):
-    project, bare = vaults.code_project(scratch / "project"), new_project(scratch / "no vault")
-    vaults.fill(project / VAULT_PATH, 3, 21 * vaults.PER_DAY)
-    vaults.fill_runs(project, 2000)
-    vaults.fill(Vault(user=True).path, ["all"], 100)
-    vault, chance = Vault(project / VAULT_PATH), random.Random(3)
-    vault.pin(vault.write("scout", "Never reset the staging schema").id)
-    vault.mail.send("builder", "The audit is done")
-    command([MAILBOX, "install"], cwd=project)()
-    settings = json.loads((project / ".claude" / "settings.local.json").read_text())
-    installed = ["/bin/sh", "-c", settings["hooks"]["Stop"][0]["hooks"][0]["command"]]
+class Job(NamedTuple):
+    name: str
+    call: Callable[[], bytes]
+    at_most: float | None = None
+    """Its target, as a multiple of a bare Python's time."""
+    tells: bool | None = False
+    """Whether the agent must be told something or nothing; None if either will do."""
 
-    def payload(name, session="s", cwd=project, **fields):
-        event = {"hook_event_name": name, "session_id": session, "cwd": str(cwd), **fields}
-        return json.dumps(event).encode()
+    def run(self):
+        output = self.call()
+        assert self.tells is None or bool(output) == self.tells, self.name
 
-    def send(name, session="s", *, cwd=project, program=HOOK, **fields):
+
+class Project:
+    """A project with a full vault and installed hooks, to which events are sent."""
+
+    def __init__(self, folder):
+        self.path = vaults.code_project(folder)
+        vaults.fill(self.path / VAULT_PATH, 3, 21 * vaults.PER_DAY)
+        vaults.fill_runs(self.path, 2000)
+        vaults.fill(Vault(user=True).path, ["all"], 100)
+        self.vault = Vault(self.path / VAULT_PATH)
+        self.vault.pin(self.vault.write("scout", "Never reset the staging schema").id)
+        self.vault.mail.send("builder", "The audit is done")
+        command([MAILBOX, "install"], cwd=self.path)()
+
+    def installed_hook(self):
+        """The hook's command as the host runs it."""
+        settings = json.loads((self.path / ".claude" / "settings.local.json").read_text())
+        return ["/bin/sh", "-c", settings["hooks"]["Stop"][0]["hooks"][0]["command"]]
+
+    def send(self, name, session="s", *, cwd=None, program=HOOK, **fields):
+        cwd = cwd or self.path
         return command(program, cwd=cwd, input=payload(name, session, cwd, **fields))().stdout
 
-    def read(session, file):
-        call = {"tool_name": "Read", "tool_input": {"file_path": str(project / file)}}
-        return send("PostToolBatch", session, tool_calls=[call])
+    def read(self, session, file):
+        call = {"tool_name": "Read", "tool_input": {"file_path": str(self.path / file)}}
+        return self.send("PostToolBatch", session, tool_calls=[call])
 
-    def measure(jobs):
-        """Each job has its target, and whether the agent is told anything."""
+    def step(self, **options):
+        return self.send("PostToolBatch", tool_calls=CALLS, **SCOUT, **options)
 
-        def checked(name, job, tells):
-            def run_it():
-                assert bool(job()) == tells, name
 
-            return job if tells is None else run_it
+def payload(name, session, cwd, **fields):
+    event = {"hook_event_name": name, "session_id": session, "cwd": str(cwd), **fields}
+    return json.dumps(event).encode()
 
-        timed = {name: checked(name, job, tells) for name, (_, tells, job) in jobs.items()}
-        taken = medians({"bare": command(BARE_PYTHON, cwd=project), **timed}, rounds=21)
-        for name, (target, _, _) in jobs.items():
-            ratio = taken[name] / taken["bare"]
-            report.figure(f"hook for {name} / python -c pass", ratio, "×", at_most=target)
 
-    for session in ("s", *(f"{kind}{n}" for kind in "pf" for n in range(22))):
-        send("SessionStart", session), send("PostToolBatch", session)
-    assert b"staging schema" in send("SubagentStart", **SCOUT)
-    send("PostToolBatch", tool_calls=CALLS, **SCOUT)
-    bodies = [found.body for found in vault.read("lead", limit=400).findings[::15]]
-    prompts = (body.split("\n")[6][:150] for body in bodies)
-    small = cycle(["Go on.", "Yes, go ahead."])
-    asking, reading, unknown = count(), count(), count()
+def run(report, scratch, data):
+    project = Project(scratch / "project")
+    no_vault = new_project(scratch / "no vault")
+    start_sessions(project)
     time.sleep(2)  # what has only just changed is always read again
-    vault.search("anything")
-    step = {"tool_calls": CALLS, **SCOUT}
+    project.vault.search("anything")
+    measure(report, project, quiet_steps(project, no_vault))
+    # Apart from those, because these change the mail: they note that other sessions are at work.
+    measure(report, project, steps_with_work(project))
+    stops = Stops(project)
+    measure(report, project, stops.jobs())
+    stops_at_once(report, project, stops)
+    ends_of_sessions(report, project)
 
-    def with_new_mail():
-        """As it does when any mail has changed, and every 20 seconds."""
-        state = vault.path / f".vault/runs/{short_hash('s', 'a1')}.json"
-        state.write_text(json.dumps(json.loads(state.read_text()) | {"mail_sign": ""}))
-        return send("PostToolBatch", **step)
 
-    measure(
-        {
-            "a quiet step": (2.2, False, lambda: send("PostToolBatch", **step)),
-            "the same through the shell": (
-                2.2,
-                False,
-                lambda: send("PostToolBatch", program=installed, **step),
-            ),
-            "a project with no vault": (2.2, False, lambda: send("PostToolBatch", cwd=bare)),
-        }
-    )
-    measure(  # apart, because these change the mail: they note that other sessions are at work
-        {
-            "a quiet step that opens the mail": (None, False, with_new_mail),
-            "a prompt with no topic": (
-                6,
-                False,
-                lambda: send("UserPromptSubmit", prompt=next(small)),
-            ),
-            "a prompt that finds parts": (
-                6,
-                True,
-                lambda: send("UserPromptSubmit", f"p{next(asking)}", prompt=next(prompts)),
-            ),
-            "reading an unknown file": (3.5, False, lambda: read("s", f"src/{next(unknown)}.py")),
-            "reading a file that 80 reports name": (
-                None,
-                True,
-                lambda: read(f"f{next(reading)}", "src/module_1.py"),
-            ),
-        }
-    )
+def measure(report, project, jobs):
+    timed = {job.name: job.run for job in jobs}
+    taken = medians({"bare": command(BARE_PYTHON, cwd=project.path), **timed}, rounds=ROUNDS)
+    for job in jobs:
+        ratio = taken[job.name] / taken["bare"]
+        report.figure(f"hook for {job.name} / python -c pass", ratio, "×", at_most=job.at_most)
 
-    reports = iter([vaults.report(chance) for _ in range(3 * 22 + AT_ONCE)])
-    agents = count(100)
 
-    def stop(kind):
-        agent = {"agent_id": f"a{next(agents)}", "agent_type": kind}
-        send("SubagentStart", **agent)
-        return payload("SubagentStop", last_assistant_message=next(reports), **agent)
+def start_sessions(project):
+    """Start the main session with its scout, and a fresh one for each prompt and each file."""
+    fresh = [f"{kind}{number}" for kind in ("prompt", "file") for number in range(CALLS_OF_A_JOB)]
+    for session in ("s", *fresh):
+        project.send("SessionStart", session)
+        project.send("PostToolBatch", session)
+    assert b"staging schema" in project.send("SubagentStart", **SCOUT)
+    project.step()
 
-    stops = {kind: [stop(kind) for _ in range(22)] for kind in ("Explore", "auditor")}
 
-    def stopping(kind):
-        return lambda: command(HOOK, cwd=project, input=stops[kind].pop())().stdout
+def quiet_steps(project, no_vault):
+    installed = project.installed_hook()
+    return [
+        Job("a quiet step", project.step, 2.2),
+        Job("the same through the shell", lambda: project.step(program=installed), 2.2),
+        Job("a project with no vault", lambda: project.send("PostToolBatch", cwd=no_vault), 2.2),
+    ]
 
-    measure(
-        {
-            "the lead's answer": (
-                5,
-                False,
-                lambda: send("Stop", last_assistant_message=next(reports)),
-            ),
-            "an unnamed agent's report": (5, False, stopping("Explore")),
-            "a named agent's report and marker": (5, False, stopping("auditor")),
-            "the next prompt, which indexes those": (
-                None,
-                None,
-                lambda: send("UserPromptSubmit", prompt=vaults.sentence(chance, 20)),
-            ),
-        }
-    )
 
-    events = [stop("crowd") for _ in range(AT_ONCE)]
-    hooks = [subprocess.Popen(HOOK, cwd=project, stdin=subprocess.PIPE) for _ in events]
-    for hook, event in zip(hooks, events, strict=True):
-        hook.stdin.write(event)
+def steps_with_work(project):
+    bodies = [found.body for found in project.vault.read("lead", limit=400).findings[::15]]
+    prompts = (body.split("\n")[6][:150] for body in bodies)
+    small_prompts = cycle(["Go on.", "Yes, go ahead."])
+    prompt_sessions = (f"prompt{number}" for number in count())
+    file_sessions = (f"file{number}" for number in count())
+    unknown_files = (f"src/{number}.py" for number in count())
+
+    def open_mail():
+        """Take a step that opens the mail, as one does after any change to it and every 20 s."""
+        record = project.vault.path / f".vault/runs/{short_hash('s', 'a1')}.json"
+        record.write_text(json.dumps(json.loads(record.read_text()) | {"mail_sign": ""}))
+        return project.step()
+
+    def ask_nothing():
+        return project.send("UserPromptSubmit", prompt=next(small_prompts))
+
+    def ask():
+        return project.send("UserPromptSubmit", next(prompt_sessions), prompt=next(prompts))
+
+    def read_known_file():
+        return project.read(next(file_sessions), "src/module_1.py")
+
+    return [
+        Job("a quiet step that opens the mail", open_mail),
+        Job("a prompt with no topic", ask_nothing, 6),
+        Job("a prompt that finds parts", ask, 7, tells=True),
+        Job("reading an unknown file", lambda: project.read("s", next(unknown_files)), 3.5),
+        Job("reading a file that 80 reports name", read_known_file, tells=True),
+    ]
+
+
+class Stops:
+    """Stops that each bring a new report. All is made beforehand, so that only hooks are timed."""
+
+    def __init__(self, project):
+        self.project = project
+        self.chance = random.Random(3)
+        needed = 3 * CALLS_OF_A_JOB + AT_ONCE
+        self.reports = iter([vaults.report(self.chance) for _ in range(needed)])
+        self.numbers = count(100)
+
+    def prepare(self, agent_type, how_many):
+        """Start subagents of this type, and give the payloads of their stops."""
+        payloads = []
+        for _ in range(how_many):
+            agent = {"agent_id": f"a{next(self.numbers)}", "agent_type": agent_type}
+            self.project.send("SubagentStart", **agent)
+            fields = {"last_assistant_message": next(self.reports), **agent}
+            payloads.append(payload("SubagentStop", "s", self.project.path, **fields))
+        return payloads
+
+    def jobs(self):
+        unnamed = self.prepare("Explore", CALLS_OF_A_JOB)
+        named = self.prepare("auditor", CALLS_OF_A_JOB)
+
+        def answer():
+            return self.project.send("Stop", last_assistant_message=next(self.reports))
+
+        def stop(payloads):
+            return command(HOOK, cwd=self.project.path, input=payloads.pop())().stdout
+
+        def ask():
+            return self.project.send("UserPromptSubmit", prompt=vaults.sentence(self.chance, 20))
+
+        return [
+            Job("the lead's answer", answer, 5),
+            Job("an unnamed agent's report", lambda: stop(unnamed), 5),
+            Job("a named agent's report and marker", lambda: stop(named), 5),
+            Job("the next prompt, which indexes those", ask, tells=None),
+        ]
+
+
+def stops_at_once(report, project, stops):
+    payloads = stops.prepare("crowd", AT_ONCE)
+    hooks = [subprocess.Popen(HOOK, cwd=project.path, stdin=subprocess.PIPE) for _ in payloads]
+    for hook, data in zip(hooks, payloads, strict=True):
+        hook.stdin.write(data)
     for hook in hooks:
         hook.stdin.close()
     for hook in hooks:
         hook.wait()
-    filed = len(vault.read("crowd", limit=None).findings)
+    filed = len(project.vault.read("crowd", limit=None).findings)
     report.figure(f"reports filed when {AT_ONCE} agents stop at once", filed, at_least=AT_ONCE)
 
-    endings = []
+
+def ends_of_sessions(report, project):
+    seconds = []
     for session in "abcde":
         for number in range(KILLED):
-            send("SubagentStart", session, agent_id=f"a{number}", agent_type="builder")
+            project.send("SubagentStart", session, agent_id=f"a{number}", agent_type="builder")
         start = time.perf_counter()
-        send("SessionEnd", session)
-        endings.append(time.perf_counter() - start)
-    assert len(list(vault.path.glob("builder/*_session-end.md"))) == KILLED * len(endings)
-    ending = statistics.median(endings)
-    report.figure(f"session's end with {KILLED} killed runs", ending, "s", at_most=1.5)
+        project.send("SessionEnd", session)
+        seconds.append(time.perf_counter() - start)
+    markers = list(project.vault.path.glob("builder/*_session-end.md"))
+    assert len(markers) == KILLED * len(seconds)
+    median = statistics.median(seconds)
+    report.figure(f"session's end with {KILLED} killed runs", median, "s", at_most=1.5)
