@@ -18,7 +18,7 @@ from mailbox_vault import Vault
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import VAULT_PATH
 from mailbox_vault.core.secrets import find_secrets
-from mailbox_vault.hooks import dispatch
+from mailbox_vault.hooks import quiet
 from mailbox_vault.memory.formats.entries import render_entry
 
 RECALL_AT_10 = {"dialogues": 76.7, "bugs": 84.8}
@@ -47,7 +47,9 @@ class Claude:
     """A session of Claude Code. What the hook adds to its context collects in `told`."""
 
     def __init__(self, project):
-        self.project, self.id, self.told = project, f"session-{next(_numbers)}", []
+        self.project = project
+        self.id = f"session-{next(_numbers)}"
+        self.told = []
         self.transcripts = project.parent / "transcripts"
 
     def __enter__(self):
@@ -62,7 +64,7 @@ class Claude:
         fields["transcript_path"] = str(self.transcripts / f"{self.id}.jsonl")
         given = io.TextIOWrapper(io.BytesIO(json.dumps(fields).encode()))
         with patch.object(sys, "stdin", given), patch.object(sys, "stdout", io.StringIO()) as out:
-            dispatch.answer(["--host", "claude"])
+            quiet.answer(["--host", "claude"])
         added = json.loads(out.getvalue() or "{}").get("hookSpecificOutput", {})
         self.told.append(added.get("additionalContext", ""))
         return self.told[-1]
@@ -99,6 +101,7 @@ def load(data, name):
 
 
 def plain(text):
+    """The text's words in lower case, so that marks and spacing do not hide a match."""
     return " ".join(re.sub(r"[\W_]+", " ", text.lower()).split())
 
 
@@ -116,6 +119,7 @@ def with_files(folder, changes):
 
 
 def after_sessions(folder, data):
+    """A project whose vault holds what the hooks kept of the recorded sessions."""
     sessions = load(data, "sessions")
     project = with_files(folder, [turn for session in sessions for turn in session["turns"]])
     for session in sessions:
@@ -134,13 +138,19 @@ def facts_told(project, data):
 
 
 def citations_told(project, data, prepare=None):
-    """The same for commits, each of which knows only those before it, and needs some of them."""
-    commits, written = load(data, "history"), 0
-    for number in [n for n, commit in enumerate(commits) if commit["needs"]][-CITING_COMMITS:]:
+    """For each commit as a task: the share told of those that it needs, and how much was told.
+
+    The vault holds only the commits before it. `prepare` is called once the first are written.
+    """
+    commits = load(data, "history")
+    citing = [number for number, commit in enumerate(commits) if commit["needs"]]
+    written = 0
+    for number in citing[-CITING_COMMITS:]:
         write_commits(project, commits[written:number])
         if prepare and not written:
             prepare(project)
-        written, commit = number, commits[number]
+        written = number
+        commit = commits[number]
         with Claude(project) as claude:
             claude.ask(commit["subject"])
             for file in commit["files"][:3]:
@@ -151,7 +161,7 @@ def citations_told(project, data, prepare=None):
 
 
 def write_commits(project, commits):
-    """As another tool would: without our fields, and with the files named in prose."""
+    """Store commits as another tool would: without our fields, and with files named in prose."""
     for day, same_day in groupby(commits, key=lambda commit: commit["time"][:10]):
         with open(project / VAULT_PATH / f"lead/{day}_findings.md", "a", encoding="utf-8") as file:
             for commit in same_day:
@@ -163,6 +173,7 @@ def write_commits(project, commits):
 
 
 def reach(report, name, outcomes, *, at_least=None, within):
+    """Report the share of needed facts that were told, and give it as a percentage."""
     reached, sizes = zip(*outcomes, strict=True)
     report.figure(f"{name}: reach", 100 * mean(reached), "%", at_least=at_least)
     halves = sorted(100 * mean(reached[first::2]) for first in (0, 1))
@@ -172,18 +183,21 @@ def reach(report, name, outcomes, *, at_least=None, within):
 
 
 def noise(report, name, project, data, foreign_at_most=10):
+    """Report how often a prompt that needs no memory is given some."""
     small = (data / "small-prompts.txt").read_text("utf-8").splitlines()
     foreign = [query["text"] for query in load(data, "dialogues")[0]["queries"][:FOREIGN_PROMPTS]]
     for kind, prompts, most in (("small", small, 10), ("foreign", foreign, foreign_at_most)):
         answered = 0
         for prompt in prompts:
             with Claude(project) as claude:
-                answered += "\n- [" in claude.ask(prompt)
+                if "\n- [" in claude.ask(prompt):
+                    answered += 1
         share = 100 * answered / len(prompts)
         report.figure(f"{name}: noise on {kind} prompts", share, "%", at_most=most)
 
 
 def searches(report, scratch, data, prepare=None):
+    """Report Recall@10 of `search`. `prepare` is called with the path of each vault."""
     for name, target in RECALL_AT_10.items():
         corpora = load(data, name)
         shares = []
@@ -203,6 +217,7 @@ def searches(report, scratch, data, prepare=None):
 
 
 def store(root, corpus):
+    """A vault with the corpus's findings, whose ids follow from their numbers."""
     (root / "scout").mkdir(parents=True)
     for number, finding in enumerate(corpus["findings"]):
         time = datetime.fromisoformat(finding["time"])
@@ -213,7 +228,8 @@ def store(root, corpus):
 
 
 def recalls(vault, corpus):
+    """For each query, the share of its relevant findings that are among the first ten hits."""
     for query in corpus["queries"]:
-        until = query["until"] and datetime.fromisoformat(query["until"])
+        until = datetime.fromisoformat(query["until"]) if query["until"] else None
         found = {hit.id for hit in vault.search(query["text"], "scout", 10, until)}
         yield mean(short_hash(str(number)) in found for number in query["relevant"])

@@ -6,17 +6,18 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Callable
 
 from mailbox_vault.core.errors import MailboxError, SecretError, failure
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+"""The statuses that a shell gives a program that dies of SIGINT and of SIGPIPE."""
 
 
 def main() -> None:
     gc.set_threshold(20_000)  # or the imports alone start dozens of collections
-    _speak_utf8()
+    _use_utf8()
     try:
         try:
             _dispatch(sys.argv[1:])
@@ -26,54 +27,65 @@ def main() -> None:
             status = done.code
             sys.stdout.flush()
     except KeyboardInterrupt:
-        status = 130
+        status = _INTERRUPTED
     except BrokenPipeError:
-        status = 141
+        status = _BROKEN_PIPE
     except (MailboxError, OSError) as error:
-        from mailbox_vault.core.text import printable
-
-        message = str(failure(error) if isinstance(error, OSError) else error)
-        if isinstance(error, SecretError) and error.maskable:
-            message += " Or use --redact to mask it."
-        print(f"mailbox: {printable(message)}", file=sys.stderr)
+        _print_error(error)
         status = 1
-    _drop_output()
+    _drop_unwritable_output()
     sys.exit(status)
 
 
 def _dispatch(arguments: list[str]) -> None:
-    """Returns only from an everyday verb that has done its work."""
+    """Run the command. This returns only after an everyday verb; all else ends the process."""
     if arguments[:1] == ["hook"] and {"--help", "-h"}.isdisjoint(arguments):
-        from mailbox_vault.hooks.dispatch import answer
+        from mailbox_vault.hooks import quiet
 
-        answer(arguments[1:])
-        os._exit(0)  # whatever became of the answer
+        quiet.answer(arguments[1:])
+        os._exit(0)  # even if the answer could not be written
+    _run_verb(arguments)
+
+
+def _run_verb(arguments: list[str]) -> None:
+    """Call an everyday verb directly if its arguments are well formed. Leave the rest to typer."""
     from mailbox_vault.cli import catalog
     from mailbox_vault.cli.verb import UsageError, Verb
 
-    name, *rest = arguments = catalog.verb_first(arguments)
+    arguments = catalog.verb_first(arguments)
+    name, *rest = arguments
     verb = None if "_MAILBOX_COMPLETE" in os.environ else catalog.everyday(name)
     perform: Callable[..., None] = Verb.perform
     if verb and (values := verb.read(rest)) is not None:
         try:
-            return verb.perform(values)
+            verb.perform(values)
+            return
         except UsageError as error:
             perform = error.raise_again  # for typer to word, without running the verb twice
     from mailbox_vault.cli.app import run
 
-    return run(arguments, perform)
+    run(arguments, perform)
 
 
-def _drop_output() -> None:
-    """Or Python would try to write it again on its way out, and complain."""
+def _print_error(error: MailboxError | OSError) -> None:
+    from mailbox_vault.core.text import printable
+
+    message = str(failure(error) if isinstance(error, OSError) else error)
+    if isinstance(error, SecretError) and error.maskable:
+        message += " Or use --redact to mask it."
+    print(f"mailbox: {printable(message)}", file=sys.stderr)
+
+
+def _drop_unwritable_output() -> None:
+    """Discard output that cannot be written. Python would retry it at exit, and print an error."""
     try:
         sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _speak_utf8() -> None:
-    """Names of folders, arguments and output are UTF-8 whatever the locale says."""
+def _use_utf8() -> None:
+    """Make file names, arguments and output UTF-8 in any locale, restarting Python if need be."""
     if sys.getfilesystemencoding() != "utf-8":
         os.execv(sys.executable, [sys.executable, "-Xutf8", "-Pm", "mailbox_vault", *sys.argv[1:]])
     for name in ("stdout", "stderr"):

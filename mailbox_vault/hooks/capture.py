@@ -1,9 +1,10 @@
-"""Filing an agent's answers. Each waits in a file of its own until it is safe in the vault."""
+"""Choosing and filing an agent's answers. They wait in a file until they are safe in the vault."""
 
 from __future__ import annotations
 
 import json
 import os
+from contextlib import suppress
 
 from mailbox_vault.core import times
 from mailbox_vault.core.errors import MailboxError
@@ -12,78 +13,120 @@ from mailbox_vault.core.git import find_repo
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import unfiled
+from mailbox_vault.hooks.runs import Run
 from mailbox_vault.memory.labels.labeller import recorded
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.hooks.runs import Run
-
 
 class NotFiledError(MailboxError):
-    """Says why, and whether the answer is lost."""
+    """An answer could not be written to the vault. The message says why, and whether it is lost."""
 
 
-def file(location: Location, run: Run, texts: list[str], timeout: float) -> list[tuple[str, str]]:
-    """Gives the id and file of each answer that was new."""
-    answers = [a for a in (Answer(text, run.asked) for text in texts) if a.is_worth_keeping()]
+def note_reports(run: Run, handed_back: list[str], sent_to_lead: list[str]) -> None:
+    """Keep the reports that travelled in a step's tool calls, until the turn ends."""
+    for answer in _worth_keeping(handed_back):
+        run.handed_back = answer.text
+    for answer in _worth_keeping(sent_to_lead):
+        if not _is_postscript(answer.text, to=run.sent):
+            run.sent = answer.text
+
+
+def take_answers(run: Run, last_message: str) -> list[str]:
+    """Take the turn's answers out of the run. The main one is last: the block shows that one."""
+    if run.handed_back:
+        texts = [run.handed_back]
+    elif _is_postscript(last_message, to=run.sent):
+        # A teammate often sends the lead its report, and then only says that it has done so.
+        texts = [last_message, run.sent]
+    else:
+        texts = [run.sent, last_message]
+    texts = run.reports + texts
+    run.reports = []
+    run.handed_back = run.sent = ""
+    return [text for text in texts if text]
+
+
+def _is_postscript(text: str, *, to: str) -> bool:
+    """Whether the text is under half as long as the one before it."""
+    return 2 * len(text) < len(to)
+
+
+def _worth_keeping(texts: list[str], asked: str = "") -> list[Answer]:
+    answers = [Answer(text, asked) for text in texts]
+    return [answer for answer in answers if answer.is_worth_keeping()]
+
+
+def save_answers(
+    location: Location, run: Run, texts: list[str], timeout: float
+) -> list[tuple[str, str]]:
+    """File the texts that say something, and give the id and file of each that was new."""
+    answers = _worth_keeping(texts, run.asked)
     if not answers:
         return []
-    # A sweep may run in another session, on another branch.
-    work = find_repo(run.cwd) if os.path.isdir(run.cwd) else None
-    there = Location(location.root, location.home, work or location.work)
+    agents_location = _as_seen_by(run, location)
     for answer in answers:
-        answer.fields = {"kind": run.agent * run.anonymous, **recorded(there, answer.text)}
-    held = _hold(location, run, answers)
+        answer.fields = {"kind": run.anonymous_type, **recorded(agents_location, answer.text)}
+    waiting_file = _write_waiting(location, run, answers)
     try:
         with Writer(location, timeout=timeout) as writer:
             stored = capture(writer, run.mailbox, run.key, answers)
     except MailboxError as error:
-        fate = "It will be tried again at the next start." if held else "It is lost."
+        fate = "It will be tried again at the next start." if waiting_file else "It is lost."
         raise NotFiledError(f"an answer of {run.agent} was not filed: {error} {fate}") from error
-    _release(held)
+    if waiting_file:
+        _remove(waiting_file)
     return stored
 
 
-def file_waiting(location: Location, timeout: float) -> None:
-    """File what earlier hooks could not. One that is still at it does no harm: ids are the same."""
-    jobs = {path: _job(path) for path in unfiled.waiting(location)}
+def _as_seen_by(run: Run, location: Location) -> Location:
+    """The vault with the agent's work tree. A sweep may run in another, on another branch."""
+    work = find_repo(run.cwd) if os.path.isdir(run.cwd) else None
+    return Location(location.root, location.home, work or location.work)
+
+
+def save_waiting(location: Location, timeout: float) -> None:
+    """File what earlier hooks could not.
+
+    If such a hook is still trying, no harm is done: an answer gets the same id and is kept once.
+    """
+    batches = {path: _read_waiting(path) for path in unfiled.waiting(location)}
     with Writer(location, timeout=timeout) as writer:
-        for path, job in jobs.items():
-            if job:
-                capture(writer, *job)
-            _release(path)
+        for path, batch in batches.items():
+            if batch:
+                agent, run_key, answers = batch
+                capture(writer, agent, run_key, answers)
+            _remove(path)
 
 
-def _hold(location: Location, run: Run, answers: list[Answer]) -> str:
-    """Where they wait; nothing if no place can be written."""
-    held = [[a.text, a.asked, times.precise_stamp(a.time), a.fields] for a in answers]
-    text = json.dumps({"agent": run.mailbox, "run": run.key, "answers": held})
+def _write_waiting(location: Location, run: Run, answers: list[Answer]) -> str | None:
+    """Put the answers in a file to wait, and give its path; None if no place can be written."""
+    rows = [[a.text, a.asked, times.precise_stamp(a.time), a.fields] for a in answers]
+    text = json.dumps({"agent": run.mailbox, "run": run.key, "answers": rows})
     name = f"{times.now():%Y%m%dT%H%M%S%f}-{run.key}.json"
-    for path in (os.path.join(folder, name) for folder in unfiled.folders(location)):
+    for folder in unfiled.folders(location):
+        path = os.path.join(folder, name)
         try:
             write_atomically(path, text, 0o600)
         except MailboxError:
             continue
         return path
-    return ""
+    return None
 
 
-def _job(path: str) -> tuple[str, str, list[Answer]] | None:
+def _read_waiting(path: str) -> tuple[str, str, list[Answer]] | None:
+    """The mailbox, the run's key and the answers in the file; None if it is gone or damaged."""
     try:
-        job = json_object(read_bytes(path))
+        stored = json_object(read_bytes(path))
         answers = [
             Answer(text, asked, time=times.parse_time(time), fields=fields)
-            for text, asked, time, fields in job["answers"]
+            for text, asked, time, fields in stored["answers"]
         ]
-        return job["agent"], job["run"], answers
+        return stored["agent"], stored["run"], answers
     except (FileNotFoundError, KeyError):
         return None
 
 
-def _release(path: str) -> None:
-    try:
+def _remove(path: str) -> None:
+    with suppress(FileNotFoundError):
         os.unlink(path)
-    except FileNotFoundError:
-        pass

@@ -11,6 +11,7 @@ from typing import Any
 
 from mailbox_vault.core import names
 from mailbox_vault.hooks import runs
+from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.events import SUBAGENT
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -24,6 +25,8 @@ _WITHOUT_ID = {
 
 @dataclass(frozen=True)
 class Told:
+    """What an agent was told at one moment."""
+
     time: datetime
     moment: str
     """`start`, `prompt`, `file`, `error` or `news`."""
@@ -40,6 +43,8 @@ class Told:
 
 @dataclass(frozen=True)
 class PastRun:
+    """A run as people see it. It may still be going on."""
+
     key: str
     agent: str
     kind: str
@@ -54,53 +59,68 @@ class PastRun:
 
 
 def recent(snapshot: Snapshot, limit: int, agent: str | None = None) -> list[PastRun]:
-    """Newest first."""
+    """The latest runs, of one mailbox or of all, newest first."""
     location = snapshot.location
-    seen = {
-        r.key: (r, r.last_seen(location, runs.PAST)) for r in runs.everyone(location, runs.PAST)
-    }
-    seen |= {run.key: (run, run.last_seen(location)) for run in runs.everyone(location)}
-    found = [
-        (run, last)
-        for run, last in seen.values()
-        if run.keeps and (agent is None or names.fold(run.mailbox) == names.fold(agent))
-    ]
-    found.sort(key=lambda one: one[0].started, reverse=True)
-    return [_describe(snapshot, *one) for one in found[:limit]]
+    found: dict[str, Run] = {}
+    last_seen: dict[str, float] = {}
+    for folder in (runs.PAST, runs.RUNNING):  # a resumed run is in both, and the second counts
+        for run in runs.find_all(location, folder):
+            found[run.key] = run
+            last_seen[run.key] = run.last_seen(location, folder)
+    wanted = [run for run in found.values() if run.captures]
+    if agent is not None:
+        wanted = [run for run in wanted if names.fold(run.mailbox) == names.fold(agent)]
+    wanted.sort(key=lambda run: run.started, reverse=True)
+    return [_past_run(snapshot, run, _time(last_seen[run.key])) for run in wanted[:limit]]
 
 
-def _describe(snapshot: Snapshot, run: runs.Run, last: float) -> PastRun:
-    started, last_seen = _time(int(run.started)), _time(last)
-    since = takewhile(lambda r: r.time >= started, snapshot.written(snapshot.mailbox(run.mailbox)))
-    written = [(r.id, r.file) for r in since if r.time <= last_seen and not run.anonymous]
+def _past_run(snapshot: Snapshot, run: Run, last_seen: datetime) -> PastRun:
+    started = _time(int(run.started))
+    left = [(answer_id, file) for answer_id, file in run.answers]
+    if not run.anonymous:
+        left += _written_between(snapshot, run.mailbox, started, last_seen)
     return PastRun(
         key=run.key,
         agent=run.mailbox,
-        kind=run.agent * run.anonymous,
+        kind=run.anonymous_type,
         host=run.host,
         started=started,
         last_seen=last_seen,
         ended=run.ended or (run.kind == SUBAGENT and not run.active),
-        told=[_told(snapshot, run, entry) for entry in run.noted],
-        left=[(id, file) for id, file in run.left] + written[::-1],
+        told=[_told(snapshot, run, entry) for entry in run.told],
+        left=left,
     )
 
 
-def _told(snapshot: Snapshot, run: runs.Run, entry: dict[str, Any]) -> Told:
-    ids = [id for _, id, _ in entry["rows"] if id]
-    describe = partial(_lines, snapshot, run.mailbox, entry["rows"])
+def _written_between(
+    snapshot: Snapshot, agent: str, start: datetime, end: datetime
+) -> list[tuple[str, str]]:
+    """The id and file of each finding that the mailbox gained in that time, oldest first."""
+    newest_first = snapshot.written(snapshot.mailbox(agent))
+    since_start = list(takewhile(lambda record: record.time >= start, newest_first))
+    return [(record.id, record.file) for record in reversed(since_start) if record.time <= end]
+
+
+def _told(snapshot: Snapshot, run: Run, entry: dict[str, Any]) -> Told:
+    ids = [row_id for _kind, row_id, _file in entry["rows"] if row_id]
+    describe = partial(_describe_rows, snapshot, run.mailbox, entry["rows"])
     return Told(_time(entry["time"]), entry["moment"], entry["about"], ids, describe)
 
 
-def _lines(snapshot: Snapshot, agent: str, told: list[list[str]]) -> str:
-    lines = []
-    for kind, id, file in told:
-        found = (vault.find(id, file) for vault in (snapshot, snapshot.user) if vault and id)
-        if record := next(filter(None, found), None):
-            lines.append(rows.finding_row(kind, snapshot, record, agent).text)
-        else:
-            lines.append(f"- [{id}] (no longer in the vault)" if id else _WITHOUT_ID.get(kind, ""))
+def _describe_rows(snapshot: Snapshot, agent: str, told: list[list[str]]) -> str:
+    lines = [_describe_row(snapshot, agent, kind, row_id, file) for kind, row_id, file in told]
     return "\n".join(dict.fromkeys(filter(None, lines)))
+
+
+def _describe_row(snapshot: Snapshot, agent: str, kind: str, row_id: str, file: str) -> str:
+    if not row_id:
+        return _WITHOUT_ID.get(kind, "")
+    record = snapshot.find(row_id, file)
+    if not record and snapshot.user:
+        record = snapshot.user.find(row_id, file)
+    if not record:
+        return f"- [{row_id}] (no longer in the vault)"
+    return rows.finding_row(kind, snapshot, record, agent).text
 
 
 def _time(seconds: float) -> datetime:

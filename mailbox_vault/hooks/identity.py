@@ -6,56 +6,80 @@ import re
 
 from mailbox_vault.core import names, processes
 from mailbox_vault.core.errors import InvalidError
+from mailbox_vault.core.location import Location
+from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import one_line
 from mailbox_vault.hooks import runs
+from mailbox_vault.hooks.runs import Run
+from mailbox_vault.hosts.base import Host
+from mailbox_vault.hosts.events import HookEvent, Identity
 from mailbox_vault.memory.store.mailboxes import Mailbox
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.core.location import Location
-    from mailbox_vault.hosts.events import HookEvent
+_NAME_CHARS_READ = 1000
+_NAME_BYTES = 150
 
 
-def new_run(location: Location, event: HookEvent) -> runs.Run:
-    run = runs.Run(event.key)
-    run.session, run.cwd, run.host = event.session, event.cwd, event.host.name
-    run.process = processes.describe(event.host.process_id(event))
-    identify(location, event, run)
+def new_run(location: Location, host: Host, event: HookEvent) -> Run:
+    run = Run(event.key)
+    run.session = event.session
+    run.cwd = event.cwd
+    run.host = host.name
+    run.process = processes.describe(host.process_id(event))
+    identify(location, host, event, run)
     return run
 
 
-def identify(location: Location, event: HookEvent, run: runs.Run) -> None:
-    who = event.host.identify(event)
-    name = who.name or (not event.agent_id and names.named_caller()) or ""
-    if not name and who.label and Mailbox(location, _legal(who.label)).exists():
-        name = who.label
-    run.kind, run.team = who.kind, _storable(who.team or run.team)
+def identify(location: Location, host: Host, event: HookEvent, run: Run) -> None:
+    """Set the run's kind, team and mailbox from what the host knows by now."""
+    who = host.identify(event)
+    name = _chosen_name(location, event, who)
+    run.kind = who.kind
+    run.team = _storable(who.team or run.team)
     run.agent = _mailbox_for(location, name or event.agent_type or names.LEAD)
     run.anonymous = who.built_in and not name and not Mailbox(location, run.agent).exists()
     if run.anonymous:
-        session = runs.find(location, event.session_key) if event.agent_id else None
-        run.home = session.mailbox if session else _mailbox_for(location, _own_name())
+        run.session_mailbox = _session_mailbox(location, event)
 
 
-def _own_name() -> str:
-    return names.named_caller() or names.LEAD
+def _chosen_name(location: Location, event: HookEvent, who: Identity) -> str:
+    """The name that somebody gave the agent; empty if it has only a type."""
+    name = who.name
+    if not name and not event.agent_id:
+        name = names.named_caller() or ""
+    if not name and who.label and Mailbox(location, _legal(who.label)).exists():
+        name = who.label
+    return name
+
+
+def _session_mailbox(location: Location, event: HookEvent) -> str:
+    session = runs.find(location, event.session_key) if event.agent_id else None
+    if session:
+        return session.mailbox
+    return _mailbox_for(location, names.named_caller() or names.LEAD)
 
 
 def _mailbox_for(location: Location, name: str) -> str:
+    """The name of the mailbox that an agent of this name uses, whether or not it exists yet."""
     if not Mailbox(location, name).exists() or names.fold(name) == names.EVERYONE:
         name = _legal(name)
     mailbox = Mailbox(location, name)
+    if mailbox.exists():
+        return mailbox.name
     # The host calls a second scout `scout-2`. Without a `worker`, `worker-2` was a chosen name.
-    if not mailbox.exists() and (twin := re.fullmatch(r"(.+)-([2-9]|[1-9][0-9])", name)):
-        first = Mailbox(location, twin[1])
-        running = (names.fold(run.agent) for run in runs.everyone(location))
-        if first.exists() or names.fold(first.name) in running:
+    numbered = re.fullmatch(r"(.+)-([2-9]|[1-9][0-9])", name)
+    if numbered:
+        first = Mailbox(location, numbered[1])
+        if first.exists() or _is_running(location, first.name):
             return first.name
     return mailbox.name
 
 
+def _is_running(location: Location, name: str) -> bool:
+    return any(names.fold(run.agent) == names.fold(name) for run in runs.find_all(location))
+
+
 def _legal(name: str) -> str:
-    """`plugin:agent` becomes `plugin-agent`, and the reserved `all` becomes `agent-all`."""
+    """A name that a mailbox may have: `plugin-agent` for `plugin:agent`, `agent-all` for `all`."""
     name = re.sub(f"[{re.escape(names.FORBIDDEN)}]", "-", _storable(name)).strip(". ")
     try:
         return names.check_new(name)
@@ -64,10 +88,11 @@ def _legal(name: str) -> str:
 
 
 def _storable(name: str) -> str:
-    """A name that the vault refused would cost the agent its report."""
+    """The name on one short line, with secrets masked.
+
+    A name that the vault refused would cost the agent its report.
+    """
     if not name:
         return ""
-    from mailbox_vault.core.secrets import guard
-
-    line = guard(names.clean(one_line(name[:1000])), "the name", redact=True)
-    return line.encode()[:150].decode(errors="ignore")
+    line = guard(names.clean(one_line(name[:_NAME_CHARS_READ])), "the name", redact=True)
+    return line.encode()[:_NAME_BYTES].decode(errors="ignore")

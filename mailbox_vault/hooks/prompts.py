@@ -7,14 +7,17 @@ import re
 
 from mailbox_vault.core import program
 from mailbox_vault.core.private import without_private
+from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import clip, one_line, shell_word
+from mailbox_vault.hooks.runs import Run
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.hooks.runs import Run
-
-_KEPT = 1000
-_FEWEST_WORDS = 6
+_CHARS_READ = 20_000
+_CHARS_KEPT = 1000
+_TOPIC_WORDS = 6
+_TOPIC_CHARS = 60
+"""A prompt with that many words, or more characters than this, is taken to name a topic."""
+_RULE_HINTS = ("remember", "now on", "forward", "future")
+"""Every match of `_RULE` holds one of these, so most prompts are spared compiling it."""
 _RULE = (
     r"(?im)(?:^|[.!;] )[-*\s]{0,4}(?:(?:and|also|please|ok|okay|so),? ){0,2}"
     r"(?:(?:always )?remember(?::|,| that\b| this\b| to always\b| to never\b| never\b)"
@@ -24,27 +27,24 @@ _RULE = (
 
 
 def note_prompt(run: Run, prompt: str) -> None:
-    """Keep it for the answer that follows. `Yes, go ahead` is kept with what it agrees to."""
-    if not (run.keeps and prompt):
+    """Keep the prompt for the answer that follows. `Yes, go ahead` is kept with its topic."""
+    if not (run.captures and prompt):
         return
-    from mailbox_vault.core.secrets import guard
-
     # Masked before it is cut, because half a secret is not recognised.
-    said = guard(without_private(prompt)[: 20 * _KEPT], "the prompt", redact=True)
-    said = clip(one_line(said), _KEPT)
-    if len(said.split()) >= _FEWEST_WORDS or len(said) > 60 or not run.task:
+    said = guard(without_private(prompt)[:_CHARS_READ], "the prompt", redact=True)
+    said = clip(one_line(said), _CHARS_KEPT)
+    names_topic = len(said.split()) >= _TOPIC_WORDS or len(said) > _TOPIC_CHARS
+    if names_topic or not run.task:
         run.asked = run.task = said
     else:
         run.asked = f"{said} (after: {run.task})"
 
 
 def rule_reminder(prompt: str) -> str:
-    """One line, if the prompt plainly states a lasting rule."""
-    said = without_private(prompt)[:20_000]
+    """A reminder to save the rule, if the prompt plainly states a lasting one."""
+    said = without_private(prompt)[:_CHARS_READ]
     lowered = said.lower()
-    if not any(word in lowered for word in ("remember", "now on", "forward", "future")):
-        return ""
-    if not re.search(_RULE, said):
+    if not any(hint in lowered for hint in _RULE_HINTS) or not re.search(_RULE, said):
         return ""
     return (
         "If the user has just given a lasting rule, save it for later sessions: "
@@ -53,6 +53,6 @@ def rule_reminder(prompt: str) -> str:
 
 
 def vault_option() -> str:
-    """What a command that we suggest needs, to find the vault that this hook was given."""
+    """The `--vault` that a suggested command needs, if this hook was given one."""
     vault = os.environ.get("MAILBOX_VAULT")
     return f" --vault {shell_word(vault)}" if vault else ""

@@ -1,4 +1,4 @@
-"""What one hook leaves for the next about a running agent. Hooks import this: keep it light."""
+"""The record of a running agent, which one hook leaves for the next. A quiet step imports this."""
 
 from __future__ import annotations
 
@@ -7,35 +7,58 @@ import os
 import time
 
 from mailbox_vault.core.errors import cannot_write
+from mailbox_vault.core.file_stamp import file_stamp
 from mailbox_vault.core.files import make_folder, read_bytes
 from mailbox_vault.core.json_text import json_object
+from mailbox_vault.core.location import Location
+from mailbox_vault.core.lock import Lock
 from mailbox_vault.hosts.events import MAIN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from mailbox_vault.core.location import Location
-    from mailbox_vault.core.lock import Lock
     from mailbox_vault.memory.block.rows import Row
 
-_RUNNING, PAST = "runs", "past-runs"
-_MOST_PAST = 200
-_MOST_NOTED = 100
-_HOOK_STARTED = time.time_ns()
+RUNNING = "runs"
+PAST = "past-runs"
+"""The two folders of records, in the vault's state."""
+
+_PAST_KEPT = 200
+_PAST_BEFORE_PRUNING = 250
+_TOLD_KEPT = 100
+_ABOUT_CHARS = 200
+_HOOK_STARTED_NS = time.time_ns()
+
+_STORED_AS = {
+    "answers": "left",
+    "captures": "keeps",
+    "chars_told": "spent",
+    "identified": "settled",
+    "known_ids": "known",
+    "mail_token": "mail_sign",
+    "needs_archive": "due",
+    "prompt_hash": "searched",
+    "search_retries": "tries",
+    "session_mailbox": "home",
+    "shown_ids": "ids",
+    "told": "noted",
+}
+"""The attributes of `Run` that have another key in a record. Releases share these keys."""
 
 
 def mode() -> str:
-    """`on`; `read` if hooks are to keep nothing; `off` if they are to do nothing."""
-    said = os.environ.get("MAILBOX_HOOKS", "").strip().lower()
-    if said in ("", "on", "1", "true", "yes"):
+    """What `MAILBOX_HOOKS` asks of hooks: `on`, `read` to keep nothing, or `off` to do nothing."""
+    setting = os.environ.get("MAILBOX_HOOKS", "").strip().lower()
+    if setting in ("", "on", "1", "true", "yes"):
         return "on"
-    # Whoever mistypes it wants less than usual, so nothing is kept.
-    return "off" if said in ("off", "0", "false", "no") else "read"
+    if setting in ("off", "0", "false", "no"):
+        return "off"
+    return "read"  # whoever mistypes it wants less than usual, so nothing is kept
 
 
 class Run:
-    """One agent, from its start to the end of its session."""
+    """One agent, from its start to the end of its session. Every attribute is saved as JSON."""
 
     def __init__(self, key: str) -> None:
         self.key = key
@@ -43,166 +66,215 @@ class Run:
         self.host = ""
         self.started = time.time()
         self.process: list[str] = []
+        """The process that its session lives in, as `processes.describe` gives it."""
         self.cwd = ""
+        self.captures = mode() == "on"
+        """Whether its prompts and answers may be kept."""
+
+        # Who it is
         self.kind = MAIN
         self.agent = ""
         """Its name, or its type."""
         self.team = ""
         self.anonymous = False
         """Whether it is of a built-in type that has no mailbox."""
-        self.home = ""
-        """If so, the mailbox of the session that spawned it."""
-        self.keeps = mode() == "on"
-        self.welcomed = False
-        """Whether it has had its spawn block."""
-        self.compacted = False
-        """Whether its context has been compacted since then."""
-        self.settled = False
+        self.session_mailbox = ""
+        """For an anonymous agent, the mailbox of the session that spawned it."""
+        self.identified = False
         """Whether its name and task have been looked up, which cannot be done at its start."""
+
+        # What it was asked
         self.task = ""
         """The last prompt that named a topic. Like all text here, it has its secrets masked."""
         self.asked = ""
         """The prompt of this turn."""
-        self.tries = 0
-        """How many more steps will search for the task, because the index was not ready."""
+        self.search_retries = 0
+        """How many more steps will search for the prompt, because the index was not ready."""
+
+        # What it has been told
+        self.welcomed = False
+        """Whether it has had its spawn block."""
+        self.compacted = False
+        """Whether its context has been compacted since then."""
         self.documents: dict[str, str] = {}
         """A hash of the `orders` that it was given, and of the `context` given or saved by it."""
         self.context_stamp: list[int] = []
-        self.mail_sign = ""
+        """The stamp of its mailbox's saved context, when that was last looked at."""
+        self.mail_token = ""
         self.mail_time = 0.0
-        """How the mail stood when it was last opened for it, and when that was."""
-        self.forget_context()
+        """The mail's change token when the mail was last opened for it, and when that was."""
         self.watched: dict[str, list[int]] = {}
         """The ledgers that could withdraw what it was shown, with their stamps when last read."""
-        self.noted: list[dict[str, Any]] = []
+        self.told: list[dict[str, Any]] = []
         """What it was told and when, by id, for people to look at."""
-        self.left: list[list[str]] = []
+        self.forget_context()
+
+        # What it leaves
+        self.answers: list[list[str]] = []
         """The id and file of each of its captured answers."""
         self.handed_back = ""
         self.sent = ""
         """What it has handed back, and what it has sent the lead, in this turn."""
         self.reports: list[str] = []
-        """Those that a hook of format 1 left to be filed."""
+        """Reports that a hook of format 1 left to be filed."""
         self.marker = ""
+        """The file that marks its end, once it has been archived."""
         self.active = False
         """Whether it has done anything since the marker was written."""
-        self.due = False
+        self.needs_archive = False
         """Whether it has stopped and is still to be archived."""
         self.ended = False
 
     def forget_context(self) -> None:
-        self.ids: list[str] = []
+        """Reset what we know of the agent's context, which is new or has been emptied."""
+        self.shown_ids: list[str] = []
         """The findings and parts that it has been shown, in whole or in short."""
-        self.known: list[str] = []
+        self.known_ids: list[str] = []
         """Those that are whole in its context, its own answers among them."""
         self.withdrawn: list[str] = []
         """Those that it has been told are wrong."""
         self.files: list[str] = []
         """The files that have been looked up for it."""
-        self.searched = ""
+        self.prompt_hash = ""
         """A hash of the last prompt."""
-        self.spent = 0
-        """The characters that it has been told."""
+        self.chars_told = 0
 
     @property
     def mailbox(self) -> str:
-        return self.home if self.anonymous and self.home else self.agent
+        """The mailbox that its answers go to."""
+        if self.anonymous and self.session_mailbox:
+            return self.session_mailbox
+        return self.agent
 
-    def note(self, moment: str, about: str, rows: list[Row]) -> None:
-        """Remember that it has been told these rows."""
-        found = [row for row in rows if row.id]
-        self.ids = list(dict.fromkeys([*self.ids, *(row.id or "" for row in found)]))
-        self.known = self.known + [row.id or "" for row in found if row.is_whole]
-        self.spent += sum(len(row.text) + 1 for row in rows)
-        for ledger in {row.ledger for row in found}.difference(self.watched):
-            # One that has changed while this hook ran may have been read before that.
-            known = stamp(ledger)
-            self.watched = self.watched | {ledger: known if known[-1] < _HOOK_STARTED else []}
-        if rows and self.keeps:
-            told = [[row.kind, row.id, row.file] for row in rows]
-            entry = {"time": time.time(), "moment": moment, "about": about[:200], "rows": told}
-            self.noted = [*self.noted[-_MOST_NOTED:], entry]
+    @property
+    def anonymous_type(self) -> str:
+        """Its type if it has no mailbox of its own, and otherwise empty."""
+        return self.agent if self.anonymous else ""
 
-    def save(self, location: Location) -> None:
-        self._write(_path(location, self.key))
+    def note_told(self, moment: str, about: str, rows: list[Row]) -> None:
+        """Remember that it has been told these rows. `history.Told` explains the arguments."""
+        for row in rows:
+            self.chars_told += len(row.text) + 1
+            if not row.id:
+                continue
+            if row.id not in self.shown_ids:
+                self.shown_ids.append(row.id)
+            if row.is_whole:
+                self.known_ids.append(row.id)
+            if row.ledger not in self.watched:
+                self.watched[row.ledger] = _stamp_when_read(row.ledger)
+        if rows and self.captures:
+            entry = {
+                "time": time.time(),
+                "moment": moment,
+                "about": about[:_ABOUT_CHARS],
+                "rows": [[row.kind, row.id, row.file] for row in rows],
+            }
+            self.told = [*self.told[-_TOLD_KEPT:], entry]
 
-    def _write(self, path: str) -> None:
-        """Under the run's lock. Not synced: a power cut ends the run too."""
+    def save(self, location: Location, folder: str = RUNNING) -> None:
+        """Replace its record. Hold the run's lock. Nothing is synced: a power cut ends the run."""
+        record = {_STORED_AS.get(name, name): value for name, value in vars(self).items()}
+        path = _record_path(location, self.key, folder)
+        draft = f"{path}.new"
         try:
-            with open(draft := f"{path}.new", "w") as file:
-                file.write(json.dumps(vars(self)))
+            with open(draft, "w") as file:
+                file.write(json.dumps(record))
             os.replace(draft, path)
         except OSError as error:
             raise cannot_write(path, error) from error
 
     def touch(self, location: Location) -> None:
-        os.utime(_path(location, self.key))
+        """Move `last_seen` to now, without writing the record."""
+        os.utime(_record_path(location, self.key))
 
-    def last_seen(self, location: Location, folder: str = _RUNNING) -> float:
+    def last_seen(self, location: Location, folder: str = RUNNING) -> float:
         try:
-            return os.stat(location.state(folder, f"{self.key}.json")).st_mtime
+            return os.stat(_record_path(location, self.key, folder)).st_mtime
         except FileNotFoundError:  # another hook has just swept it
             return 0
 
 
-def retire(location: Location, run: Run) -> None:
-    """Keep what it was told, for a resumed session and for people, and drop the oldest such."""
-    run.ended, run.task, run.asked = True, "", ""
-    folder = location.state(PAST)
-    make_folder(folder)
-    run._write(os.path.join(folder, f"{run.key}.json"))
-    remove(location, run.key)
-    if len(os.listdir(folder)) > _MOST_PAST * 5 // 4:
-        for entry in sorted(os.scandir(folder), key=lambda x: x.stat().st_mtime)[:-_MOST_PAST]:
-            os.unlink(entry)
-
-
-def remove(location: Location, key: str) -> None:
-    for suffix in (".json", ".json.new", ".lock"):
-        try:
-            os.unlink(_path(location, key, suffix))
-        except FileNotFoundError:
-            pass
-
-
-def find(location: Location, key: str, folder: str = _RUNNING) -> Run | None:
+def find(location: Location, key: str, folder: str = RUNNING) -> Run | None:
+    """The run with this key, if it has a record. A missing or damaged field gets its default."""
     try:
-        stored = json_object(read_bytes(location.state(folder, f"{key}.json")))
+        record = json_object(read_bytes(_record_path(location, key, folder)))
     except (OSError, ValueError):
         return None
-    if stored.get("key") != key:
+    if record.get("key") != key:
         return None
     run = Run(key)
     for name, default in vars(run).items():
-        if type(stored.get(name)) is type(default):
-            setattr(run, name, stored[name])
+        value = record.get(_STORED_AS.get(name, name))
+        if type(value) is type(default):
+            setattr(run, name, value)
     return run
 
 
-def everyone(location: Location, folder: str = _RUNNING) -> list[Run]:
+def find_all(location: Location, folder: str = RUNNING) -> list[Run]:
     try:
         files = os.listdir(location.state(folder))
     except OSError:
         return []
-    found = (find(location, file[:-5], folder) for file in files if file.endswith(".json"))
+    keys = [file.removesuffix(".json") for file in files if file.endswith(".json")]
+    found = [find(location, key, folder) for key in keys]
     return [run for run in found if run]
 
 
-def turn(location: Location, key: str) -> Lock:
-    """Keeps other hooks away from one run."""
+def lock_run(location: Location, key: str) -> Lock:
+    """The lock that keeps other hooks away from one run."""
     location.prepare()
-    make_folder(location.state(_RUNNING))
-    return location.lock(f"{_RUNNING}/{key}")
+    make_folder(location.state(RUNNING))
+    return location.lock(f"{RUNNING}/{key}")
+
+
+def retire(location: Location, run: Run) -> None:
+    """Move the run among the past ones, and drop the oldest of those.
+
+    What it was told is kept for a resumed session, and for people to look at.
+    """
+    run.ended = True
+    run.task = run.asked = ""
+    folder = location.state(PAST)
+    make_folder(folder)
+    run.save(location, PAST)
+    remove(location, run.key)
+    if len(os.listdir(folder)) > _PAST_BEFORE_PRUNING:
+        oldest_first = sorted(os.scandir(folder), key=lambda entry: entry.stat().st_mtime)
+        for entry in oldest_first[:-_PAST_KEPT]:
+            os.unlink(entry)
+
+
+def remove(location: Location, key: str) -> None:
+    """Delete a running agent's record, with its draft and its lock."""
+    for suffix in (".json", ".json.new", ".lock"):
+        try:
+            os.unlink(location.state(RUNNING, key + suffix))
+        except FileNotFoundError:
+            pass
 
 
 def stamp(path: str) -> list[int]:
-    """The file's size and time; zeros if there is none."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return [0, 0]
-    return [status.st_size, status.st_mtime_ns]
+    """The file's stamp as a record holds it; zeros if there is no file."""
+    found = file_stamp(path)
+    return list(found.values()) if found else [0, 0, 0]
 
 
-def _path(location: Location, key: str, suffix: str = ".json") -> str:
-    return location.state(_RUNNING, key + suffix)
+def has_same_content(earlier: list[int], later: list[int]) -> bool:
+    """Whether two stamps agree in size and time of writing. Release 1.1 stored only those."""
+    return earlier[:2] == later[:2]
+
+
+def _stamp_when_read(path: str) -> list[int]:
+    """The stamp of a file that this hook has read.
+
+    If the file has changed while the hook ran, it may have been read before that. Then this is
+    empty, which equals no stamp, so that the next step reads the file again.
+    """
+    current = stamp(path)
+    _size, *times = current
+    return current if max(times) < _HOOK_STARTED_NS else []
+
+
+def _record_path(location: Location, key: str, folder: str = RUNNING) -> str:
+    return location.state(folder, f"{key}.json")

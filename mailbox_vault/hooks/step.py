@@ -1,155 +1,172 @@
-"""What an agent is told at a prompt or between steps. This runs at every one: keep it light."""
+"""What an agent is told at a prompt or between two steps.
+
+Most steps need only one of a search, a block and the mail, so each is imported where it is needed.
+"""
 
 from __future__ import annotations
 
+import re
 import time
 
-from mailbox_vault.core import names
-from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.files import read_text
+from mailbox_vault.core.ids import short_hash, words_hash
+from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import units
-from mailbox_vault.hooks import runs
+from mailbox_vault.hooks import pending, runs
 from mailbox_vault.hooks.failures import attempt
-from mailbox_vault.hosts.events import CONTEXT_LIMIT, MAIL_ROOM, PROMPT
-from mailbox_vault.mail import addresses, change_token
+from mailbox_vault.hooks.runs import Run
+from mailbox_vault.hosts.base import Host
+from mailbox_vault.hosts.events import CONTEXT_LIMIT, MAIL_ROOM, PROMPT, HookEvent
+from mailbox_vault.mail import change_token
 from mailbox_vault.memory.formats.filenames import CONTEXT
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.core.location import Location
-    from mailbox_vault.hosts.events import HookEvent
-
 _WITHDRAWN = "Findings that you were shown have been withdrawn:"
-_PRESENCE_SECONDS = 20
+_CONTEXT_CALL = r"mailbox\S{0,9} context\b|memory_context"
+_BLANK_LINE = "\n\n"
 
 
-def step(location: Location, event: HookEvent, run: runs.Run) -> str:
-    """The news. The run is saved before it is given, so that nothing is told twice."""
-    before = dict(vars(run))
-    run.active, run.cwd = True, event.cwd or run.cwd
-    if _note_reports(event, run):
+class News:
+    """The paragraphs of one answer to an agent, and the room that is left for more."""
+
+    def __init__(self, limit: int) -> None:
+        self.room = limit
+        self._paragraphs: list[str] = []
+
+    def add(self, text: str | None) -> None:
+        if text:
+            self._paragraphs.append(text)
+            self.room -= units(text) + len(_BLANK_LINE)
+
+    def text(self) -> str:
+        return _BLANK_LINE.join(self._paragraphs)
+
+
+def step(location: Location, host: Host, event: HookEvent, run: Run) -> str:
+    """Give the news for the agent. The run is saved first, so that nothing is told twice."""
+    if pending.has_woken_or_moved(event, run):
+        run.active = True
+        run.cwd = event.cwd or run.cwd
+    if run.captures and pending.has_report(event):
+        from mailbox_vault.hooks.capture import note_reports
+
+        note_reports(run, event.handed_back, pending.sent_to_lead(event))
+    if event.handed_back:
         run.save(location)
-        return ""  # it has handed back, and reads nothing more
-    told: list[str | None] = []
+        return ""  # it reads nothing more
+
+    had_task = bool(run.task)
+    news = News(CONTEXT_LIMIT - MAIL_ROOM)
     prompt = event.prompt if event.kind == PROMPT else ""
-    if not run.settled and not prompt:
-        prompt = attempt(location, "task", lambda: event.host.task(event)) or ""
-    if not run.welcomed or (event.agent_id and not run.settled):
-        from mailbox_vault.hooks import start
-
-        told.append(attempt(location, "load", lambda: start.settle(location, event, run)))
-    run.welcomed = run.settled = True
-    told += memory_for(location, event, run, prompt, _room(told))
-    told.append(attempt(location, "corrections", lambda: corrections(location, run, _room(told))))
-    attempt(location, "context", lambda: _note_hand_off(location, event, run))
-    if not run.anonymous:
-        task = "" if before["task"] else run.task
-        told.append(attempt(location, "mail", lambda: _mail(location, run, task)))
-    if vars(run) == before:
-        run.touch(location)
-    else:
-        attempt(location, event.name, lambda: run.save(location))
-    return "\n\n".join(filter(None, told))
+    if pending.needs_introduction(run):
+        if not run.identified and not prompt:
+            prompt = attempt(location, "task", lambda: host.task(event)) or ""
+        news.add(_introduce(location, host, event, run))
+    for text in memory_for(location, event, run, prompt, news.room):
+        news.add(text)
+    news.add(attempt(location, "corrections", lambda: corrections(location, run, news.room)))
+    attempt(location, "context", lambda: _note_saved_context(location, event, run))
+    first_task = "" if had_task else run.task
+    news.add(attempt(location, "mail", lambda: _mail_notice(location, run, first_task)))
+    attempt(location, event.name, lambda: run.save(location))
+    return news.text()
 
 
-def memory_for(
-    location: Location, event: HookEvent, run: runs.Run, prompt: str, room: int
-) -> list[str]:
-    """What bears on the prompt, and on the event's files and failures."""
-    reminder = ""
-    if prompt and run.searched == (searched := short_hash(prompt)):
+def _introduce(location: Location, host: Host, event: HookEvent, run: Run) -> str | None:
+    """The spawn block, if the agent has had none or turns out to have a name."""
+    block = None
+    if not run.welcomed or (event.agent_id and not run.identified):
+        from mailbox_vault.hooks.welcome import resolve_identity
+
+        block = attempt(location, "load", lambda: resolve_identity(location, host, event, run))
+    run.welcomed = run.identified = True
+    return block
+
+
+def memory_for(location: Location, event: HookEvent, run: Run, prompt: str, room: int) -> list[str]:
+    """Paragraphs on what bears on the prompt, and on the event's files and failures."""
+    if prompt and short_hash(prompt) == run.prompt_hash:
         prompt = ""  # some hosts give it twice, and the second time would bring the next best
+    reminder = ""
     if prompt:
-        run.searched = searched
         from mailbox_vault.hooks.prompts import note_prompt, rule_reminder
 
+        run.prompt_hash = short_hash(prompt)
+        run.search_retries = 0
         note_prompt(run, prompt)
-        reminder = rule_reminder(prompt) if run.keeps and not event.agent_id else ""
-        run.tries = 0
-    files = [file for file in dict.fromkeys(event.files) if file not in run.files]
-    if prompt.startswith("/mailbox") or not (prompt or files or event.failures or run.tries):
+        if run.captures and not event.agent_id:
+            reminder = rule_reminder(prompt)
+    if prompt.startswith("/mailbox") or not (prompt or pending.needs_search(event, run)):
         return []
-
-    def recall() -> str:
-        from mailbox_vault.hooks.recall import Recall
-
-        found = Recall(location, run, room - units(reminder) - 2)
-        if prompt or run.tries:
-            found.prompt(prompt or run.asked, is_retry=not prompt)
-        found.errors([output for _, output in event.failures])
-        found.files(files)
-        return found.text()
-
-    return [attempt(location, "recall", recall) or "", reminder]
+    room -= units(reminder) + len(_BLANK_LINE)
+    found = attempt(location, "recall", lambda: _search(location, event, run, prompt, room))
+    return [found or "", reminder]
 
 
-def mark_present(location: Location, run: runs.Run, task: str = "") -> None:
-    from mailbox_vault.mail import notices
+def _search(location: Location, event: HookEvent, run: Run, prompt: str, room: int) -> str:
+    from mailbox_vault.hooks.recall import Recall
 
-    attempt(location, "presence", lambda: notices.touch_presence(location, run.agent, task or None))
-
-
-def _mail(location: Location, run: runs.Run, task: str) -> str | None:
-    """A notice of new mail. Opening the mail takes a sixth of a step, so it needs a reason."""
-    is_recent = 0 <= time.time() - run.mail_time < _PRESENCE_SECONDS
-    if is_recent and not task and (change_token.sign(location, run.agent) or None) == run.mail_sign:
-        return None
-    from mailbox_vault.mail import notices
-
-    mark_present(location, run, task)
-    sign = change_token.sign(location, run.agent)
-    notice = notices.announce_new(location, run.agent)
-    run.mail_sign, run.mail_time = sign, time.time()
-    return notice
+    recall = Recall(location, run, room)
+    if prompt:
+        recall.add_prompt(prompt)
+    elif run.search_retries:
+        recall.retry_prompt()
+    recall.add_errors([output for _command, output in event.failures])
+    recall.add_files(pending.new_files(event, run))
+    return recall.text()
 
 
-def corrections(location: Location, run: runs.Run, room: int) -> str:
-    if (stamps := {path: runs.stamp(path) for path in run.watched}) == run.watched:
+def corrections(location: Location, run: Run, room: int) -> str:
+    """A notice of the findings that have been withdrawn since the agent was shown them."""
+    if not pending.has_changed_ledger(run):
         return ""
     from mailbox_vault import briefing
     from mailbox_vault.memory.store.snapshot import Snapshot
 
-    text, rows = _WITHDRAWN, []
-    news = briefing.corrections(Snapshot(location, with_user=True), run.ids, run.withdrawn)
-    for key, row in news.items():
-        if units(text) + units(row.text) + 1 > room:
-            break  # the rest is told at the next step
-        text += f"\n{row.text}"
+    stamps = {path: runs.stamp(path) for path in run.watched}  # before the ledgers are read
+    snapshot = Snapshot(location, with_user=True)
+    untold = briefing.corrections(snapshot, run.shown_ids, run.withdrawn)
+    text = _WITHDRAWN
+    rows = []
+    for key, row in untold.items():
+        longer = f"{text}\n{row.text}"
+        if units(longer) > room:
+            break
+        text = longer
         rows.append(row)
-        run.withdrawn = [*run.withdrawn, key]
-    else:
+        run.withdrawn.append(key)
+    if len(rows) == len(untold):  # otherwise the old stamps bring the rest at the next step
         run.watched = stamps
-    run.note("news", "", rows)
+    run.note_told("news", "", rows)
     return text if rows else ""
 
 
-def _room(told: list[str | None]) -> int:
-    return CONTEXT_LIMIT - MAIL_ROOM - sum(units(text) + 2 for text in told if text)
-
-
-def _note_reports(event: HookEvent, run: runs.Run) -> bool:
-    """Keep a report that travels in a tool call. True if the agent has handed back."""
-    sent = [message for to, message in event.sent if names.fold(to) in addresses.LEADERS]
-    if run.keeps and (event.handed_back or sent):
-        from mailbox_vault.hooks.stop import outweighs
-        from mailbox_vault.memory.store.captured import Answer
-
-        for answer in filter(Answer.is_worth_keeping, map(Answer, event.handed_back)):
-            run.handed_back = answer.text
-        for answer in filter(Answer.is_worth_keeping, map(Answer, sent)):
-            run.sent = run.sent if outweighs(run.sent, answer.text) else answer.text
-    return bool(event.handed_back)
-
-
-def _note_hand_off(location: Location, event: HookEvent, run: runs.Run) -> None:
-    """If this step saved the mailbox's context, that text is the run's own."""
-    path = location.path(run.agent, CONTEXT)
-    if (stamp := runs.stamp(path)) == run.context_stamp:
+def _note_saved_context(location: Location, event: HookEvent, run: Run) -> None:
+    """If this step saved the mailbox's context, remember that text as the run's own."""
+    if not pending.has_changed_context(location, run):
         return
-    import re
-
-    from mailbox_vault.core.files import read_text
-    from mailbox_vault.core.ids import words_hash
-
+    path = location.path(run.agent, CONTEXT)
+    stamp = runs.stamp(path)
+    was_written = not runs.has_same_content(run.context_stamp, stamp)
     run.context_stamp = stamp
-    if re.search(r"mailbox\S{0,9} context\b|memory_context", str(event.payload)):
-        run.documents = run.documents | {"context": words_hash(read_text(path))}
+    if was_written and re.search(_CONTEXT_CALL, str(event.payload)):
+        run.documents["context"] = words_hash(read_text(path))
+
+
+def _mail_notice(location: Location, run: Run, first_task: str) -> str | None:
+    """A notice of new mail. While the mail is open, the agent is also recorded as running."""
+    if not pending.needs_mail(location, run, has_new_task=bool(first_task)):
+        return None
+    from mailbox_vault.mail import notices
+
+    mark_present(location, run, first_task)
+    token = change_token.sign(location, run.agent)  # before the mail is read
+    notice = notices.announce_new(location, run.agent)
+    run.mail_token = token
+    run.mail_time = time.time()
+    return notice
+
+
+def mark_present(location: Location, run: Run, task: str = "") -> None:
+    from mailbox_vault.mail import notices
+
+    attempt(location, "presence", lambda: notices.touch_presence(location, run.agent, task or None))

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import os
 
+from mailbox_vault.core.location import Location
 from mailbox_vault.hooks.failures import spare_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.core.location import Location
 
 
 def folders(location: Location) -> list[str]:
-    """The second is for when the vault cannot be written."""
+    """The folder in the vault, and a spare one for when the vault cannot be written."""
     return [location.state("unfiled"), os.path.join(spare_folder(location), "unfiled")]
 
 

@@ -1,9 +1,13 @@
-"""What differs between hosts: one module for each, behind `base.Host`. Hooks import this."""
+"""What differs between hosts: one module for each, behind `base.Host`.
+
+A quiet step imports this package, so no module in it may import `typing`, `contextlib` or anything
+heavy when it loads.
+"""
 
 from __future__ import annotations
 
 TYPE_CHECKING = False
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # the mail verbs import this module and seldom need a host
     from mailbox_vault.hosts.base import Host
     from mailbox_vault.hosts.events import Payload
 
@@ -12,7 +16,7 @@ DEFAULT = NAMES[0]
 
 
 def named(name: str) -> Host:
-    """Only this host's module is imported."""
+    """The host of this name. Only its own module is imported, and not even `importlib`."""
     host: Host = __import__(f"{__name__}.{name}", fromlist=["HOST"]).HOST
     return host
 
@@ -27,11 +31,12 @@ def sender(name: str, payload: Payload) -> Host:
         return named(name)
     if "sessionId" in payload and "hook_event_name" not in payload:
         return named("copilot")
-    if "turn_id" in payload or "/rollout-" in str(payload.get("transcript_path")):
+    transcript = str(payload.get("transcript_path"))
+    if "turn_id" in payload or "/rollout-" in transcript:
         from mailbox_vault.hosts.codex import WITH_DEFAULT_LIMIT
 
         return WITH_DEFAULT_LIMIT
-    is_geminis = payload.get("hook_event_name") in ("BeforeAgent", "AfterTool", "AfterAgent")
-    return named(
-        "gemini" if is_geminis or "/.gemini/" in str(payload.get("transcript_path")) else DEFAULT
-    )
+    is_gemini_event = payload.get("hook_event_name") in ("BeforeAgent", "AfterTool", "AfterAgent")
+    if is_gemini_event or "/.gemini/" in transcript:
+        return named("gemini")
+    return named(DEFAULT)

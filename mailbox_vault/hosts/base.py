@@ -1,13 +1,15 @@
-"""The interface of a host, with the behaviour that most share. Hooks import this: keep it light."""
+"""The interface of a host, with the behaviour that most share."""
 
 from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable, Mapping
 
 from mailbox_vault.core.text import units
 from mailbox_vault.hosts import paths
 from mailbox_vault.hosts.events import (
+    CONTEXT_KINDS,
     CONTEXT_LIMIT,
     END,
     MAIN,
@@ -19,17 +21,14 @@ from mailbox_vault.hosts.events import (
     SUBAGENT,
     HookEvent,
     Identity,
+    Payload,
     text_of,
 )
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-
-    from mailbox_vault.hosts.events import Payload
-
 TIMEOUT_SECONDS = 10
-_OPENING, _CLOSING = "<mailbox_context>\n", "\n</mailbox_context>"
+"""How long we ask a host to wait for a hook."""
+_OPENING = "<mailbox_context>\n"
+_CLOSING = "\n</mailbox_context>"
 
 
 class Host:
@@ -41,6 +40,8 @@ class Host:
     """How its client shows in a process's path, if a nudge can read that client's input box:
     as its file's name, its npm package's folder, or `a/b`, the folders that hold the file."""
 
+    # For hooks
+
     kinds: Mapping[str, str] = {
         "SessionStart": START,
         "SubagentStart": START,
@@ -50,15 +51,16 @@ class Host:
         "Stop": STOP,
         "SessionEnd": END,
     }
-    """The events that we hook, by the host's names for them."""
+    """The kind of each event that we hook, by the host's name for it."""
     project_variable = ""
-    """Names the project, while an agent's own folder may be wherever it last went."""
+    """The environment variable that names the project. An agent's own folder may be anywhere."""
     built_in_agents: tuple[str, ...] = ()
     shell_tool = "Bash"
     file_tools: Mapping[str, str] = {}
     """The tools that read or edit a file, each with the argument that names it."""
 
     def project(self, payload: Payload) -> str | None:
+        """The folder from which to look for the vault."""
         return os.environ.get(self.project_variable) or text_of(payload, "cwd") or None
 
     def events(self, payload: Payload, notes: str) -> list[HookEvent]:
@@ -67,15 +69,17 @@ class Host:
         `notes` is a folder, not yet made, for what a host must remember between two hooks.
         """
         event = self._event(payload, text_of(payload, "hook_event_name"))
-        is_whole = event.session and (event.agent_id or not event.name.startswith("Subagent"))
-        return [event] if event.kind and is_whole else []
+        lacks_agent_id = event.name.startswith("Subagent") and not event.agent_id
+        if not event.kind or not event.session or lacks_agent_id:
+            return []
+        return [event]
 
     def is_agent(self, event: HookEvent) -> bool:
         """Whether an event comes from an agent, although we did not see it start."""
         return True
 
     def identify(self, event: HookEvent) -> Identity:
-        """A subagent's name may be known only from its first step on."""
+        """Who the event's agent is. A subagent's name may be known only from its first step on."""
         built_in = event.agent_type in self.built_in_agents
         return Identity(SUBAGENT if event.agent_id else MAIN, built_in=built_in)
 
@@ -87,7 +91,7 @@ class Host:
         """The process that the session lives in, if the host tells."""
         return None
 
-    def lend_command(self) -> None:
+    def provide_command(self) -> None:
         """Make plain `mailbox` work in the session's shell, if the host has a way."""
 
     def fits(self, context: str) -> bool:
@@ -100,13 +104,17 @@ class Host:
 
     def answer(self, event: HookEvent, context: str, message: str = "") -> str:
         """The hook's output: `context` for the agent, and `message` for the person."""
-        # Context at a stop would set the agent going again.
-        context = self._cut(context) if event.kind in (START, PROMPT, STEP) else ""
-        output = self._output(event, context, message if self.reaches_user(event) else "")
+        if event.kind not in CONTEXT_KINDS:
+            context = ""
+        if not self.reaches_user(event):
+            message = ""
+        output = self._output(event, self._cut_to_fit(context), message)
         return json.dumps(output) + "\n" if output else ""
 
     def _output(self, event: HookEvent, context: str, message: str) -> Payload:
-        output: Payload = {"systemMessage": message} if message else {}
+        output: Payload = {}
+        if message:
+            output["systemMessage"] = message
         if context:
             output["hookSpecificOutput"] = {
                 "hookEventName": event.name,
@@ -114,17 +122,19 @@ class Host:
             }
         return output
 
-    def _cut(self, context: str) -> str:
-        """Lose the end, where a host would lose the middle or all of it."""
+    def _cut_to_fit(self, context: str) -> str:
+        """Drop lines from the end until it fits. A host would drop the middle, or all of it."""
         while not self.fits(context):
             head = context[: len(context) * 49 // 50]
             context = head.rpartition("\n")[0] or head
         return context
 
     def _event(self, payload: Payload, name: str) -> HookEvent:
-        event = HookEvent(self, payload, name, self.kinds.get(name, ""))
+        event = HookEvent(payload, name, self.kinds.get(name, ""))
         if event.kind == START:
-            event.cause = text_of(payload, "source") or (NEW if event.agent_id else "")
+            event.cause = text_of(payload, "source")
+            if event.agent_id and not event.cause:
+                event.cause = NEW
         elif event.kind == PROMPT:
             self._note_prompt(event, text_of(payload, "prompt"))
         elif event.kind == STEP:
@@ -141,39 +151,46 @@ class Host:
         self._note_call(event, event.payload)
 
     def _note_call(self, event: HookEvent, call: Payload) -> None:
-        tool, given = text_of(call, "tool_name"), call.get("tool_input")
+        """Add the files and the failure of one tool call to the event."""
+        tool = text_of(call, "tool_name")
+        arguments = call.get("tool_input")
         if tool == self.shell_tool:
-            command = text_of(given, "command")
+            command = text_of(arguments, "command")
             event.files += paths.read_by(event.cwd, command)
-            if output := self._failure(call):
+            output = self._failure(call)
+            if output:
                 event.failures.append((command, output))
         elif tool in self.file_tools:
-            event.files += paths.in_full(event.cwd, [text_of(given, self.file_tools[tool])])
+            event.files += paths.in_full(event.cwd, [text_of(arguments, self.file_tools[tool])])
         elif tool == "apply_patch":
-            patch = (
-                given if isinstance(given, str) else text_of(given, "command", "patchText", "input")
-            )
+            if isinstance(arguments, str):
+                patch = arguments
+            else:
+                patch = text_of(arguments, "command", "patchText", "input")
             event.files += paths.patched(event.cwd, patch)
 
     def _failure(self, call: Payload) -> str:
         """The output of a shell command, if it failed."""
         raise NotImplementedError
 
+    # For `install`
+
     project_files: tuple[str, str, str]
     """The folder of skills, the file of hooks and the file of MCP servers."""
     user_files: tuple[str, str, str]
-    """The same from the home folder."""
+    """Those three for all of the user's projects, named from the home folder."""
     signs: tuple[str, ...]
     """Any of these folders in a project shows that it is used with this host."""
     home_variable = ""
-    """It moves the host's folder in the home folder."""
+    """The environment variable that moves the host's folder out of the home folder."""
     from_main_checkout: tuple[str, ...] = ()
     """Those of `project_files` that a linked worktree gets from the main checkout."""
     grants_files = ("", "")
     """A file of ours that says what agents may run unasked: a project's, and the user's."""
     grants_effect = "without asking"
+    """How agents run the commands in that file, in words for the user."""
     allows_comments = False
-    """Whether its JSON settings may have them."""
+    """Whether its JSON settings may have comments."""
     reloads_hooks = False
     """Whether a running session notices hooks that are added."""
     hooks_script = ""
@@ -185,22 +202,24 @@ class Host:
     owns_hooks_file = False
     """Whether a project's file of hooks is by custom not committed."""
     other_settings = ""
-    """Another file of settings beside that one, in which a team may also have put our hooks."""
+    """Another file of settings beside the file of hooks, in which a team may also have put ours."""
     matchers: Mapping[str, str] = {}
     """For an event that we want only from some tools, their names."""
     required_settings: Mapping[str, object] = {}
-    """What a file of hooks must hold beside them."""
+    """What a file of hooks must hold beside the hooks."""
     permission_keys: tuple[str, ...] = ()
-    """The list in that file of the commands that agents may run unasked."""
+    """The list in the file of hooks that has the commands that agents may run unasked."""
     environment_key = ""
-    """The object in that file that sets variables for agents' commands."""
+    """The object in the file of hooks that sets variables for agents' commands."""
     servers_key = "mcpServers"
+    """The object in the file of MCP servers that lists them."""
     fills_in_skills = False
     """Whether it replaces `$ARGUMENTS` and `${CLAUDE_SKILL_DIR}` in a skill."""
 
     def user_file(self, file: str) -> str:
         """Where one of `user_files` is."""
-        moved, folder = os.environ.get(self.home_variable), f".{self.name}"
+        moved = os.environ.get(self.home_variable)
+        folder = f".{self.name}"
         if moved and file.startswith(folder):
             return os.path.abspath(os.path.join(moved, file.removeprefix(f"{folder}/")))
         return os.path.join(os.path.expanduser("~"), file)
@@ -211,7 +230,7 @@ class Host:
 
     def warning(self, message: str) -> str:
         """Output that gives the user this message at the start of a session."""
-        return json.dumps(self._output(HookEvent(self, {}, "", START), "", message))
+        return json.dumps(self._output(HookEvent({}, "", START), "", message))
 
     def missing_approval(self, read: Callable[[str], Payload], project: str, hooks: str) -> str:
         """What the user must do before the hooks in this file run. `read` parses a file.
@@ -220,23 +239,20 @@ class Host:
         """
         return ""
 
-    def _untrusted(self, project: str, trusted: list[str]) -> str:
-        inside = os.path.join(os.path.realpath(project), "")
-        if not project or any(
-            inside.startswith(os.path.join(os.path.realpath(f), "")) for f in trusted
-        ):
+    def _missing_trust(self, project: str, trusted: list[str]) -> str:
+        """What the user must do if the project is in none of the folders that the host trusts."""
+        if not project or any(_is_inside(project, folder) for folder in trusted):
             return ""
         return f"Start {self.name} in {project} and trust the folder."
 
     def hook_entry(self, event: str, command: str) -> Payload:
         """What goes in the event's list, in the file of hooks."""
-        matcher = {"matcher": self.matchers[event]} if event in self.matchers else {}
-        return {
-            **matcher,
-            "hooks": [{"type": "command", "command": command, **self._limits(event)}],
-        }
+        hooks = [{"type": "command", "command": command, **self._hook_limits(event)}]
+        if event in self.matchers:
+            return {"matcher": self.matchers[event], "hooks": hooks}
+        return {"hooks": hooks}
 
-    def _limits(self, event: str) -> Payload:
+    def _hook_limits(self, event: str) -> Payload:
         return {"timeout": TIMEOUT_SECONDS}
 
     def permission(self, command: str) -> str:
@@ -248,11 +264,21 @@ class Host:
         raise NotImplementedError
 
     def server_entry(self, words: list[str]) -> Payload:
+        """The entry under `servers_key` for a server that this command starts."""
         return {"command": words[0], "args": words[1:]}
 
     def server_approvals(self, *, in_project: bool) -> list[tuple[tuple[str, ...], str]]:
         """The lists in the file of hooks that must name our server, and how."""
         return []
+
+
+def _is_inside(path: str, folder: str) -> bool:
+    """Whether the path is the folder or lies in it, once links are followed."""
+    return _real_with_slash(path).startswith(_real_with_slash(folder))
+
+
+def _real_with_slash(path: str) -> str:
+    return os.path.join(os.path.realpath(path), "")
 
 
 def as_context(text: str) -> str:
@@ -261,4 +287,7 @@ def as_context(text: str) -> str:
 
 
 def without_context(prompt: str) -> str:
-    return prompt.rpartition(_CLOSING)[2].lstrip() if _OPENING in prompt else prompt
+    """The prompt without what `as_context` put in front of it."""
+    if _OPENING not in prompt:
+        return prompt
+    return prompt.rpartition(_CLOSING)[2].lstrip()

@@ -1,24 +1,31 @@
 """Claude Code.
 
 Its events say little of an agent's name or task. The files and arguments that do are its own
-business and may change, so each of them is allowed to be missing.
+business and may change, so each of them is allowed to be missing. What only a start or a first
+step needs is imported there, to spare the quiet step.
 """
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 
+from mailbox_vault.core.files import read_bytes
+from mailbox_vault.core.json_text import json_object
 from mailbox_vault.hosts.base import Host
-from mailbox_vault.hosts.events import SESSION, STEP, TEAMMATE, text_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from mailbox_vault.hosts.events import HookEvent, Identity, Payload
+from mailbox_vault.hosts.events import (
+    SESSION,
+    STEP,
+    TEAMMATE,
+    HookEvent,
+    Identity,
+    Payload,
+    text_of,
+)
 
 _HAND_BACK = "SubagentHandback"
+_PID_DIGITS = 8
 
 
 class Claude(Host):
@@ -30,11 +37,18 @@ class Claude(Host):
     kinds: Mapping[str, str] = {**Host.kinds, "PostToolBatch": STEP}
     project_variable = "CLAUDE_PROJECT_DIR"
     built_in_agents = (
-        *("general-purpose", "Explore", "Plan"),
-        *("claude-code-guide", "statusline-setup", "fork"),
+        "general-purpose",
+        "Explore",
+        "Plan",
+        "claude-code-guide",
+        "statusline-setup",
+        "fork",
     )
     file_tools: Mapping[str, str] = {
-        **dict.fromkeys(("Read", "Edit", "MultiEdit", "Write"), "file_path"),
+        "Read": "file_path",
+        "Edit": "file_path",
+        "MultiEdit": "file_path",
+        "Write": "file_path",
         "NotebookEdit": "notebook_path",
     }
 
@@ -44,23 +58,28 @@ class Claude(Host):
         found = super().events(payload, notes)
         for event in found:
             if event.name == "SubagentStart":
-                event.cause = ""
+                event.cause = ""  # a teammate has one at each of its turns
         return found
 
     def is_agent(self, event: HookEvent) -> bool:
-        """Compaction poses as a subagent that stops."""
-        return not event.agent_id or bool(event.agent_type and _description(event))
+        """A compaction looks like a subagent that stops, but it has no type or no description."""
+        if not event.agent_id:
+            return True
+        return bool(event.agent_type and _description(event))
 
     def identify(self, event: HookEvent) -> Identity:
-        who, described = super().identify(event), _description(event)
+        who = super().identify(event)
+        described = _description(event)
         if not event.agent_id:
             from mailbox_vault.core.processes import options
 
             # Read only these two: another argument of a teammate in a pane is a key.
             who.name, who.team = options(self.process_id(event), "--agent-name", "--team-name")
-            who.kind = SESSION if who.name or event.agent_type else who.kind
+            if who.name or event.agent_type:
+                who.kind = SESSION
         elif event.agent_id.startswith(f"a{event.agent_type}-"):
-            who.kind, who.name = TEAMMATE, event.agent_type
+            who.kind = TEAMMATE
+            who.name = event.agent_type
         else:
             who.name = text_of(described, "name")
         who.team = text_of(described, "teamName") or who.team
@@ -80,16 +99,19 @@ class Claude(Host):
         return ""
 
     def process_id(self, event: HookEvent) -> int | None:
-        """Another host that was started from its shell inherits the wrong answer."""
+        """`CLAUDE_PID`, unless it was inherited from another session whose shell started this."""
+        if os.environ.get("CLAUDE_CODE_SESSION_ID", event.session) != event.session:
+            return None
         pid = os.environ.get("CLAUDE_PID", "")
-        is_ours = os.environ.get("CLAUDE_CODE_SESSION_ID", event.session) == event.session
-        is_usable = os.name == "posix" and pid.isdecimal() and len(pid) < 9
-        return int(pid) if is_ours and is_usable else None
+        if os.name == "posix" and pid.isdecimal() and len(pid) <= _PID_DIGITS:
+            return int(pid)
+        return None
 
-    def lend_command(self) -> None:
+    def provide_command(self) -> None:
         from mailbox_vault.core import program
 
-        if (file := os.environ.get("CLAUDE_ENV_FILE")) and not program.is_on_path():
+        file = os.environ.get("CLAUDE_ENV_FILE")
+        if file and not program.is_on_path():
             with open(file, "a", encoding="utf-8") as script:
                 script.write(f'\n{program.NAME}() {{ {program.command()} "$@"; }}\n')
 
@@ -101,27 +123,31 @@ class Claude(Host):
 
     def _note_step(self, event: HookEvent) -> None:
         calls = event.payload.get("tool_calls")
-        for call in calls if isinstance(calls, list) else [event.payload]:
-            if not (tool := text_of(call, "tool_name")):
+        if not isinstance(calls, list):
+            calls = [event.payload]
+        for call in calls:
+            tool = text_of(call, "tool_name")
+            if not tool:
                 continue
-            given = call.get("tool_input")
+            arguments = call.get("tool_input")
             if tool == _HAND_BACK:
-                event.handed_back.append(text_of(given, "message"))
+                event.handed_back.append(text_of(arguments, "message"))
             elif tool == "SendMessage":
-                event.sent.append((text_of(given, "to"), text_of(given, "message")))
+                event.sent.append((text_of(arguments, "to"), text_of(arguments, "message")))
             else:
                 self._note_call(event, call)
 
     def _failure(self, call: Payload) -> str:
-        output = text_of(call, "tool_response")
-        return output.partition("\n")[2] if output.startswith("Exit code ") else ""
+        first_line, _, output = text_of(call, "tool_response").partition("\n")
+        return output if first_line.startswith("Exit code ") else ""
 
     project_files = (".claude/skills", ".claude/settings.local.json", ".mcp.json")
     user_files = (".claude/skills", ".claude/settings.json", ".claude.json")
     signs = (".claude",)
     home_variable = "CLAUDE_CONFIG_DIR"
     from_main_checkout = project_files
-    owns_hooks_file = reloads_hooks = True
+    owns_hooks_file = True
+    reloads_hooks = True
     other_settings = "settings.json"
     off_switch = (("disableAllHooks",), True)
     plugins_key = "enabledPlugins"
@@ -135,15 +161,14 @@ class Claude(Host):
 
     def server_approvals(self, *, in_project: bool) -> list[tuple[tuple[str, ...], str]]:
         """Without these, it asks before it starts the server, and before each tool."""
-        tools = (self.permission_keys, "mcp__mailbox")
-        return [tools, (("enabledMcpjsonServers",), "mailbox")] if in_project else [tools]
+        approvals: list[tuple[tuple[str, ...], str]] = [(self.permission_keys, "mcp__mailbox")]
+        if in_project:
+            approvals.append((("enabledMcpjsonServers",), "mailbox"))
+        return approvals
 
 
 def _description(event: HookEvent) -> Payload:
-    """What it notes about a subagent, once the hook for its start has returned."""
-    from mailbox_vault.core.files import read_bytes
-    from mailbox_vault.core.json_text import json_object
-
+    """What Claude Code notes about a subagent, once the hook for its start has returned."""
     try:
         return json_object(read_bytes(_subagent_file(event, ".meta.json")))
     except (OSError, ValueError):

@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 
 from mailbox_vault.hosts import transcripts
 from mailbox_vault.hosts.base import Host
-from mailbox_vault.hosts.events import END, PROMPT, START, STEP, text_of, value_at
+from mailbox_vault.hosts.events import (
+    CONTEXT_KINDS,
+    END,
+    HookEvent,
+    Identity,
+    Payload,
+    text_of,
+    value_at,
+)
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from mailbox_vault.hosts.events import HookEvent, Identity, Payload
-
-_BYTES_A_TOKEN = 4
+_CONFIG = ".codex/config.toml"
+_RULES = ".codex/rules/mailbox.rules"
+_BYTES_PER_TOKEN = 4
 _DEFAULT_TOKENS = 2500
 _OUR_TOKENS = 8000
 """Room for `CONTEXT_LIMIT` in any script. Past its limit, Codex cuts out the middle."""
 _END_SECONDS = 3
-"""For more, it warns in every session."""
+"""The time-out at a session's end. Given a longer one, Codex warns in every session."""
 
 
 class Codex(Host):
@@ -31,13 +36,13 @@ class Codex(Host):
     built_in_agents = ("default", "explorer", "worker")
 
     def __init__(self, tokens: int) -> None:
-        self._most_bytes = tokens * _BYTES_A_TOKEN
+        self._most_bytes = tokens * _BYTES_PER_TOKEN
 
     def identify(self, event: HookEvent) -> Identity:
         who = super().identify(event)
         if event.agent_id:
-            own = text_of(event.payload, "agent_transcript_path") or event.transcript
-            opening = next(transcripts.oldest_first(own), {}).get("payload")
+            transcript = text_of(event.payload, "agent_transcript_path") or event.transcript
+            opening = next(transcripts.oldest_first(transcript), {}).get("payload")
             who.label = text_of(opening, "agent_path").rpartition("/")[2]
         return who
 
@@ -45,21 +50,22 @@ class Codex(Host):
         return super().fits(context) and len(context.encode(errors="replace")) <= self._most_bytes
 
     def _failure(self, call: Payload) -> str:
-        """Only the transcript has the exit status."""
-        if output := text_of(call, "tool_response"):
-            transcript, call_id = text_of(call, "transcript_path"), text_of(call, "tool_use_id")
-            for line in transcripts.newest_first(transcript, call_id):
+        """The output of a failed shell command. Only the transcript has its exit status."""
+        output = text_of(call, "tool_response")
+        if output:
+            transcript = text_of(call, "transcript_path")
+            for line in transcripts.newest_first(transcript, text_of(call, "tool_use_id")):
                 if value_at(line, ("payload", "item", "exit_code")):
                     return output
         return ""
 
-    project_files = user_files = (".agents/skills", ".codex/hooks.json", ".codex/config.toml")
+    project_files = user_files = (".agents/skills", ".codex/hooks.json", _CONFIG)
     signs = (".codex",)
     home_variable = "CODEX_HOME"
     servers_key = "mcp_servers"
     # A linked worktree gets them only if it has a `.codex` folder too, which the grants make.
     from_main_checkout = (".codex/hooks.json",)
-    grants_files = (".codex/rules/mailbox.rules",) * 2
+    grants_files = (_RULES, _RULES)
     grants_effect = "without asking, and outside its sandbox"
     other_settings = "config.toml"
     off_switch = (("features", "hooks"), False)
@@ -74,24 +80,31 @@ class Codex(Host):
         )
 
     def missing_approval(self, read: Callable[[str], Payload], project: str, hooks: str) -> str:
-        states = value_at(read(self.user_file(self.user_files[2])), ("hooks", "state"))
-        approved = {
-            place.rsplit(":", 3)[1].replace("_", "")
-            for place, state in (states.items() if isinstance(states, dict) else ())
-            if re.fullmatch(rf"{re.escape(hooks)}:\w+:\d+:\d+", place)
-            and text_of(state, "trusted_hash")
-            and state.get("enabled") is not False
-        }
-        if approved >= set(map(str.lower, self.kinds)):
+        approved = _approved_events(read(self.user_file(_CONFIG)), hooks)
+        if all(event.lower() in approved for event in self.kinds):
             return ""
         return "Start codex in this project, trust the folder, and approve the hooks in /hooks."
 
-    def _limits(self, event: str) -> Payload:
+    def _hook_limits(self, event: str) -> Payload:
+        limits = super()._hook_limits(event)
         if self.kinds[event] == END:
-            return {"timeout": _END_SECONDS}
-        adds_context = self.kinds[event] in (START, PROMPT, STEP)
-        room = {"additionalContextLimit": _OUR_TOKENS} if adds_context else {}
-        return {**super()._limits(event), **room}
+            limits["timeout"] = _END_SECONDS
+        elif self.kinds[event] in CONTEXT_KINDS:
+            limits["additionalContextLimit"] = _OUR_TOKENS
+        return limits
+
+
+def _approved_events(config: Payload, hooks_file: str) -> set[str]:
+    """The events with an approved hook in this file, spelled like `sessionstart`."""
+    states = value_at(config, ("hooks", "state"))
+    if not isinstance(states, dict):
+        return set()
+    approved = set()
+    for place, state in states.items():
+        found = re.fullmatch(rf"{re.escape(hooks_file)}:(\w+):\d+:\d+", place)
+        if found and text_of(state, "trusted_hash") and state.get("enabled") is not False:
+            approved.add(found[1].replace("_", ""))
+    return approved
 
 
 HOST = Codex(_OUR_TOKENS)

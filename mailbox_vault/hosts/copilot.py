@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable, Mapping
 
 from mailbox_vault.hosts import transcripts
 from mailbox_vault.hosts.base import TIMEOUT_SECONDS, Host, as_context
 from mailbox_vault.hosts.events import (
     COMPACTED,
+    CONTEXT_KINDS,
     END,
     NEW,
     PROMPT,
     START,
     STEP,
     STOP,
+    HookEvent,
+    Identity,
+    Payload,
     text_of,
     value_at,
 )
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-
-    from mailbox_vault.hosts.events import HookEvent, Identity, Payload
 
 _FLUSH_SECONDS = 2
 # Its events do not carry their name. The first of these fields that is present tells them apart.
@@ -56,8 +55,13 @@ class Copilot(Host):
     }
     project_variable = "COPILOT_PROJECT_DIR"
     built_in_agents = (
-        *("general-purpose", "explore", "task", "research", "rubber-duck"),
-        *("code-review", "security-review"),
+        "general-purpose",
+        "explore",
+        "task",
+        "research",
+        "rubber-duck",
+        "code-review",
+        "security-review",
     )
     shell_tool = "bash"
     file_tools = dict.fromkeys(("view", "edit", "create"), "path")
@@ -67,7 +71,7 @@ class Copilot(Host):
         agent = text_of(payload, "agentId", "agentName")
         if name == "agentStop" and agent:
             return []  # `subagentStop` follows, with the report
-        usual = {
+        in_common_form = {
             **payload,
             "hook_event_name": name,
             "session_id": text_of(payload, "parentAgentId", "sessionId"),
@@ -79,7 +83,7 @@ class Copilot(Host):
             "tool_input": payload.get("toolArgs"),
             "last_assistant_message": payload.get("response"),
         }
-        found = super().events(usual, notes)
+        found = super().events(in_common_form, notes)
         for event in found:
             if name in ("agentStop", "subagentStart"):
                 # It notes each hook's input in the transcript, after all that led up to it.
@@ -92,24 +96,15 @@ class Copilot(Host):
         return found
 
     def identify(self, event: HookEvent) -> Identity:
-        """The name that a subagent was given is only in its parent's call."""
         who = super().identify(event)
-        usual = self.user_file(f".copilot/session-state/{event.session}/events.jsonl")
-        transcript = event.transcript or usual
-        for line in transcripts.newest_first(
-            transcript, '"subagent.started"' * bool(event.agent_id)
-        ):
-            if line.get("agentId") == event.agent_id:
-                call_id = json.dumps(text_of(line.get("data"), "toolCallId"))
-                calls = transcripts.newest_first(transcript, call_id)
-                names = (text_of(value_at(call, ("data", "arguments")), "name") for call in calls)
-                who.label = next(filter(None, names), "")
-                break
+        if event.agent_id:
+            usual = self.user_file(f".copilot/session-state/{event.session}/events.jsonl")
+            who.label = _subagent_name(event.transcript or usual, event.agent_id)
         return who
 
     def reaches_user(self, event: HookEvent) -> bool:
         """It has no field for the person, so the session's agent is asked to pass the word."""
-        return event.kind in (START, PROMPT, STEP) and not event.agent_id
+        return event.kind in CONTEXT_KINDS and not event.agent_id
 
     def _output(self, event: HookEvent, context: str, message: str) -> Payload:
         if message:
@@ -119,8 +114,8 @@ class Copilot(Host):
         return {"additionalContext": context} if context else {}
 
     def _failure(self, call: Payload) -> str:
-        output = text_of(call.get("toolResult"), "textResultForLlm")
-        output, _, ending = output.rpartition("\n<")
+        result = text_of(call.get("toolResult"), "textResultForLlm")
+        output, _, ending = result.rpartition("\n<")
         return output if re.search(r"exit code [1-9]\d*>\s*$", ending) else ""
 
     project_files = (".github/skills", ".github/hooks/mailbox.json", ".github/mcp.json")
@@ -136,9 +131,9 @@ class Copilot(Host):
 
     def missing_approval(self, read: Callable[[str], Payload], project: str, hooks: str) -> str:
         trusted = read(self.user_file(".copilot/config.json")).get("trustedFolders")
-        return (
-            self._untrusted(project, list(map(str, trusted))) if isinstance(trusted, list) else ""
-        )
+        if not isinstance(trusted, list):
+            return ""
+        return self._missing_trust(project, [str(folder) for folder in trusted])
 
     def hook_entry(self, event: str, command: str) -> Payload:
         return {"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS}
@@ -147,11 +142,29 @@ class Copilot(Host):
         return {"type": "local", "tools": ["*"], **super().server_entry(words)}
 
 
+def _subagent_name(transcript: str, agent_id: str) -> str:
+    """The name that a subagent was given, which is only in its parent's tool call."""
+    starts = transcripts.newest_first(transcript, '"subagent.started"')
+    start = next((line for line in starts if line.get("agentId") == agent_id), None)
+    if start is None:
+        return ""
+    quoted_call_id = json.dumps(text_of(start.get("data"), "toolCallId"))
+    for call in transcripts.newest_first(transcript, quoted_call_id):
+        name = text_of(value_at(call, ("data", "arguments")), "name")
+        if name:
+            return name
+    return ""
+
+
 def _last_message(transcript: str) -> str:
-    """No event has the main agent's answer."""
+    """The main agent's answer in this turn, which no event has."""
     for line in transcripts.newest_first(transcript, ".message"):
-        if line.get("type") in ("assistant.message", "user.message") and not line.get("agentId"):
-            return text_of(line.get("data"), "content") if line["type"] != "user.message" else ""
+        if line.get("agentId"):
+            continue
+        if line.get("type") == "assistant.message":
+            return text_of(line.get("data"), "content")
+        if line.get("type") == "user.message":
+            break
     return ""
 
 

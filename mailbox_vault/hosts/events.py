@@ -1,4 +1,4 @@
-"""What a host tells a hook, in one form for all hosts. Hooks import this: keep it light."""
+"""What a host tells a hook, in one form for all hosts."""
 
 from __future__ import annotations
 
@@ -11,32 +11,51 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from mailbox_vault.hosts.base import Host
+Payload = dict[str, "Any"]
+"""A JSON object that a host sends, takes or stores."""
 
-    Payload = dict[str, Any]
-
-START, PROMPT, STEP, STOP, END = "start", "prompt", "step", "stop", "end"
+# The kinds of event
+START = "start"
+PROMPT = "prompt"
+STEP = "step"
+"""One or more tool calls have returned."""
+STOP = "stop"
+"""A turn has ended."""
+END = "end"
+"""The session has ended."""
 COMPACTED = "compacted"
 """The agent loses its context and no start follows: it is due its block at its next event."""
 
-NEW, RESUME, COMPACT, CLEAR = "startup", "resume", "compact", "clear"
-"""The causes of a start."""
+CONTEXT_KINDS = (START, PROMPT, STEP)
+"""Those whose answer may add to the agent's context. At a stop, that would set it going again."""
 
-MAIN, SESSION, SUBAGENT, TEAMMATE = "main", "session", "subagent", "teammate"
-"""`SESSION` is an agent with a process of its own; `TEAMMATE` one inside the lead's."""
+# The causes of a start
+NEW = "startup"
+RESUME = "resume"
+COMPACT = "compact"
+CLEAR = "clear"
+
+# The kinds of agent
+MAIN = "main"
+SUBAGENT = "subagent"
+SESSION = "session"
+"""An agent with a name or a type, and a process of its own."""
+TEAMMATE = "teammate"
+"""A named agent inside the lead's process."""
 
 CONTEXT_LIMIT = 10_000
 """What one answer may add to an agent's context, in UTF-16 units. See also `Host.fits`."""
 MAIL_ROOM = 1500
 """What a step leaves of that for a notice of new mail."""
 MOST_BYTES = 64 << 20
+"""The largest payload that is read."""
 
 
 class HookEvent:
     """One thing that happened to one agent. What the host did not say is empty."""
 
-    def __init__(self, host: Host, payload: Payload, name: str, kind: str) -> None:
-        self.host, self.payload = host, payload
+    def __init__(self, payload: Payload, name: str, kind: str) -> None:
+        self.payload = payload
         self.name = name
         """The host's own name for it."""
         self.kind = kind
@@ -63,12 +82,12 @@ class HookEvent:
 
     @property
     def key(self) -> str:
-        """Names the agent's run."""
+        """The key of the agent's run."""
         return short_hash(self.session, self.agent_id)
 
     @property
     def session_key(self) -> str:
-        """Names the run of the session's own agent."""
+        """The key of the run of the session's own agent."""
         return short_hash(self.session, "")
 
 
@@ -89,6 +108,7 @@ class Identity:
 
 
 def parse(data: bytes) -> Payload:
+    """The payload in a hook's input. Raises unless that is one JSON object within the limit."""
     if len(data) > MOST_BYTES:
         raise TooLargeError("the event is over the limit of 64 MiB, so it was not read.")
     try:
@@ -109,5 +129,9 @@ def value_at(data: Any, keys: tuple[str, ...]) -> Any:
 
 def text_of(value: object, *keys: str) -> str:
     """The first of these fields that holds text, if the value is a JSON object at all."""
-    fields = (value.get(key) for key in keys) if isinstance(value, dict) else ()
-    return next((field for field in fields if isinstance(field, str)), "")
+    if isinstance(value, dict):
+        for key in keys:
+            field = value.get(key)
+            if isinstance(field, str):
+                return field
+    return ""

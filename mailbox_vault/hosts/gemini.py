@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Callable, Mapping
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import read_text, write_atomically
@@ -25,16 +26,16 @@ from mailbox_vault.hosts.events import (
     STEP,
     STOP,
     HookEvent,
+    Payload,
     text_of,
+    value_at,
 )
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-
-    from mailbox_vault.hosts.events import Payload
-
-_SPAWN, _FINISH = "invoke_agent", "complete_task"
+_SPAWN_TOOL = "invoke_agent"
+_FINISH_TOOL = "complete_task"
+_SETTINGS = ".gemini/settings.json"
+_AGENTS = ".gemini/agents"
+_REREAD_BYTES = 256 << 10
 _AFTER_COMPRESSION = b'"gemini","content":[{"text":"Got it. Thanks for the additional context!"'
 
 
@@ -56,70 +57,77 @@ class Gemini(Host):
     file_tools = dict.fromkeys(("read_file", "write_file", "replace"), "file_path")
 
     def events(self, payload: Payload, notes: str) -> list[HookEvent]:
-        if not (found := super().events(payload, notes)):
+        found = super().events(payload, notes)
+        if not found:
             return []
-        event, tool = found[0], text_of(payload, "tool_name")
-        session = _Session(os.path.join(notes, event.session_key))
+        [event] = found
+        tool = text_of(payload, "tool_name")
+        session = _SessionNotes(os.path.join(notes, event.session_key))
         if event.name == "BeforeTool":
-            return self._spawn(event, session) if tool == _SPAWN else []
+            return self._subagent_start(event, session) if tool == _SPAWN_TOOL else []
         if event.kind != STEP:
             session.forget_subagents()  # a cancelled one has no event for its end
-        elif tool == _SPAWN:
-            return [*self._report(event, session), event]
-        elif running := session.subagents():
-            # Their steps carry the lead's ids, so with two at work nobody can be told anything.
-            event.agent_id, event.agent_type = running[0]
-            return (
-                [event] if len(running) == 1 and tool != _FINISH and self._is_local(event) else []
-            )
+            return self._lead_events(event, session)
+        if tool == _SPAWN_TOOL:
+            return [*self._subagent_stop(event, session), event]
+        running = session.subagents()
+        if not running:
+            return self._lead_events(event, session)
+        # Subagents' steps carry the lead's ids, so with two at work nobody can be told anything.
+        if len(running) > 1 or tool == _FINISH_TOOL:
+            return []
+        event.agent_id, event.agent_type = running[0]
+        return [event] if self._is_local(event) else []
+
+    def _lead_events(self, event: HookEvent, session: _SessionNotes) -> list[HookEvent]:
+        """An event of the session's own agent, after a compression if there has been one."""
         if event.kind == STOP:
             event.answer = _last_message(event)
         elif event.kind == END:
             session.remove()
         elif session.was_compressed(event.transcript) and event.kind != START:
-            return [HookEvent(self, payload, event.name, COMPACTED), event]
-        # After `/clear` it would throw the block away, so that waits for the first prompt.
-        return [] if event.cause == CLEAR else [event]
+            return [HookEvent(event.payload, event.name, COMPACTED), event]
+        if event.cause == CLEAR:
+            return []  # Gemini would throw the block away, so that waits for the first prompt
+        return [event]
 
-    def _spawn(self, event: HookEvent, session: _Session) -> list[HookEvent]:
-        event.agent_type, event.prompt = _spawned(event)
-        event.agent_id = short_hash(
-            event.agent_type, event.prompt, text_of(event.payload, "timestamp")
-        )
+    def _subagent_start(self, event: HookEvent, session: _SessionNotes) -> list[HookEvent]:
+        """Turn the call of the tool that runs a subagent into that subagent's start."""
+        event.agent_type, event.prompt = _type_and_task(event)
+        timestamp = text_of(event.payload, "timestamp")
+        event.agent_id = short_hash(event.agent_type, event.prompt, timestamp)
         event.cause = NEW
         session.add_subagent(event)
         return [event] if event.agent_type and self._is_local(event) else []
 
-    def _report(self, step: HookEvent, session: _Session) -> list[HookEvent]:
-        event = HookEvent(self, step.payload, step.name, STOP)
-        event.agent_type, task = _spawned(step)
+    def _subagent_stop(self, step: HookEvent, session: _SessionNotes) -> list[HookEvent]:
+        """Make a subagent's stop from the return of the tool that ran it."""
+        event = HookEvent(step.payload, step.name, STOP)
+        event.agent_type, task = _type_and_task(step)
         event.agent_id = session.remove_subagent(event.agent_type, task)
-        response = step.payload.get("tool_response")
-        shown = response.get("returnDisplay") if isinstance(response, dict) else None
-        event.answer = text_of(shown, "result")
+        event.answer = text_of(value_at(step.payload, ("tool_response", "returnDisplay")), "result")
         return [event] if event.agent_id and self._is_local(event) else []
 
     def _is_local(self, event: HookEvent) -> bool:
-        """The same tool calls agents on other machines, to which no memory may be sent."""
+        """Whether the subagent surely runs on this machine.
+
+        The same tool calls agents on other machines, to which no memory may be sent.
+        """
         if event.agent_type in self.built_in_agents:
             return True
-        named = rf"(?m)^name: *['\"]?{re.escape(event.agent_type)}['\"]? *$"
-        project = os.path.join(self.project(event.payload) or "", ".gemini/agents")
-        folders = filter(os.path.isdir, (project, self.user_file(".gemini/agents")))
-        files = [os.path.join(folder, name) for folder in folders for name in os.listdir(folder)]
-        texts = [read_text(file) for file in files if file.endswith(".md") and os.path.isfile(file)]
-        own = [text for text in texts if re.search(named, text)]
+        in_project = os.path.join(self.project(event.payload) or "", _AGENTS)
+        definitions = _definitions(in_project) + _definitions(self.user_file(_AGENTS))
+        name_line = rf"(?m)^name: *['\"]?{re.escape(event.agent_type)}['\"]? *$"
+        own = [text for text in definitions if re.search(name_line, text)]
         return bool(own) and not any("agent_card" in text for text in own)
 
     def _output(self, event: HookEvent, context: str, message: str) -> Payload:
         if event.name != "BeforeTool" or not context:
             return super()._output(event, context, message)
-        # What we return replaces all the arguments.
-        given = {
-            **event.payload["tool_input"],
-            "prompt": f"{as_context(context)}\n\n{event.prompt}",
-        }
-        changed = {"hookEventName": event.name, "tool_input": given}
+        # A subagent's block goes into its prompt. What we return replaces all the arguments.
+        prompt = f"{as_context(context)}\n\n{event.prompt}"
+        arguments = {**event.payload["tool_input"], "prompt": prompt}
+        changed = {"hookEventName": event.name, "tool_input": arguments}
         return {**super()._output(event, "", message), "hookSpecificOutput": changed}
 
     def _note_prompt(self, event: HookEvent, prompt: str) -> None:
@@ -132,16 +140,12 @@ class Gemini(Host):
         found = re.search(r"(?s)Output: (.*)\nExit Code: [1-9]", said)
         return found[1] if found else ""
 
-    project_files = user_files = (
-        ".gemini/skills",
-        ".gemini/settings.json",
-        ".gemini/settings.json",
-    )
+    project_files = user_files = (".gemini/skills", _SETTINGS, _SETTINGS)
     # It ignores a project's policies, and `tools.allowed` would forbid every other command.
     grants_files = ("", ".gemini/policies/mailbox.toml")
     signs = (".gemini",)
     home_variable = "GEMINI_CLI_HOME"
-    matchers: Mapping[str, str] = {"BeforeTool": _SPAWN}
+    matchers: Mapping[str, str] = {"BeforeTool": _SPAWN_TOOL}
     allows_comments = True
     off_switch = (("hooksConfig", "enabled"), False)
 
@@ -149,8 +153,8 @@ class Gemini(Host):
         home = os.environ.get(self.home_variable) or os.path.expanduser("~")
         return os.path.abspath(os.path.join(home, file))
 
-    def _limits(self, event: str) -> Payload:
-        return {"timeout": TIMEOUT_SECONDS * 1000}
+    def _hook_limits(self, event: str) -> Payload:
+        return {"timeout": TIMEOUT_SECONDS * 1000}  # in milliseconds
 
     def grants(self, programs: list[list[str]], verbs: list[str]) -> str:
         import shlex
@@ -162,23 +166,27 @@ class Gemini(Host):
         )
 
     def advice(self, *, in_project: bool) -> str:
-        limits = (
+        if not in_project:
+            return ""
+        return (
             "Gemini finds the hooks only when started in the project's top folder, and asks before "
             "an agent runs `mailbox`. To lift both limits: mailbox install --for gemini --user"
         )
-        return limits if in_project else ""
 
     def missing_approval(self, read: Callable[[str], Payload], project: str, hooks: str) -> str:
         trust = read(self.user_file(".gemini/trustedFolders.json"))
-        folders = [
-            os.path.dirname(folder) if level == "TRUST_PARENT" else folder
-            for folder, level in trust.items()
-            if level != "DO_NOT_TRUST"
-        ]
-        return self._untrusted(project, folders) if trust else ""
+        if not trust:
+            return ""
+        trusted = []
+        for folder, level in trust.items():
+            if level == "TRUST_PARENT":
+                trusted.append(os.path.dirname(folder))
+            elif level != "DO_NOT_TRUST":
+                trusted.append(folder)
+        return self._missing_trust(project, trusted)
 
 
-class _Session:
+class _SessionNotes:
     """What must be remembered between hooks. Each fact is a file, as hooks may run at once."""
 
     def __init__(self, folder: str) -> None:
@@ -188,29 +196,30 @@ class _Session:
         path = self._subagent_file(event.agent_type, event.prompt)
         _write(path, f"{event.agent_id} {event.agent_type}")
 
-    def remove_subagent(self, type: str, task: str) -> str:
-        """Gives its id."""
-        path = self._subagent_file(type, task)
-        agent_id = read_text(path).partition(" ")[0]
+    def remove_subagent(self, agent_type: str, task: str) -> str:
+        """Forget a subagent and give its id, which is empty if its start was not noted."""
+        path = self._subagent_file(agent_type, task)
+        agent_id, _ = _read_subagent(path)
         _remove(path)
         return agent_id
 
     def subagents(self) -> list[tuple[str, str]]:
-        """The id and type of each that is running."""
-        return [read_text(path).partition(" ")[::2] for path in self._subagent_files()]
+        """The id and type of each subagent that is running."""
+        return [_read_subagent(path) for path in self._subagent_files()]
 
     def forget_subagents(self) -> None:
         for path in self._subagent_files():
             _remove(path)
 
     def was_compressed(self, transcript: str) -> bool:
-        """Since this was last asked."""
-        path, size = os.path.join(self._folder, "offset"), transcripts.size(transcript)
+        """Whether the transcript shows a compression since this was last asked."""
+        path = os.path.join(self._folder, "offset")
+        size = transcripts.size(transcript)
         noted = read_text(path)
         offset = int(noted) if noted.isdecimal() else size
         found = _AFTER_COMPRESSION in transcripts.tail(transcript, offset)
         # Reading a little again is cheaper than a write at every step.
-        if found or not noted or not 0 <= size - offset < 1 << 18:
+        if found or not noted or not 0 <= size - offset < _REREAD_BYTES:
             _write(path, str(size))
         return found
 
@@ -219,12 +228,27 @@ class _Session:
 
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _subagent_file(self, type: str, task: str) -> str:
-        return os.path.join(self._folder, f"{short_hash(type, task)}.agent")
+    def _subagent_file(self, agent_type: str, task: str) -> str:
+        return os.path.join(self._folder, f"{short_hash(agent_type, task)}.agent")
 
     def _subagent_files(self) -> list[str]:
-        names = os.listdir(self._folder) if os.path.isdir(self._folder) else []
-        return [os.path.join(self._folder, name) for name in names if name.endswith(".agent")]
+        return _files_in(self._folder, ".agent")
+
+
+def _read_subagent(path: str) -> tuple[str, str]:
+    agent_id, _, agent_type = read_text(path).partition(" ")
+    return agent_id, agent_type
+
+
+def _definitions(folder: str) -> list[str]:
+    """The text of each agent's definition in the folder."""
+    return [read_text(path) for path in _files_in(folder, ".md") if os.path.isfile(path)]
+
+
+def _files_in(folder: str, suffix: str) -> list[str]:
+    if not os.path.isdir(folder):
+        return []
+    return [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(suffix)]
 
 
 def _write(path: str, text: str) -> None:
@@ -241,14 +265,14 @@ def _remove(path: str) -> None:
         pass
 
 
-def _spawned(event: HookEvent) -> tuple[str, str]:
-    """The subagent's type and task."""
-    given = event.payload.get("tool_input")
-    return text_of(given, "agent_name"), without_context(text_of(given, "prompt")).strip()
+def _type_and_task(event: HookEvent) -> tuple[str, str]:
+    """The type and the task of the subagent that the event's tool call runs."""
+    arguments = event.payload.get("tool_input")
+    return text_of(arguments, "agent_name"), without_context(text_of(arguments, "prompt")).strip()
 
 
 def _last_message(event: HookEvent) -> str:
-    """The event has all the text of the turn, with what was said between the steps."""
+    """The turn's last message. The event has all its text, with what was said between steps."""
     turn = text_of(event.payload, "prompt_response")
     lines = transcripts.newest_first(event.transcript, '"type":"gemini"')
     last = text_of(next(lines, {}), "content").strip()

@@ -5,11 +5,7 @@ from __future__ import annotations
 import os
 
 from mailbox_vault.hosts.base import Host
-from mailbox_vault.hosts.events import text_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.hosts.events import Payload
+from mailbox_vault.hosts.events import Payload, text_of
 
 _USER_FOLDER = ".config/opencode/"
 

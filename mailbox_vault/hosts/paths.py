@@ -1,4 +1,4 @@
-"""The files that a prompt, a command or a patch speaks of. Hooks import this: keep it light."""
+"""The files that a prompt, a command or a patch speaks of."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import re
 
 _READERS = frozenset(("cat", "sed", "head", "tail", "nl", "bat", "less"))
+_COMMAND_CHARS = 2000
 _MOST_WORDS = 50
 
 
@@ -14,7 +15,7 @@ def in_full(cwd: str, paths: list[str]) -> list[str]:
 
 
 def mentioned(cwd: str, prompt: str) -> list[str]:
-    """`@path`, `@"a path"` and `@path#L10`, for which hosts read the file without a tool."""
+    """The files named as `@path`, `@"a path"` or `@path#L10`, which hosts read without a tool."""
     if "@" not in prompt:
         return []
     found = re.findall(r'(?<![\w@])@(?:"([^"\n]+)"|((?:\\ |[^\s#])+))', prompt)
@@ -24,15 +25,19 @@ def mentioned(cwd: str, prompt: str) -> list[str]:
 
 def read_by(cwd: str, command: str) -> list[str]:
     """The files that a shell command prints, which is how some models read."""
-    if _READERS.isdisjoint(command[:2000].split()):
+    command = command[:_COMMAND_CHARS]
+    if _READERS.isdisjoint(command.split()):
         return []
     found = []
-    for simple in re.split(r"[;&|\n]+", command[:2000]):
+    for simple in re.split(r"[;&|\n]+", command):
         words = [word.strip("'\"") for word in re.findall(r"""'[^']*'|"[^"]*"|\S+""", simple)]
-        if words[:1] == ["cd"]:
-            cwd = os.path.join(cwd, *words[1:2])
-        elif words and words[0] in _READERS:
-            found += _existing(cwd, words[1:])
+        if not words:
+            continue
+        program, *arguments = words
+        if program == "cd" and arguments:
+            cwd = os.path.join(cwd, arguments[0])
+        elif program in _READERS:
+            found += _existing(cwd, arguments)
     return found
 
 

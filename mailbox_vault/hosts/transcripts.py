@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterator
 
 from mailbox_vault.core.json_text import json_object
+from mailbox_vault.hosts.events import Payload
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mailbox_vault.hosts.events import Payload
-
+_POLL_SECONDS = 0.03
 _HEAD_BYTES = 1 << 20
 _TAIL_BYTES = 4 << 20
 
@@ -25,24 +22,31 @@ def oldest_first(path: str) -> Iterator[Payload]:
 
 
 def newest_first(path: str, holding: str) -> Iterator[Payload]:
-    """Of the records at its end, those that hold this text."""
-    data, wanted = tail(path), holding.encode(errors="replace")
-    end = len(data)
-    while wanted and (found := data.rfind(wanted, 0, end)) >= 0:
-        start, stop = data.rfind(b"\n", 0, found) + 1, data.find(b"\n", found)
-        yield json_object(data[start : stop if stop >= 0 else None])
-        end = start
+    """The records at the end of a file of JSON lines that hold this text, unless it is empty."""
+    wanted = holding.encode(errors="replace")
+    if not wanted:
+        return
+    data = tail(path)
+    found = data.rfind(wanted)
+    while found >= 0:
+        start = data.rfind(b"\n", 0, found) + 1
+        end = data.find(b"\n", found)
+        if end < 0:
+            end = len(data)
+        yield json_object(data[start:end])
+        found = data.rfind(wanted, 0, start)
 
 
 def wait_for(path: str, text: str, seconds: float) -> None:
     """Give a host that writes its transcript late the time to create it and reach this text."""
-    deadline, wanted = time.monotonic() + seconds, text.encode(errors="replace")
+    deadline = time.monotonic() + seconds
+    wanted = text.encode(errors="replace")
     while path and wanted not in tail(path) and time.monotonic() < deadline:
-        time.sleep(0.03)
+        time.sleep(_POLL_SECONDS)
 
 
 def tail(path: str, offset: int = 0) -> bytes:
-    """Its end, from this offset at the earliest."""
+    """The end of the file, from this offset at the earliest."""
     if not os.path.isfile(path):
         return b""
     with open(path, "rb") as file:

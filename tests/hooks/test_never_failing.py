@@ -95,21 +95,69 @@ def test_log_is_bounded_and_holds_no_secret(session, vault, root):
     assert len(failures.logged_within(vault.location, 60)) == log.count("\n")
 
 
-def test_quiet_step_imports_nothing_heavy(session, vault):
+QUIET_MODULES = """
+    __main__
+    core core.encoding core.errors core.file_stamp core.files core.git core.ids core.json_text
+    core.location core.lock core.names core.text
+    hooks hooks.call hooks.failures hooks.pending hooks.quiet hooks.runs
+    hosts hosts.base hosts.events hosts.paths
+    mail mail.addresses mail.change_token mail.store mail.store.folder
+    memory memory.formats memory.formats.filenames
+"""
+HOST_MODULES = {
+    "claude": "hosts.claude",
+    "codex": "hosts.codex hosts.transcripts",
+    "copilot": "hosts.copilot hosts.transcripts",
+    "gemini": "hosts.gemini hosts.transcripts",
+    "opencode": "hosts.opencode",
+}
+HEAVY_MODULES = """
+    typing contextlib pathlib dataclasses subprocess shutil tempfile inspect logging datetime
+    sqlite3 filelock typer rich pendulum
+"""
+
+
+def shell_step(host):
+    """A step of the session `s` in which the agent ran `ls`."""
+    tool, arguments = hosts.named(host).shell_tool, {"command": "ls"}
+    if host == "copilot":
+        return {"sessionId": "s", "toolName": tool, "toolArgs": arguments, "toolResult": {}}
+    name = {"claude": "PostToolBatch", "gemini": "AfterTool"}.get(host, "PostToolUse")
+    return {"hook_event_name": name, "session_id": "s", "tool_name": tool, "tool_input": arguments}
+
+
+def assert_loads_only_quiet_modules(host, payload):
+    def imported(*arguments):
+        command = [sys.executable, "-Ximporttime", *arguments]
+        done = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True)
+        assert done.stdout == ""
+        return {line.rpartition("|")[2].strip() for line in done.stderr.split("\n")}
+
+    modules = imported(MAILBOX, "hook", "--host", host) - imported("-c", "pass")
+    ours = {name.partition(".")[2] for name in modules if name.startswith("mailbox_vault.")}
+    assert ours == {*QUIET_MODULES.split(), *HOST_MODULES[host].split()}
+    assert modules.isdisjoint(HEAVY_MODULES.split())
+
+
+@pytest.mark.parametrize("host", hosts.NAMES)
+def test_quiet_step_loads_only_these_modules(vault, host):
+    vault.pin(vault.write("lead", "Ghost agents").id)
+    step = shell_step(host)
+    assert "Ghost agents" in run_mailbox("hook", "--host", host, input=json.dumps(step)).stdout
+    assert_loads_only_quiet_modules(host, step)
+
+
+def test_quiet_step_of_a_subagent_loads_no_more(session, vault):
     vault.pin(vault.write("scout", "Ghost agents").id)
     agent = session.subagent()
     agent.start(), agent.step()
-    payload = json.dumps({**session.fields, **agent.fields, "hook_event_name": "PostToolBatch"})
+    step = {**session.fields, **agent.fields, "hook_event_name": "PostToolBatch"}
+    assert_loads_only_quiet_modules("claude", step)
 
-    def imported(*arguments):
-        command = [sys.executable, "-Ximporttime", *arguments]
-        done = subprocess.run(command, input=payload, capture_output=True, text=True)
-        return {line.rpartition("|")[2].strip() for line in done.stderr.split("\n")}
 
-    modules = imported(MAILBOX, "hook") - imported("-c", "pass")
-    heavy = "typing pathlib dataclasses contextlib subprocess filelock typer rich pendulum"
-    assert "mailbox_vault.hooks.step" in modules
-    assert not modules & {*heavy.split(), "mailbox_vault.briefing"}
+@pytest.mark.parametrize("event", ["SessionStart", "PostToolBatch", "Stop"])
+def test_hook_in_a_project_without_a_vault_loads_no_more(project, event):
+    assert_loads_only_quiet_modules("claude", {"hook_event_name": event, "session_id": "s"})
 
 
 TEXT = st.text(st.characters(exclude_categories=()), max_size=20)
@@ -134,9 +182,9 @@ FIELDS = ["agent_type", "cwd", "transcript_path", "prompt", "last_assistant_mess
     )
 )
 def test_odd_fields_cause_no_failure(session, vault, root, monkeypatch, payload):
-    monkeypatch.setattr("mailbox_vault.hooks.dispatch.allow", lambda _: None)  # no alarm in pytest
+    monkeypatch.setattr(failures, "signal", None)  # no alarm in pytest
     host = hosts.sender("", payload)
     for event in host.events(payload, vault.location.state("hosts")):
-        json.loads(host.answer(event, *handle(vault.location, event)) or "{}")
+        json.loads(handle(vault.location, host, event) or "{}")
     assert hook_log(root) == ""
     assert os.listdir(root.parent) == ["mailbox"]

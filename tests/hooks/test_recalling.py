@@ -77,7 +77,7 @@ def test_a_resumed_session_is_told_only_the_news(session, known, vault):
     assert "redrawn" not in news and "Your mailbox is" not in news
 
 
-def test_after_compaction_a_session_gets_its_own_hand_off_and_its_running_agents(new_session):
+def test_after_compaction_a_session_gets_its_own_saved_context_and_its_running_agents(new_session):
     ours, theirs, late = new_session(), new_session(), new_session()
     late.start()
     for session, text in ((ours, "Half of the refunds."), (theirs, "All of the fonts.")):
