@@ -35,7 +35,7 @@ class HookCall:
 
         That is done at a start, and at any event if the whole vault is gone.
         """
-        is_start = self.host.kinds.get(text_of(self.payload, "hook_event_name")) == START
+        is_start = self.host.kinds.get(self.host.event_name(self.payload)) == START
         return (is_start or not self.location.exists()) and self.location.is_untracked()
 
     @cached_property

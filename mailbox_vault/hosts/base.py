@@ -63,6 +63,10 @@ class Host:
         """The folder from which to look for the vault."""
         return os.environ.get(self.project_variable) or text_of(payload, "cwd") or None
 
+    def event_name(self, payload: Payload) -> str:
+        """The host's name for the event in the payload, as in `kinds`."""
+        return text_of(payload, "hook_event_name")
+
     def events(self, payload: Payload, notes: str) -> list[HookEvent]:
         """What the payload means, in order. Only the last event can be answered.
 

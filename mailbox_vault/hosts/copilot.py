@@ -66,8 +66,11 @@ class Copilot(Host):
     shell_tool = "bash"
     file_tools = dict.fromkeys(("view", "edit", "create"), "path")
 
+    def event_name(self, payload: Payload) -> str:
+        return next((name for field, name in _EVENT_WITH.items() if field in payload), "")
+
     def events(self, payload: Payload, notes: str) -> list[HookEvent]:
-        name = next((name for field, name in _EVENT_WITH.items() if field in payload), "")
+        name = self.event_name(payload)
         agent = text_of(payload, "agentId", "agentName")
         if name == "agentStop" and agent:
             return []  # `subagentStop` follows, with the report

@@ -1,3 +1,5 @@
+import json
+import shutil
 import subprocess
 
 import pytest
@@ -178,3 +180,18 @@ def test_presence_follows_the_run(session, vault):
 def test_session_gets_one_block_though_our_hooks_are_installed_twice(session):
     assert "Your mailbox is lead" in session.start()
     assert session.start() == ""
+
+
+@pytest.mark.parametrize(
+    ("host", "start"),
+    [
+        ("claude", {"hook_event_name": "SessionStart", "session_id": "s"}),
+        ("copilot", {"sessionId": "s", "source": "new"}),
+    ],
+)
+def test_start_puts_back_a_mailbox_that_git_took(project, root, host, start):
+    run_mailbox("init")
+    run_mailbox("orders", "lead", "--add", "Delegate.")
+    shutil.rmtree(root / "lead")
+    run_mailbox("hook", "--host", host, input=json.dumps(start))
+    assert "Delegate." in (root / "lead" / "standing-orders.md").read_text()
