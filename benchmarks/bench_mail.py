@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.harness import BARE_PYTHON, MAILBOX, Report, command, medians, new_project
 from mailbox_vault import Vault
 from mailbox_vault.core.location import locate
-from mailbox_vault.mail.store import inbox, rows
+from mailbox_vault.mail.store import inbox, rows, schema
 from mailbox_vault.mail.store.store import Draft, Query, Recipient, Store
 
 AGENTS = ["builder", "scout", "tester", "auditor"]
@@ -65,9 +65,9 @@ def _fill(project: Path, count: int, *, read: bool) -> Path:
                 "FROM messages WHERE seq <= :last AND recipient IN (:who, '*')",
                 done | {"who": reader.key},
             )
-            inbox.catch_up(db, reader)
+            inbox.advance_read_cursors(db, reader)
         db.execute(
-            f"UPDATE messages SET stage = {inbox.COMPLETED}, completed_at = sent_at, "
+            f"UPDATE messages SET stage = {schema.COMPLETED}, completed_at = sent_at, "
             "completed_by = recipient WHERE seq <= :last AND recipient != '*'",
             done,
         )

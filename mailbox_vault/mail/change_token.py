@@ -28,7 +28,7 @@ def sign(location: Location, agent: str) -> str:
     Call it outside a transaction: closing a database's file drops the process's locks on it.
     """
     handed = os.path.join(handoff_folder(agent), NEW)
-    path = os.path.join(folder.home(location), folder.DATABASE)
+    path = folder.vault_database(location)
     try:
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
         try:

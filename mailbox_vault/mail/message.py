@@ -39,6 +39,11 @@ def wire_time(time: datetime | None) -> str | None:
     return time.isoformat(timespec="milliseconds").replace("+00:00", "Z") if time else None
 
 
+def short_id(message_id: str) -> str:
+    """The start of an id, which is what people are shown and type."""
+    return message_id[:8]
+
+
 def without_unset(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 

@@ -14,7 +14,6 @@ import pytest
 from mailbox_vault.core.errors import MailboxError, NewerFormatError
 from mailbox_vault.mail import notices
 from mailbox_vault.mail.store import schema
-from mailbox_vault.mail.store.database import VERSION
 from mailbox_vault.mail.store.store import Ack, Draft, Query, Recipient
 from tests.support import MAILBOX, git, mailbox_json, put, unavailable
 
@@ -147,11 +146,11 @@ def test_read_only_vault_shows_mail_and_refuses_to_send(as_, project, root):
 
 
 def test_newer_schema_is_left_untouched(as_, location, database):
-    assert len(schema.STEPS) == VERSION
+    assert len(schema.STEPS) == schema.VERSION
     scout = as_("scout")
     scout.send("builder", "Hi")
     with closing(sqlite3.connect(database)) as db:
-        db.execute(f"PRAGMA user_version = {VERSION + 1}")
+        db.execute(f"PRAGMA user_version = {schema.VERSION + 1}")
     before = database.read_bytes()
     for use in (
         scout.check,
@@ -178,7 +177,7 @@ def test_damaged_database_is_named_and_can_be_moved_aside(as_, location, databas
     assert [message.subject for message in as_("builder").check()] == ["Fresh"]
 
 
-def test_mail_and_attachments_come_back_when_even_the_fence_is_cleaned(as_, project, root):
+def test_mail_and_attachments_come_back_after_the_strongest_clean(as_, project, root):
     long_lived = as_("scout")
     long_lived.send("builder", "Before", attachments=[put(project / "log.txt", "text")])
     for round_ in range(2):

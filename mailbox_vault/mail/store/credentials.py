@@ -8,7 +8,9 @@ from __future__ import annotations
 import json
 import os
 from _thread import allocate_lock
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.intake import accept_line
@@ -18,14 +20,12 @@ from mailbox_vault.mail.message import from_ms, to_ms, wire_time, without_unset
 from mailbox_vault.mail.store.database import Database, now
 from mailbox_vault.mail.store.rows import new_uuid
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
     from sqlite3 import Connection
-    from typing import Any
 
-Credential = dict[str, "Any"]
+Credential = dict[str, Any]
 
+# Each capability, and those that come with it.
 _INCLUDES: dict[str, tuple[str, ...]] = {
     "mail.send.informational": (),
     "mail.send.actionable": ("mail.send.informational",),
@@ -49,12 +49,17 @@ _INCLUDES: dict[str, tuple[str, ...]] = {
 }
 CAPABILITIES = tuple(_INCLUDES)
 _HOUR_MS = 3_600_000
-_LONGEST_MS = {"agent": 7 * 24 * _HOUR_MS, "operator": 24 * _HOUR_MS, "service": 30 * 24 * _HOUR_MS}
-KINDS = tuple(_LONGEST_MS)
-_MOST_FAILURES, _BLOCK_MS = 10, 60_000
+_DAY_MS = 24 * _HOUR_MS
+_MAX_TTL_MS = {"agent": 7 * _DAY_MS, "operator": _DAY_MS, "service": 30 * _DAY_MS}
+KINDS = tuple(_MAX_TTL_MS)
+_ROTATION_GRACE_MS = _HOUR_MS
+_MAX_FAILURES = 10
+_FAILURE_WINDOW_MS = 60_000
+_MAX_ID_LENGTH = 200
 
 
 def grants(capabilities: Iterable[str], wanted: str) -> bool:
+    """Whether one of the capabilities is the wanted one or includes it."""
     return any(wanted == held or wanted in _INCLUDES.get(held, ()) for held in capabilities)
 
 
@@ -62,7 +67,8 @@ class Credentials:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._failures: dict[str, list[int]] = {}
-        self._counting = allocate_lock()
+        """The times of recent failed attempts, by the id that was tried."""
+        self._failures_lock = allocate_lock()
 
     def issue(
         self,
@@ -76,10 +82,10 @@ class Credentials:
         issued_by: str | None = None,
         supersedes: str | None = None,
     ) -> tuple[Credential, str]:
-        """A new credential and its secret."""
-        record = _new(principal, project, kind, capabilities, ttl_ms, not_before, issued_by)
+        """Store a new credential, and give it with its secret."""
+        record = _new_record(principal, project, kind, capabilities, ttl_ms, not_before, issued_by)
         with self._database.write() as db:
-            return _store(db, record, supersedes)
+            return _insert(db, record, supersedes)
 
     def rotate(
         self,
@@ -91,23 +97,31 @@ class Credentials:
         not_before: datetime | None = None,
         issued_by: str | None = None,
     ) -> tuple[Credential, str] | None:
-        """A successor and its secret; the old one works for another hour. None if there is none."""
+        """Issue a successor, and give it with its secret. The old one works for another hour.
+
+        Gives None if the old one is unknown or revoked.
+        """
         with self._database.write() as db:
             old = _get(db, credential_id)
             if not old or old["status"] == "revoked":
                 return None
-            record = _new(
+            if capabilities is None:
+                capabilities = old["capabilities"]
+            if ttl_ms is None:
+                ttl_ms = _parse_time(old["expiresAt"]) - _parse_time(old["issuedAt"])
+            record = _new_record(
                 old["principalId"],
                 old.get("projectId", project),
                 old["kind"],
-                old["capabilities"] if capabilities is None else capabilities,
-                _ms(old["expiresAt"]) - _ms(old["issuedAt"]) if ttl_ms is None else ttl_ms,
+                capabilities,
+                ttl_ms,
                 not_before,
                 issued_by,
             )
-            return _store(db, record, credential_id)
+            return _insert(db, record, credential_id)
 
     def revoke(self, credential_id: str, actor: str, reason: str = "revoked") -> bool:
+        """Revoke a credential. Gives False if it is unknown or was revoked before."""
         change = {
             "statusReason": accept_line(reason, "the reason"),
             "lastModifiedBy": accept_address(actor, "the caller"),
@@ -120,28 +134,29 @@ class Credentials:
             return True
 
     def verify(self, credential_id: str, secret: str) -> Credential:
-        """`{"valid": True, "credential": …}` or `{"valid": False, "reason": …}`.
+        """Give `{"valid": True, "credential": …}` or `{"valid": False, "reason": …}`.
 
         Ten failures in a minute block the id for a minute, in this process.
         """
-        import hmac
-
-        credential_id = one_line(credential_id[:200])
+        credential_id = one_line(credential_id[:_MAX_ID_LENGTH])
         with self._database.read() as db:
             query = "SELECT verifier, record FROM credentials WHERE id = ?"
             row = db.execute(query, (credential_id,)).fetchone()
-        with self._counting:
-            cutoff = now() - _BLOCK_MS
-            self._failures = {i: times for i, times in self._failures.items() if times[-1] > cutoff}
+        with self._failures_lock:
+            cutoff = now() - _FAILURE_WINDOW_MS
+            self._failures = {
+                tried: times for tried, times in self._failures.items() if times[-1] > cutoff
+            }
             failures = self._failures.get(credential_id, [])
-            if len(failures) >= _MOST_FAILURES:
+            if len(failures) >= _MAX_FAILURES:
                 return {"valid": False, "reason": "too many failed attempts; wait a minute"}
             record = json.loads(row["record"]) if row else None
-            problem = _problem(record)
-            if not problem and hmac.compare_digest(row[0], _verifier(credential_id, secret)):
+            problem = _why_unusable(record)
+            if not problem and _is_secret(row["verifier"], credential_id, secret):
                 self._failures.pop(credential_id, None)
                 return {"valid": True, "credential": record}
-            self._failures[credential_id] = [*(t for t in failures if t > cutoff), now()]
+            recent = [time for time in failures if time > cutoff]
+            self._failures[credential_id] = [*recent, now()]
             return {"valid": False, "reason": problem or "invalid secret"}
 
     def get(self, credential_id: str) -> Credential | None:
@@ -149,13 +164,14 @@ class Credentials:
             return _get(db, credential_id)
 
     def all(self) -> list[Credential]:
-        """Active ones first, then the newest."""
+        """Every credential: the active ones and then the rest, each newest first."""
         with self._database.read() as db:
             rows = db.execute("SELECT record FROM credentials ORDER BY rowid DESC").fetchall()
-        return sorted((json.loads(row[0]) for row in rows), key=lambda r: r["status"] != "active")
+        records = [json.loads(row["record"]) for row in rows]
+        return sorted(records, key=lambda record: record["status"] != "active")
 
 
-def _new(
+def _new_record(
     principal: str,
     project: str | None,
     kind: str,
@@ -177,23 +193,26 @@ def _new(
             "projectId": project and accept_line(project, "the project"),
             "kind": kind,
             "capabilities": list(dict.fromkeys(capabilities)),
-            "issuedAt": _stamp(issued),
-            "expiresAt": _stamp(issued + min(ttl_ms, _LONGEST_MS[kind])),
-            "notBefore": not_before and _stamp(to_ms(not_before)),
+            "issuedAt": _format_time(issued),
+            "expiresAt": _format_time(issued + min(ttl_ms, _MAX_TTL_MS[kind])),
+            "notBefore": not_before and _format_time(to_ms(not_before)),
             "status": "active",
-            "statusChangedAt": _stamp(issued),
+            "statusChangedAt": _format_time(issued),
             "lastModifiedBy": issued_by and accept_line(issued_by, "the issuer"),
         }
     )
 
 
-def _store(db: Connection, record: Credential, supersedes: str | None) -> tuple[Credential, str]:
+def _insert(db: Connection, record: Credential, supersedes: str | None) -> tuple[Credential, str]:
+    """Store the record under a new secret, and give both."""
     if supersedes:
         record["supersedes"] = accept_line(supersedes, "the superseded id")
-        if (old := _get(db, supersedes)) and old["status"] == "active":
-            until = min(now() + _HOUR_MS, _ms(old["expiresAt"]))
-            _change_status(db, old | {"rotationValidUntil": _stamp(until)}, "rotated_out")
-    secret, new_id = os.urandom(32).hex(), record["credentialId"]
+        old = _get(db, supersedes)
+        if old and old["status"] == "active":
+            until = min(now() + _ROTATION_GRACE_MS, _parse_time(old["expiresAt"]))
+            _change_status(db, old | {"rotationValidUntil": _format_time(until)}, "rotated_out")
+    secret = os.urandom(32).hex()
+    new_id = record["credentialId"]
     row = (new_id, _verifier(new_id, secret), json.dumps(record))
     db.execute("INSERT INTO credentials VALUES (?, ?, ?)", row)
     return record, secret
@@ -202,25 +221,32 @@ def _store(db: Connection, record: Credential, supersedes: str | None) -> tuple[
 def _get(db: Connection, credential_id: str) -> Credential | None:
     query = "SELECT record FROM credentials WHERE id = ?"
     row = db.execute(query, (one_line(credential_id),)).fetchone()
-    return json.loads(row[0]) if row else None
+    return json.loads(row["record"]) if row else None
 
 
 def _change_status(db: Connection, record: Credential, status: str) -> None:
-    text = json.dumps(record | {"status": status, "statusChangedAt": _stamp(now())})
+    text = json.dumps(record | {"status": status, "statusChangedAt": _format_time(now())})
     db.execute("UPDATE credentials SET record = ? WHERE id = ?", (text, record["credentialId"]))
 
 
-def _problem(record: Credential | None) -> str | None:
+def _why_unusable(record: Credential | None) -> str | None:
     if not record:
         return "credential not found"
-    in_grace = record["status"] == "rotated_out" and now() < _ms(record["rotationValidUntil"])
-    if record["status"] != "active" and not in_grace:
-        return f"credential is {record['status']}"
-    if _ms(record["expiresAt"]) <= now():
+    status = record["status"]
+    in_grace = status == "rotated_out" and now() < _parse_time(record["rotationValidUntil"])
+    if status != "active" and not in_grace:
+        return f"credential is {status}"
+    if _parse_time(record["expiresAt"]) <= now():
         return "credential expired"
-    if "notBefore" in record and _ms(record["notBefore"]) > now():
+    if "notBefore" in record and _parse_time(record["notBefore"]) > now():
         return "credential not yet valid"
     return None
+
+
+def _is_secret(verifier: str, credential_id: str, secret: str) -> bool:
+    import hmac
+
+    return hmac.compare_digest(verifier, _verifier(credential_id, secret))
 
 
 def _verifier(credential_id: str, secret: str) -> str:
@@ -231,9 +257,9 @@ def _verifier(credential_id: str, secret: str) -> str:
     return hmac.new(key, credential_id.encode(), hashlib.sha256).hexdigest()
 
 
-def _stamp(milliseconds: int) -> str | None:
+def _format_time(milliseconds: int) -> str | None:
     return wire_time(from_ms(milliseconds))
 
 
-def _ms(stamp: str) -> int:
+def _parse_time(stamp: str) -> int:
     return to_ms(datetime.fromisoformat(stamp))

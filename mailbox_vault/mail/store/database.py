@@ -9,61 +9,88 @@ from __future__ import annotations
 import os
 import time
 from _thread import allocate_lock
+from collections.abc import Iterator, Sized
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from mailbox_vault.core.errors import MailboxError, NewerFormatError
-from mailbox_vault.mail.store import folder
-from mailbox_vault.mail.store.connection import connect, share
+from mailbox_vault.core.location import Location
+from mailbox_vault.mail.store import folder, safety, schema
+from mailbox_vault.mail.store.connection import (
+    BUSY_CODES,
+    DAMAGED_CODES,
+    connect,
+    result_code,
+    share_write_access,
+)
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from mailbox_vault.core.location import Location
+NO_LIMIT = -1
+MAX_LIMIT = 1 << 62
+"""What a larger `LIMIT` is cut to, so that it fits SQLite's integers."""
 
-VERSION = 1
-_BUSY, _DAMAGED = (5, 6), (1, 11, 26)
+_SETTINGS = (
+    "synchronous = EXTRA",
+    "fullfsync = ON",
+    "cache_spill = OFF",  # the file changes only in a commit, so readers are not kept out before
+)
 
 
 def now() -> int:
+    """The time as the tables hold it: milliseconds since 1970."""
     return time.time_ns() // 1_000_000
 
 
 def ago(milliseconds: float) -> int:
+    """The time that long before now, but not before 1970."""
     return now() - int(min(milliseconds, now()))
 
 
-def marks(values: tuple[object, ...] | list[str] | list[int]) -> str:
-    """A placeholder for each value."""
-    return ", ".join("?" * len(values))
+def placeholders(values: Sized) -> str:
+    """`?, ?, ?` for three values."""
+    return ", ".join(["?"] * len(values))
 
 
 class Database:
-    """One connection, which threads take turns at. `patience` is the wait for other processes."""
+    """One connection, which threads take turns at.
 
-    def __init__(self, location: Location, patience: float = 60) -> None:
+    `timeout` is how many seconds to wait for other processes.
+    """
+
+    def __init__(self, location: Location, timeout: float = 60) -> None:
         self.location = location
-        self._patience = patience
+        self._timeout = timeout
+        self._path = folder.vault_database(location)
         self._connection: Connection | None = None
-        self._opened: object = None
-        self._fenced = False
-        self._path = os.path.join(folder.home(location), folder.DATABASE)
-        self._turn = allocate_lock()
+        self._opened_file: object = None
+        self._is_protected = False
+        self._connection_lock = allocate_lock()
         # Writers queue here first, so that a reader waits for one of them at most.
-        self._writers = allocate_lock()
+        self._writer_lock = allocate_lock()
 
     def exists(self) -> bool:
-        return folder.database(self.location) is not None
+        return folder.find_database(self.location) is not None
 
-    def read(self) -> Transaction:
-        """One consistent view. Where there is no database, it is of an empty one."""
-        return Transaction(self, writing=False)
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """Give one consistent view. Where there is no database, it is of an empty one."""
+        with self._use_connection():
+            yield self._begin_reading()
 
-    def write(self, *, copy: bool = True) -> Transaction:
-        """Changes that are on disk when the block ends, or else not made. It cannot be nested.
+    @contextmanager
+    def write(self, *, copy: bool = True) -> Iterator[Connection]:
+        """Make changes that are on disk when the block ends, or else not made. Never nest it.
 
         `copy=False` is for a change that the spare copy can do without.
         """
-        return Transaction(self, writing=True, copy=copy)
+        with self._writer_lock, self._use_connection():
+            db = self._begin_writing()
+            yield db
+            self._commit(db)
+            if copy:
+                self._update_copy(db)
 
     def verify(self) -> None:
         """Raise the error that somebody using mail would meet sooner or later."""
@@ -75,142 +102,118 @@ class Database:
     def close(self) -> None:
         if self._connection:
             self._connection.close()
-        self._connection = self._opened = None
+        self._connection = None
+        self._opened_file = None
 
-    __del__ = close
+    def __del__(self) -> None:
+        self.close()
 
-    def _begin(self, writing: bool) -> Connection:
-        if writing:
-            path: str | None = os.path.join(folder.prepare(self.location), folder.DATABASE)
-        else:
-            path = folder.database(self.location)
+    @contextmanager
+    def _use_connection(self) -> Iterator[None]:
+        """Keep other threads out, undo what is left uncommitted, and explain SQLite's errors."""
+        with self._connection_lock:
+            try:
+                yield
+            except Exception as error:
+                if result_code(error):
+                    raise self._explain(error) from error
+                raise
+            finally:
+                if self._connection:
+                    self._connection.rollback()
+
+    def _begin_reading(self) -> Connection:
+        path = folder.find_database(self.location)
         if path:
-            self._path = path
-            db = self._connect(self._path, writing)
-            self._patiently(db, "BEGIN IMMEDIATE" if writing else "BEGIN")
-            version = self._patiently(db, "PRAGMA user_version")
-            if version > VERSION:
-                raise NewerFormatError(
-                    f"{self._path} was written by a newer mailbox-vault (mail format {version}; "
-                    f"this one reads {VERSION}). It was left untouched: upgrade to use it."
-                )
-            if version or writing:
-                return db if version == VERSION and not writing else _upgrade(db, version)
+            db = self._connect(path, create=False)
+            self._execute_when_free(db, "BEGIN")
+            version = self._check_version(db)
+            if version == schema.VERSION:
+                return db
+            if version:
+                schema.upgrade(db, version)
+                return db
+        # There is no file, or its first writer has yet to commit the tables.
         self.close()
         self._connection = connect(None)
-        return _upgrade(self._connection, 0)
-
-    def _connect(self, path: str, writing: bool) -> Connection:
-        """The connection, opened again if the file was replaced or this process was forked."""
-        if not (self._connection and self._opened and self._opened == _identity(path)):
-            self.close()
-            self._connection = connect(path, create=writing)
-            self._opened = _identity(path)
-            self._fenced = False
-            # The last: the file changes only in a commit, so readers are not kept out before.
-            for setting in ("synchronous = EXTRA", "fullfsync = ON", "cache_spill = OFF"):
-                self._patiently(self._connection, f"PRAGMA {setting}")
+        schema.upgrade(self._connection, 0)
         return self._connection
 
-    def _commit(self, copy: bool) -> None:
-        from mailbox_vault.mail.store import safety
+    def _begin_writing(self) -> Connection:
+        safety.prepare_folder(self.location)
+        db = self._connect(folder.vault_database(self.location), create=True)
+        self._execute_when_free(db, "BEGIN IMMEDIATE")
+        schema.upgrade(db, self._check_version(db))
+        return db
 
-        db = self._connection
-        assert db
-        if not self._fenced and safety.holds_mail(db):
-            share(self._path)
-            self._fenced = safety.fence(self.location)
-        self._patiently(db, "COMMIT")
+    def _connect(self, path: str, *, create: bool) -> Connection:
+        """Give the connection, opened again if the file was replaced or this process was forked."""
+        self._path = path
+        if self._connection and self._opened_file and self._opened_file == _file_identity(path):
+            return self._connection
+        self.close()
+        self._connection = connect(path, create=create)
+        self._opened_file = _file_identity(path)
+        self._is_protected = False
+        for setting in _SETTINGS:
+            self._execute_when_free(self._connection, f"PRAGMA {setting}")
+        return self._connection
+
+    def _check_version(self, db: Connection) -> int:
+        """Give the version of the tables, or refuse one that is newer than this release."""
+        version = self._execute_when_free(db, "PRAGMA user_version")
+        if version > schema.VERSION:
+            raise NewerFormatError(
+                f"{self._path} was written by a newer mailbox-vault (mail format {version}; "
+                f"this one reads {schema.VERSION}). It was left untouched: upgrade to use it."
+            )
+        return version
+
+    def _commit(self, db: Connection) -> None:
+        if not self._is_protected and safety.holds_mail(db):
+            share_write_access(self._path)
+            self._is_protected = safety.protect_from_git_clean(self.location)
+        self._execute_when_free(db, "COMMIT")
+
+    def _update_copy(self, db: Connection) -> None:
         try:
-            if copy and safety.is_copy_due(self.location):
+            if safety.is_copy_due(self.location):
                 db.execute("BEGIN")
-                self._patiently(db, "PRAGMA user_version")
-                safety.copy(db, self.location)
+                self._execute_when_free(db, "PRAGMA user_version")  # takes the read lock
+                safety.update_copy(db, self.location)
         except (OSError, db.Error):
             pass  # the change is stored, and the next one tries again
 
-    def _patiently(self, db: Connection, statement: str) -> int:
-        """SQLite's own wait backs off to 100 ms, which lets a busy writer starve everyone else."""
-        deadline = time.monotonic() + self._patience
+    def _execute_when_free(self, db: Connection, statement: str) -> int:
+        """Run a statement, retrying while another process holds the file. Gives its number or 0.
+
+        SQLite's own wait backs off to 100 ms, which lets a busy writer starve everyone else.
+        """
+        deadline = time.monotonic() + self._timeout
         while True:
             try:
                 row = db.execute(statement).fetchone()
             except db.OperationalError as error:
-                if _code(error) not in _BUSY or time.monotonic() > deadline:
+                if result_code(error) not in BUSY_CODES or time.monotonic() > deadline:
                     raise
-                time.sleep(0.001 + os.urandom(1)[0] / 100_000)
+                time.sleep(0.001 + os.urandom(1)[0] / 100_000)  # 1 to 3.5 ms, at random
             else:
                 return int(row[0]) if row else 0
 
-    def _explain(self, error: BaseException) -> MailboxError:
-        if _code(error) in _BUSY:
-            advice = f"Another process has held it for over {self._patience:g} s; try again."
-        elif _code(error) in _DAMAGED:
+    def _explain(self, error: Exception) -> MailboxError:
+        if result_code(error) in BUSY_CODES:
+            advice = f"Another process has held it for over {self._timeout:g} s; try again."
+        elif result_code(error) in DAMAGED_CODES:
             advice = "If it is damaged, move it aside to start a new one; memory is not affected."
         else:
             advice = "Nothing was changed; free some space or allow access there, then try again."
         return MailboxError(f"cannot use {self._path}: {error}. {advice}")
 
 
-class Transaction:
-    def __init__(self, database: Database, *, writing: bool, copy: bool = False) -> None:
-        self._database = database
-        self._writing, self._copy = writing, copy
-        self._locks = [database._writers, database._turn] if writing else [database._turn]
-
-    def __enter__(self) -> Connection:
-        held = []
-        try:
-            for lock in self._locks:
-                lock.acquire()
-                held.append(lock)
-            return self._database._begin(self._writing)
-        except BaseException as error:
-            self._locks = held
-            self._end(error)
-            raise
-
-    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        try:
-            if self._writing and error is None:
-                self._database._commit(self._copy)
-        except BaseException as failure:
-            error = failure
-            raise
-        finally:
-            self._end(error)
-
-    def _end(self, error: BaseException | None) -> None:
-        database = self._database
-        try:
-            if database._turn in self._locks and database._connection:
-                database._connection.rollback()
-        finally:
-            for lock in reversed(self._locks):
-                lock.release()
-        if error and _code(error):
-            raise database._explain(error) from error
-
-
-def _upgrade(db: Connection, version: int) -> Connection:
-    added = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'unacknowledged'").fetchone()
-    if version < VERSION or not added:
-        from mailbox_vault.mail.store.schema import ADDITIONS, STEPS
-
-        for step in (*STEPS[version:], ADDITIONS):
-            for statement in step:
-                db.execute(statement)
-        db.execute(f"PRAGMA user_version = {VERSION}")
-    return db
-
-
-def _identity(path: str) -> object:
+def _file_identity(path: str) -> object:
+    """A value that differs once the file is replaced or the process is forked. None if missing."""
     try:
-        found = os.stat(path)
+        status = os.stat(path)
     except OSError:
         return None
-    return path, found.st_dev, found.st_ino, os.getpid()
-
-
-def _code(error: BaseException) -> int:
-    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+    return path, status.st_dev, status.st_ino, os.getpid()

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.mail.message import from_ms, wire_time, without_unset
-from mailbox_vault.mail.store.database import marks, now
+from mailbox_vault.mail.store.database import NO_LIMIT, now, placeholders
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
-    from typing import Any
 
 WIRE_TYPES = {
     "sent": "message.sent",
@@ -27,6 +26,8 @@ WIRE_TYPES = {
 
 @frozen()
 class MailEvent:
+    """One change to a message, with what is needed to decide who may hear of it."""
+
     number: int
     time: datetime
     actor: str
@@ -53,6 +54,7 @@ class MailEvent:
         )
 
     def to_audit(self) -> dict[str, Any]:
+        """The entry in a message's history."""
         fields = {"at": wire_time(self.time), "actor": self.actor, "action": self.action}
         return without_unset(fields | {"old": self.old, "new": self.new})
 
@@ -65,24 +67,27 @@ def record(
     old: str | None = None,
     new: str | None = None,
 ) -> None:
-    change = (old, new) if old != new else (None, None)
+    """Log a change. The statuses `old` and `new` are kept only if they differ."""
+    if old == new:
+        old = new = None
     db.execute(
-        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", (now(), seq, actor, action, *change)
+        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", (now(), seq, actor, action, old, new)
     )
 
 
-def latest(db: Connection) -> int:
+def last_number(db: Connection) -> int:
     return int(db.execute("SELECT max(number) FROM events").fetchone()[0] or 0)
 
 
 def after(db: Connection, number: int, limit: int) -> list[MailEvent]:
+    """The events after that number which servers report, oldest first."""
     actions = list(WIRE_TYPES)
-    where = f"number > ? AND action IN ({marks(actions)})"
+    where = f"number > ? AND action IN ({placeholders(actions)})"
     return _select(db, where, (number, *actions), limit)
 
 
 def of_message(db: Connection, seq: int) -> list[MailEvent]:
-    return _select(db, "e.seq = ?", (seq,), -1)
+    return _select(db, "e.seq = ?", (seq,), NO_LIMIT)
 
 
 def _select(db: Connection, where: str, values: tuple[object, ...], limit: int) -> list[MailEvent]:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import deque
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.core.text import well_formed
@@ -10,11 +13,10 @@ from mailbox_vault.mail.addresses import Recipient, key
 from mailbox_vault.mail.drafts import check_choice
 from mailbox_vault.mail.message import PRIORITIES, STATUSES, to_ms
 from mailbox_vault.mail.store import rows
-from mailbox_vault.mail.store.database import marks, now
+from mailbox_vault.mail.store.database import MAX_LIMIT, NO_LIMIT, now, placeholders
+from mailbox_vault.mail.store.inbox import Condition
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
     from sqlite3 import Connection
 
 _RECEIPT = "SELECT 1 FROM receipts r WHERE r.seq = m.seq AND reader_key = ?"
@@ -53,11 +55,12 @@ class Query:
 
 
 def select(db: Connection, query: Query, limit: int | None, offset: int = 0) -> list[int]:
-    """Newest first."""
+    """The messages that pass the filters, newest first."""
     where, values = _where(query)
+    limit = NO_LIMIT if limit is None else min(limit, MAX_LIMIT)
     found = db.execute(
         f"SELECT seq FROM messages m WHERE {where} ORDER BY sent_at DESC, seq DESC LIMIT ?, ?",
-        (*values, offset, -1 if limit is None else min(limit, 1 << 62)),
+        (*values, offset, limit),
     )
     return [seq for (seq,) in found]
 
@@ -66,7 +69,7 @@ def among(db: Connection, query: Query, seqs: list[int]) -> list[int]:
     """Those of the messages that pass the filters, the last stored first."""
     where, values = _where(query)
     found = db.execute(
-        f"SELECT seq FROM messages m NOT INDEXED WHERE seq IN ({marks(seqs)}) AND {where} "
+        f"SELECT seq FROM messages m NOT INDEXED WHERE seq IN ({placeholders(seqs)}) AND {where} "
         "ORDER BY seq DESC",
         (*seqs, *values),
     )
@@ -78,20 +81,24 @@ def count(db: Connection, query: Query) -> int:
     return int(db.execute(f"SELECT count(*) FROM messages m WHERE {where}", values).fetchone()[0])
 
 
-def root(db: Connection, seq: int) -> int:
+def thread_root(db: Connection, seq: int) -> int:
     """The message that starts this one's thread."""
-    seen = {seq}
-    while (parent_id := rows.header(db, seq)["reply_to"]) and (parent := rows.find(db, parent_id)):
-        if parent in seen:
-            break
-        seen.add(seq := parent)
-    return seq
+    seen = set()  # imported replies can form a loop
+    while True:
+        seen.add(seq)
+        parent_id = rows.header(db, seq)["reply_to"]
+        parent = parent_id and rows.find(db, parent_id)
+        if not parent or parent in seen:
+            return seq
+        seq = parent
 
 
 def descendants(db: Connection, seq: int) -> dict[int, int]:
     """The message and the replies below it with their depths: breadth first, oldest first."""
-    depths, queue = {seq: 0}, [seq]
-    for parent in queue:
+    depths = {seq: 0}
+    queue = deque([seq])
+    while queue:
+        parent = queue.popleft()
         ids = rows.header(db, parent)
         replies = db.execute(
             "SELECT seq FROM messages WHERE reply_to IN (?, ?, ?) ORDER BY sent_at, seq",
@@ -104,46 +111,63 @@ def descendants(db: Connection, seq: int) -> dict[int, int]:
     return depths
 
 
-def _where(query: Query) -> tuple[str, list[object]]:
-    conditions = list(_conditions(query))
-    values = [well_formed(v) if isinstance(v, str) else v for _, *some in conditions for v in some]
-    return " AND ".join(f"({condition[0]})" for condition in conditions), values
+def _where(query: Query) -> Condition:
+    """All of the query's conditions as one."""
+    clauses = []
+    values: list[object] = []
+    for clause, clause_values in _conditions(query):
+        clauses.append(f"({clause})")
+        for value in clause_values:
+            values.append(well_formed(value) if isinstance(value, str) else value)
+    return " AND ".join(clauses), tuple(values)
 
 
-def _conditions(query: Query) -> Iterator[tuple[object, ...]]:
+def _conditions(query: Query) -> Iterator[Condition]:
     hidden = "hidden = 'purged'" if query.include_deleted else "hidden IS NOT NULL"
-    yield f"coalesce({hidden} OR expires_at <= ?, 0) = ?", now(), query.only_hidden
+    yield f"coalesce({hidden} OR expires_at <= ?, 0) = ?", (now(), query.only_hidden)
     if query.to is not None:
-        yield f"recipient_key IN ({marks(list(query.to))})", *map(key, query.to)
-    if reader := query.involving:
-        condition = f"sender_key = ? OR recipient_key IN ({marks(reader.addresses)})"
-        yield f"{condition} AND leaders_only <= ?", reader.key, *reader.addresses, reader.is_leader
+        yield _one_of("recipient_key", [key(address) for address in query.to])
+    if query.involving:
+        reader = query.involving
+        received = f"recipient_key IN ({placeholders(reader.addresses)}) AND leaders_only <= ?"
+        yield f"sender_key = ? OR {received}", (reader.key, *reader.addresses, reader.is_leader)
     if query.visible_to and not query.visible_to.is_leader:
-        yield ("NOT leaders_only",)
+        yield "NOT leaders_only", ()
     if query.incomplete:
-        yield ("completed_at IS NULL",)
+        yield "completed_at IS NULL", ()
     if query.min_priority is not None:
         check_choice(query.min_priority, PRIORITIES, "priority")
-        ranks = PRIORITIES[PRIORITIES.index(query.min_priority) :]
-        yield f"priority IN ({marks(ranks)})", *ranks
+        yield _one_of("priority", PRIORITIES[PRIORITIES.index(query.min_priority) :])
     if query.statuses:
         for status in query.statuses:
             check_choice(status, STATUSES, "status")
-        statuses = tuple(set(query.statuses))
-        yield f"{rows.STATUS} IN ({marks(statuses)})", *statuses
-    if labels := list(query.labels):
-        yield f"EXISTS (SELECT 1 FROM json_each(labels) WHERE value IN ({marks(labels)}))", *labels
-    for condition, address in (
+        yield _one_of(rows.STATUS, list(set(query.statuses)))
+    if query.labels:
+        is_wanted, labels = _one_of("value", query.labels)
+        yield f"EXISTS (SELECT 1 FROM json_each(labels) WHERE {is_wanted})", labels
+    for clause, address in (
         ("sender_key = ?", query.sender),
         ("sender_key != ?", query.not_from),
         (f"NOT EXISTS ({_RECEIPT} AND r.read_at)", query.unread_by),
         (f"NOT EXISTS ({_RECEIPT} AND r.completed_at)", query.incomplete_for),
     ):
         if address is not None:
-            yield condition, key(address)
-    for sign, time in ((">=", query.since), (">", query.after), ("<", query.before)):
+            yield clause, (key(address),)
+    for clause, time in (
+        ("sent_at >= ?", query.since),
+        ("sent_at > ?", query.after),
+        ("sent_at < ?", query.before),
+    ):
         if time:
-            yield f"sent_at {sign} ?", to_ms(time)
-    for column in ("type", "sender_session", "reply_to"):
-        if (value := getattr(query, column)) is not None:
-            yield f"{column} = ?", value
+            yield clause, (to_ms(time),)
+    for clause, value in (
+        ("type = ?", query.type),
+        ("sender_session = ?", query.sender_session),
+        ("reply_to = ?", query.reply_to),
+    ):
+        if value is not None:
+            yield clause, (value,)
+
+
+def _one_of(expression: str, values: Sequence[str]) -> Condition:
+    return f"{expression} IN ({placeholders(values)})", tuple(values)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.core.intake import accept_text
@@ -9,11 +11,10 @@ from mailbox_vault.mail import addresses
 from mailbox_vault.mail.addresses import Recipient
 from mailbox_vault.mail.drafts import accept_address, check_choice
 from mailbox_vault.mail.message import FINAL, STATUSES
-from mailbox_vault.mail.store import events, inbox, rows
+from mailbox_vault.mail.store import events, inbox, rows, schema
 from mailbox_vault.mail.store.database import now
 from mailbox_vault.mail.store.presence import OFFLINE, ONLINE_MS, learn_name
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection, Row
 
@@ -30,6 +31,7 @@ class Ack:
 
 
 def accept(ack: Ack, *, redact: bool = False) -> Ack:
+    """The change as it will be stored, or an error that says what is wrong with it."""
     accept_address(ack.reader.name, "the reader")
     outcome = ack.outcome and accept_text(ack.outcome, "the outcome", redact=redact)
     return Ack(ack.message_id, ack.reader, ack.read, ack.completed, outcome)
@@ -37,32 +39,40 @@ def accept(ack: Ack, *, redact: bool = False) -> Ack:
 
 def apply(db: Connection, seq: int, ack: Ack, actor: str | None = None) -> None:
     """Change a receipt, with an event if that changes anything. `actor` acts for the reader."""
-    reader, actor = ack.reader, actor or ack.reader.name
+    reader = ack.reader
+    actor = actor or reader.name
     row = db.execute(
         "SELECT reader, read_at, completed_at, completed_by, outcome FROM receipts "
         "WHERE seq = ? AND reader_key = ?",
         (seq, reader.key),
     ).fetchone()
-    name, read_at, completed_at, by, outcome = row or (reader.name, None, None, None, None)
-    action = None
+    blank = (reader.name, None, None, None, None)
+    name, read_at, completed_at, completed_by, outcome = row or blank
+    action = None  # of several changes, the event names the last
     if ack.outcome not in (None, outcome):
-        outcome, action = ack.outcome, "outcome"
+        outcome = ack.outcome
+        action = "outcome"
     if ack.read and not read_at:
-        read_at, action = now(), "read"
+        read_at = now()
+        action = "read"
     if ack.completed and not completed_at:
-        completed_at, by, action = now(), actor, "completed"
+        completed_at = now()
+        completed_by = actor
+        action = "completed"
     elif ack.completed is False and not ack.read and completed_at:
-        completed_at, by, action = None, None, "reopened"
-        inbox.rewind(db, seq)
-    if action:
-        old = rows.header(db, seq)["status"]
-        db.execute(
-            "REPLACE INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (seq, reader.key, name, read_at, completed_at, by, outcome),
-        )
-        learn_name(db, name)
-        settle(db, seq)
-        events.record(db, seq, actor, action, old, rows.header(db, seq)["status"])
+        completed_at = completed_by = None
+        action = "reopened"
+        inbox.rewind_read_cursors(db, seq)
+    if not action:
+        return
+    old_status = rows.header(db, seq)["status"]
+    db.execute(
+        "REPLACE INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (seq, reader.key, name, read_at, completed_at, completed_by, outcome),
+    )
+    learn_name(db, name)
+    update_stage(db, seq)
+    events.record(db, seq, actor, action, old_status, rows.header(db, seq)["status"])
 
 
 def set_status(db: Connection, seq: int, status: str, actor: str) -> str:
@@ -82,52 +92,70 @@ def set_status(db: Connection, seq: int, status: str, actor: str) -> str:
         apply(db, seq, Ack(message["id"], addressee, read=is_addressee, completed=True), actor)
         return old
     flag = None if status == "open" else status
-    done = (now(), actor) if status == "done" else (None, None)
+    completed_at = completed_by = None
+    if status == "done":
+        completed_at = now()
+        completed_by = actor
     db.execute(
         "UPDATE messages SET flag = ?, completed_at = ?, completed_by = ? WHERE seq = ?",
-        (flag, *done, seq),
+        (flag, completed_at, completed_by, seq),
     )
-    settle(db, seq)
+    update_stage(db, seq)
     events.record(db, seq, actor, "status", old, status)
     return old
 
 
-def settle(db: Connection, seq: int) -> None:
-    """Work out again the columns that spare queries from reading receipts."""
+def update_stage(db: Connection, seq: int) -> None:
+    """Work out a message's stage and completion again, from its receipts and flags.
+
+    These columns spare queries from reading receipts.
+    """
     message = rows.header(db, seq)
     receipts = db.execute("SELECT * FROM receipts WHERE seq = ?", (seq,)).fetchall()
-    own = Recipient(message["recipient"]).own
-    addressees = [receipt for receipt in receipts if receipt["reader_key"] in own]
-    last = next((receipt for receipt in addressees if receipt["completed_at"]), None)
+    addressee_keys = Recipient(message["recipient"]).own
+    of_addressee = [receipt for receipt in receipts if receipt["reader_key"] in addressee_keys]
+    completed = [receipt for receipt in of_addressee if receipt["completed_at"]]
     # What `tester@s1` completes is complete for `tester`, though not for `tester@s2`.
-    by_instance = any(
+    is_completed_by_instance = any(
         receipt["completed_at"] and addresses.is_instance(receipt["reader"], message["recipient"])
         for receipt in receipts
     )
+
     if message["hidden"] or message["flag"] in FINAL:
-        stage = inbox.WITHDRAWN
-    elif last or by_instance:
-        stage = inbox.COMPLETED
+        stage = schema.WITHDRAWN
+    elif completed or is_completed_by_instance:
+        stage = schema.COMPLETED
+    elif any(receipt["read_at"] for receipt in of_addressee):
+        stage = schema.READ
     else:
-        stage = inbox.READ if any(receipt["read_at"] for receipt in addressees) else inbox.UNREAD
+        stage = schema.UNREAD
+
+    completion: Row | None
     if message["flag"] == "done":
-        last = message
-    elif not last:
-        last = _last_of_all(db, message, receipts, own if by_instance else ())
-    done = (last["completed_at"], last["completed_by"]) if last else (None, None)
+        completion = message
+    elif completed:
+        completion = completed[0]
+    else:
+        excused = addressee_keys if is_completed_by_instance else ()
+        completion = _completion_by_all(db, message, receipts, excused)
+    completed_at = completed_by = None
+    if completion:
+        completed_at = completion["completed_at"]
+        completed_by = completion["completed_by"]
+
     db.execute(
         "UPDATE messages SET stage = ?, completed_at = ?, completed_by = ? WHERE seq = ?",
-        (stage, *done, seq),
+        (stage, completed_at, completed_by, seq),
     )
 
 
 def online_readers(db: Connection, message: Row) -> set[str]:
-    """The keys of the agents at work now that the message is for."""
+    """The keys of the agents that the message is for and that are online."""
     agents = db.execute(
         "SELECT * FROM agents WHERE seen_at > ? AND status != ? AND key != ?",
         (now() - ONLINE_MS, OFFLINE, message["sender_key"]),
     )
-    audience = "leaders" if message["leaders_only"] else "all"
+    audience = rows.audience(message)
     return {
         agent["key"]
         for agent in agents
@@ -136,10 +164,13 @@ def online_readers(db: Connection, message: Row) -> set[str]:
     }
 
 
-def _last_of_all(
+def _completion_by_all(
     db: Connection, message: Row, receipts: list[Row], excused: tuple[str, ...]
 ) -> Row | None:
-    """For shared mail that every reader concerned has completed, the last one's receipt."""
+    """The last receipt to complete shared mail, if every reader concerned has completed it.
+
+    Concerned are those it is for who are online or have a receipt, apart from the `excused` keys.
+    """
     if not any(receipt["completed_at"] for receipt in receipts):
         return None
     to = message["recipient"]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Any
+
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.intake import accept_text
 from mailbox_vault.mail import addresses
@@ -10,12 +12,11 @@ from mailbox_vault.mail.message import from_ms, wire_time, without_unset
 from mailbox_vault.mail.store.database import Database, ago, now
 from mailbox_vault.mail.store.presence import OFFLINE, ONLINE_MS, learn_name
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Row
-    from typing import Any
 
-_BEAT_MS = 5000
+_MIN_HEARTBEAT_GAP_MS = 5000
+_MAX_INTEGER = (1 << 63) - 1
 
 
 class Presence:
@@ -34,11 +35,11 @@ class Presence:
     ) -> None:
         """Replace the agent's record: idle, with its counters at zero."""
         agent = accept_address(agent, "the agent's id")
-        fields = _accept(name=name, session=session, pid=pid, source=source, role=role)
+        fields = _accept_fields(name=name, session=session, pid=pid, source=source, role=role)
         fields |= {"key": addresses.key(agent), "id": agent, "status": "idle", "seen_at": now()}
         with self._database.write() as db:
             learn_name(db, agent)
-            db.execute(_put("agents", fields), fields)
+            db.execute(_replace_statement("agents", fields), fields)
 
     def heartbeat(
         self,
@@ -60,43 +61,41 @@ class Presence:
         An unknown agent gets a record only if it gives its name and session.
         """
         agent = accept_address(agent, "the agent's id")
-        given = _accept(status=status, tool=tool, task=task, name=name, session=session, role=role)
-        given |= _accept(iterations=iterations, tool_calls=tool_calls, pid=pid)
+        given = _accept_fields(
+            status=status,
+            tool=tool,
+            task=task,
+            name=name,
+            session=session,
+            role=role,
+            iterations=iterations,
+            tool_calls=tool_calls,
+            pid=pid,
+        )
         key = addresses.key(agent)
         with self._database.write() as db:
             row = db.execute("SELECT * FROM agents WHERE key = ?", (key,)).fetchone()
-            if (0 <= now() - (row["beat_at"] or 0) < _BEAT_MS) if row else not (name and session):
+            if row:
+                if 0 <= now() - (row["beat_at"] or 0) < _MIN_HEARTBEAT_GAP_MS:
+                    return
+                fields = dict(row)
+            elif name and session:
+                fields = {"key": key, "id": agent, "source": source}
+            else:
                 return
-            fields = dict(row) if row else {"key": key, "id": agent, "source": source}
             if fields.get("status", OFFLINE) == OFFLINE:
                 fields["status"] = "idle"
             fields |= given | {"seen_at": now(), "beat_at": now()}
             learn_name(db, agent)
-            db.execute(_put("agents", fields), fields)
+            db.execute(_replace_statement("agents", fields), fields)
 
     def deregister(self, agent: str) -> None:
         with self._database.write() as db:
             db.execute("DELETE FROM agents WHERE key = ?", (addresses.key(agent),))
 
     def agents(self, *, online_only: bool = False) -> list[dict[str, Any]]:
-        """The most recently seen first. Silent agents stay, with `online` false."""
-        agents = [
-            without_unset(
-                {
-                    "agentId": row["id"],
-                    **_shared_fields(row),
-                    "role": row["role"],
-                    "status": row["status"],
-                    "currentTool": row["tool"],
-                    "currentTask": row["task"],
-                    "iterations": row["iterations"],
-                    "toolCalls": row["tool_calls"],
-                    "lastActivityAt": wire_time(from_ms(row["seen_at"])),
-                    "online": _is_recent(row) and row["status"] != OFFLINE,
-                }
-            )
-            for row in self._all("agents")
-        ]
+        """List the agents, the most recently seen first. Silent ones have `online` false."""
+        agents = [_agent_record(row) for row in self._rows("agents")]
         return [agent for agent in agents if agent["online"] or not online_only]
 
     def purge_agents(self, max_age_ms: float = ONLINE_MS) -> int:
@@ -105,29 +104,29 @@ class Presence:
     def register_client(
         self, client: str, *, name: str, session: str, pid: int, source: str
     ) -> None:
-        fields = _accept(name=name, session=session, pid=pid, source=source)
+        fields = _accept_fields(name=name, session=session, pid=pid, source=source)
         fields |= {"id": accept_address(client, "the client's id"), "seen_at": now()}
         with self._database.write() as db:
-            db.execute(_put("clients", fields), fields)
+            db.execute(_replace_statement("clients", fields), fields)
 
     def client_heartbeat(self, client: str, session: str | None = None) -> None:
         client = accept_address(client, "the client's id")
         with self._database.write() as db:
             db.execute(
                 "UPDATE clients SET seen_at = ?, session = coalesce(?, session) WHERE id = ?",
-                (now(), _accept(session=session).get("session"), client),
+                (now(), _accept_fields(session=session).get("session"), client),
             )
 
     def clients(self) -> list[dict[str, Any]]:
         return [
             {"clientId": row["id"], **_shared_fields(row), "online": _is_recent(row)}
-            for row in self._all("clients")
+            for row in self._rows("clients")
         ]
 
     def purge_clients(self) -> int:
         return self._purge("clients", ONLINE_MS)
 
-    def _all(self, table: str) -> list[Row]:
+    def _rows(self, table: str) -> list[Row]:
         with self._database.read() as db:
             return db.execute(f"SELECT * FROM {table} ORDER BY seen_at DESC").fetchall()
 
@@ -137,22 +136,43 @@ class Presence:
             return db.execute(f"DELETE FROM {table} WHERE seen_at <= ?", (cutoff,)).rowcount
 
 
-def _accept(**fields: str | int | None) -> dict[str, Any]:
-    """The fields that were given. Secrets are masked, since nobody reads a heartbeat's answer."""
+def _accept_fields(**fields: str | int | None) -> dict[str, Any]:
+    """The fields that were given, as they will be stored.
+
+    Secrets are masked and not refused, since nobody reads a heartbeat's answer.
+    """
     accepted = without_unset(fields)
     for name, value in accepted.items():
         if isinstance(value, str):
             accepted[name] = accept_text(value, f"the {name}", redact=True)
-        elif not 0 <= value < 1 << 63:
+        elif not 0 <= value <= _MAX_INTEGER:
             raise InvalidError(f"the {name} is out of range. Give a number from 0 to 2^63 - 1.")
     return accepted
 
 
-def _put(table: str, fields: dict[str, Any]) -> str:
+def _replace_statement(table: str, fields: dict[str, Any]) -> str:
     return f"REPLACE INTO {table} ({', '.join(fields)}) VALUES (:{', :'.join(fields)})"
 
 
+def _agent_record(row: Row) -> dict[str, Any]:
+    return without_unset(
+        {
+            "agentId": row["id"],
+            **_shared_fields(row),
+            "role": row["role"],
+            "status": row["status"],
+            "currentTool": row["tool"],
+            "currentTask": row["task"],
+            "iterations": row["iterations"],
+            "toolCalls": row["tool_calls"],
+            "lastActivityAt": wire_time(from_ms(row["seen_at"])),
+            "online": _is_recent(row) and row["status"] != OFFLINE,
+        }
+    )
+
+
 def _shared_fields(row: Row) -> dict[str, Any]:
+    """The fields that agents and clients both have."""
     return {
         "name": row["name"],
         "sessionId": row["session"] or "external",

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from mailbox_vault.mail.addresses import key
-from mailbox_vault.mail.store.inbox import COMPLETED
-from mailbox_vault.mail.store.presence import learn_name
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from mailbox_vault.mail.addresses import key
+from mailbox_vault.mail.store.presence import learn_name
+from mailbox_vault.mail.store.schema import COMPLETED
+
 if TYPE_CHECKING:
     from sqlite3 import Connection
 

@@ -1,14 +1,39 @@
-"""The tables. Times are milliseconds since 1970; a `key` is an address as `addresses.key` gives it.
+"""The tables, and how a database gets them. Hooks import this: keep it light.
+
+Times are milliseconds since 1970, and a `key` is an address as `addresses.key` gives it. A `seq` is
+a message's number in the order of storing.
 
 `STEPS[n]` takes a database from version n to n + 1. A released step is never changed.
 """
 
 from __future__ import annotations
 
-from mailbox_vault.mail.store.inbox import ANSWER, BY_INSTANCE, COMPLETED, READ
+from typing import TYPE_CHECKING
 
-_FIRST = (
-    # `stage` and `completed_at` follow from the receipts and flags: see `receipts.settle`.
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+VERSION = 1
+
+# The values of `messages.stage`: how far the addressee has come with a message.
+UNREAD = 0
+READ = 1
+COMPLETED = 2
+WITHDRAWN = 3  # hidden, or closed by its status
+
+# Pieces of SQL about a row of `messages m`. SQLite uses a partial index only for a query that
+# repeats the index's condition, so the first two must stay as the indexes below have them.
+IS_REQUEST = "type IN ('ask', 'assign', 'review')"
+IS_ANSWER = (
+    "(type = 'result' OR reply_to IS NOT NULL AND type NOT IN ('ask', 'assign', 'review', 'steer'))"
+)
+INSTANCE_RECEIPTS = """SELECT 1 FROM receipts r WHERE r.seq = m.seq
+    AND substr(reader_key, 1, length(recipient_key) + 1)
+    IN (recipient_key || '@', recipient_key || '#')"""
+"""The receipts of the addressee's instances, such as `tester@s1` for mail to `tester`."""
+
+_FIRST_STEP = (
+    # `stage` and `completed_at` follow from the receipts and flags: see `receipts.update_stage`.
     """CREATE TABLE messages (
         seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, mail_id TEXT NOT NULL UNIQUE,
         foreign_id TEXT, sender TEXT NOT NULL, sender_key TEXT NOT NULL, sender_session TEXT,
@@ -50,13 +75,25 @@ _FIRST = (
         id TEXT PRIMARY KEY, verifier TEXT NOT NULL, record TEXT NOT NULL)""",
 )
 
-STEPS = (_FIRST,)
+STEPS = (_FIRST_STEP,)
 
 # Made at the first write. They need no new version, as release 1.0 works with and without them.
-ADDITIONS = (
+_ADDITIONS = (
     f"""CREATE INDEX IF NOT EXISTS unacknowledged
         ON messages (recipient_key, stage, seq, expires_at, leaders_only, type, reply_to)
-        WHERE stage = {READ} AND NOT {ANSWER}""",
+        WHERE stage = {READ} AND NOT {IS_ANSWER}""",
     f"""UPDATE messages AS m SET stage = {COMPLETED}
-        WHERE stage < {COMPLETED} AND EXISTS ({BY_INSTANCE} AND r.completed_at)""",
+        WHERE stage < {COMPLETED} AND EXISTS ({INSTANCE_RECEIPTS} AND r.completed_at)""",
 )
+
+
+def upgrade(db: Connection, version: int) -> None:
+    """Give a database of that version whatever it lacks, within the caller's transaction."""
+    query = "SELECT 1 FROM sqlite_master WHERE name = 'unacknowledged'"
+    has_additions = db.execute(query).fetchone()
+    if version == VERSION and has_additions:
+        return
+    for step in (*STEPS[version:], _ADDITIONS):
+        for statement in step:
+            db.execute(statement)
+    db.execute(f"PRAGMA user_version = {VERSION}")

@@ -43,7 +43,7 @@ def search(database: Database, words: str, query: queries.Query, limit: int) -> 
         return []
     # English has its stems; other languages are found by the start of a word.
     match = " ".join(f'"{phrase}"{"" if phrase.isascii() else "*"}' for phrase in phrases)
-    path = os.path.join(folder.home(database.location), "index.db")
+    path = os.path.join(folder.in_vault(database.location), "index.db")
     # A damaged index is made again. Where none can be kept, one is made for this search alone.
     for place in (path, path, None):
         try:
@@ -60,7 +60,7 @@ def search(database: Database, words: str, query: queries.Query, limit: int) -> 
 def _search(
     path: str | None, database: Database, match: str, query: queries.Query, limit: int
 ) -> list[int]:
-    index = connect(path, create=True, patience=30)
+    index = connect(path, create=True, timeout=30)
     try:
         _catch_up(index, database)
         hits = index.execute(

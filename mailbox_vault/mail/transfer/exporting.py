@@ -33,7 +33,8 @@ def export_mail(store: Store, target: Path) -> int:
     for seq in range(1, count + 1):
         # One at a time, so that a long export does not keep senders waiting.
         with store.database.read() as db:
-            [message] = rows.load(db, [seq], os.path.dirname(folder.database(store.location) or ""))
+            mail_folder = os.path.dirname(folder.find_database(store.location) or "")
+            message = rows.load(db, seq, mail_folder)
             history = [event.to_audit() for event in events.of_message(db, seq)]
         name = f"{message.mail_id}-{message.topic}"
         for file in message.attachments:

@@ -277,7 +277,7 @@ def _restore_state(db: Connection, seq: int, arrival: Arrival) -> None:
         "WHERE seq = ?",
         (_ms(arrival.expires_at), "deleted" if at else None, _ms(at), by, seq),
     )
-    receipts.settle(db, seq)
+    receipts.update_stage(db, seq)
 
 
 def _restore_history(db: Connection, seq: int, arrival: Arrival) -> None:
