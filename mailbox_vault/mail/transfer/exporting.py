@@ -18,16 +18,22 @@ from mailbox_vault.mail.store import events, folder, inbox, rows
 from mailbox_vault.mail.store.store import Store
 from mailbox_vault.mail.transfer.formats import EXPORT_FORMAT
 
+_NEVER_WRAP = 1 << 30
+
 
 def export_mail(store: Store, target: Path) -> int:
-    """Hidden mail goes too. An earlier export in the folder is brought up to date."""
+    """Write all mail to the folder, hidden mail too, and say how many messages there are.
+
+    An earlier export in the folder is brought up to date.
+    """
     if target.resolve().is_relative_to(os.path.realpath(store.location.root)):
         raise InvalidError(
             f"{target} is inside the vault, where it would be read as memory. Name another folder."
         )
     if target.is_file():
         raise InvalidError(f"{target} is a file. Name a folder.")
-    make_folder(str(target := target.absolute()))
+    target = target.absolute()
+    make_folder(str(target))
     with store.database.read() as db:
         count = inbox.last_seq(db)
     for seq in range(1, count + 1):
@@ -38,14 +44,14 @@ def export_mail(store: Store, target: Path) -> int:
             history = [event.to_audit() for event in events.of_message(db, seq)]
         name = f"{message.mail_id}-{message.topic}"
         for file in message.attachments:
-            _put(target / name / file.name, _attached(file.path))
-        _put(target / f"{name}.md", to_markdown(message, history).encode())
+            _write_if_changed(target / name / file.name, _read_attachment(file.path))
+        _write_if_changed(target / f"{name}.md", to_markdown(message, history).encode())
     return count
 
 
 def to_markdown(message: Message, history: list[dict[str, Any]]) -> str:
-    # Text that an editor's or a reader's care for line ends would change is also kept quoted.
-    fragile = decode(f"\n{message.body}".encode()) != f"\n{message.body}"
+    # A body that reading the file would change, by its line ends say, is also kept as a field.
+    is_fragile = decode(f"\n{message.body}".encode()) != f"\n{message.body}"
     fields = views.front_matter(message) | {
         "ref": message.details.get("ref"),
         "labels": list(message.labels) or None,
@@ -63,22 +69,23 @@ def to_markdown(message: Message, history: list[dict[str, Any]]) -> str:
         "attachments": [file.name for file in message.attachments] or None,
         "receipts": [receipt.to_json() for receipt in message.receipts] or None,
         "history": history,
-        "body": message.body if fragile else None,
+        "body": message.body if is_fragile else None,
     }
     plain = json.loads(json.dumps(without_unset(fields)))  # no shared objects, so no YAML aliases
-    head = yaml.dump(plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
-    shown = message.body.replace("\0", "") if fragile else message.body
+    head = yaml.dump(plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_NEVER_WRAP)
+    shown = message.body
+    if is_fragile:
+        shown = shown.replace("\0", "")
     return f"---\n{head}---\n{shown}"
 
 
 class _Dumper(yaml.SafeDumper):
-    """Every value stays on one line, and numbers say that they are numbers."""
+    """Keeps each value on one line, and tags numbers and booleans, which are else read as text."""
 
 
 def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
-    return dumper.represent_scalar(
-        "tag:yaml.org,2002:str", text, None if text.isprintable() else '"'
-    )
+    style = None if text.isprintable() else '"'
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
 def _represent_typed(dumper: _Dumper, value: float) -> yaml.Node:
@@ -91,7 +98,7 @@ for _kind in (bool, int, float):
     _Dumper.add_representer(_kind, _represent_typed)
 
 
-def _attached(path: Path) -> bytes:
+def _read_attachment(path: Path) -> bytes:
     try:
         return read_bytes(str(path))
     except OSError as error:
@@ -101,6 +108,6 @@ def _attached(path: Path) -> bytes:
         ) from error
 
 
-def _put(path: Path, content: bytes) -> None:
+def _write_if_changed(path: Path, content: bytes) -> None:
     if not path.is_file() or read_bytes(str(path)) != content:
         write_atomically(str(path), content)

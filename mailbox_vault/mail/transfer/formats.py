@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -20,9 +21,20 @@ from mailbox_vault.mail.message import PRIORITIES, STATUSES, TYPES, Receipt, fro
 EXPORT_FORMAT = "mailbox-vault/1"
 UNKNOWN = "unknown"
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.DOTALL)
-_MOST_FRONT_MATTER = 8 << 20
-_STATUSES = dict.fromkeys(("closed", "complete", "completed", "resolved"), "done")
-_PRIORITIES = dict.fromkeys(("urgent", "critical"), "high")
+_MAX_FRONT_MATTER = 8 << 20
+_STATUS_SYNONYMS = dict.fromkeys(("closed", "complete", "completed", "resolved"), "done")
+_PRIORITY_SYNONYMS = dict.fromkeys(("urgent", "critical"), "high")
+_MAX_SCANNED = 10_000
+_MAX_GIVEN_SUBJECT = 1000
+_MAX_DERIVED_SUBJECT = 100
+
+
+class HistoryEntry(NamedTuple):
+    at: datetime
+    actor: str | None
+    action: str | None
+    old: str | None
+    new: str | None
 
 
 @dataclass(frozen=True)
@@ -36,9 +48,10 @@ class Arrival:
     read: bool = False
     receipts: tuple[Receipt, ...] = ()
     expires_at: datetime | None = None
-    deleted: tuple[datetime, str] | None = None
-    history: tuple[Mapping[str, Any], ...] = ()
-    stamped: datetime | None = None
+    deleted_at: datetime | None = None
+    deleted_by: str | None = None
+    history: tuple[HistoryEntry, ...] = ()
+    fallback_time: datetime | None = None
     """Stands in for `time`, but is no part of what tells one message from another."""
 
 
@@ -52,7 +65,10 @@ def parse_json(text: str) -> list[Any]:
 
 
 def from_record(record: object, *, mailbox: str, delivered: bool) -> Arrival:
-    """A hand-off envelope, or one of maw's messages. `mailbox` is whose folder it was in."""
+    """Read an envelope of the tmux mail scripts, or one of maw's messages.
+
+    `mailbox` is the agent in whose folder it was.
+    """
     fields = _fields(record)
     body = _text(fields, "message", "text", "body")
     if body is None or "from" not in fields:
@@ -73,30 +89,40 @@ def from_record(record: object, *, mailbox: str, delivered: bool) -> Arrival:
 
 
 def from_markdown(text: str, *, mailbox: str | None, outbox: bool, loose: bool = False) -> Arrival:
-    """Markdown with YAML front matter. `mailbox` stands in for a missing `to` or `from`.
+    """Read Markdown with YAML front matter. `mailbox` stands in for a missing `to` or `from`.
 
     With `loose`, a value may hold `: ` without quotes, as in `to: builder (cc: lead)`.
     """
-    fields, body = _split(text, loose)
+    fields, body = _split_front_matter(text, loose)
     version = _text(fields, "format") if "uuid" in fields else None
     if version and version != EXPORT_FORMAT:
         raise InvalidError(f"it is in export format {version}; upgrade mailbox-vault to read it")
-    if version and (exact := _text(fields, "body")) is not None:
-        body = exact
-    topic, ref = _text(fields, "topic"), _text(fields, "ref")
-    to = _name(fields, "to") or (None if outbox else mailbox)
+    if version:
+        exact_body = _text(fields, "body")
+        if exact_body is not None:
+            body = exact_body
+    topic = _text(fields, "topic")
+    ref = _text(fields, "ref")
+    to = _name(fields, "to")
     subject = _text(fields, "subject") or ref or topic
-    if not (subject or _name(fields, "from") or _name(fields, "to")):
+    sender = _name(fields, "from")
+    if not (subject or sender or to):
         raise InvalidError("its front matter has no 'from', 'to', 'topic' or 'subject'")
+    if outbox:
+        sender = sender or mailbox
+    else:
+        to = to or mailbox
     if not to:
         raise InvalidError("its front matter has no 'to'")
     kind = (_text(fields, "type") or "").lower()
+    if version and subject:
+        final_subject = subject  # an export's is exact
+    else:
+        final_subject = _subject(subject or _text(fields, "title"), _opening(body))
     draft = Draft(
-        sender=_name(fields, "from") or (mailbox if outbox else None) or UNKNOWN,
+        sender=sender or UNKNOWN,
         to=to,
-        subject=subject
-        if version and subject
-        else _subject(subject or _text(fields, "title"), _opening(body)),
+        subject=final_subject,
         body=body,
         type=kind if kind in TYPES else "note",
         priority=(_text(fields, "priority") or "normal").lower(),
@@ -114,42 +140,52 @@ def from_markdown(text: str, *, mailbox: str | None, outbox: bool, loose: bool =
     deleted_at = _time(fields, "deleted_at")
     return Arrival(
         draft,
-        _time(fields, "created", "date"),
-        _text(fields, "id"),
-        _text(fields, "uuid"),
-        stamped=_time(fields, "timestamp"),
+        time=_time(fields, "created", "date"),
+        given_id=_text(fields, "id"),
+        uuid=_text(fields, "uuid"),
+        fallback_time=_time(fields, "timestamp"),
         read=_is_read(fields),
         receipts=tuple(map(_receipt, _list(fields, "receipts"))),
         expires_at=_time(fields, "expires_at"),
-        deleted=(deleted_at, _text(fields, "deleted_by") or UNKNOWN) if deleted_at else None,
-        history=tuple(map(_event, _list(fields, "history"))),
+        deleted_at=deleted_at,
+        deleted_by=_text(fields, "deleted_by") if deleted_at else None,
+        history=tuple(map(_history_entry, _list(fields, "history"))),
     )
 
 
-def tidied(draft: Draft) -> Draft:
-    """A letter from `ψ/inbox` or `ψ/outbox` in our terms. What it said instead is kept in its refs.
+def normalize_letter(draft: Draft) -> Draft:
+    """Put a letter from `ψ/inbox` or `ψ/outbox` into our terms. Its refs keep the original values.
 
     Agents write these freely: `from: laptop:scout`, `to: builder (cc: lead)`, `status: pending`.
     """
-    ours = {
-        "sender": _bare(draft.sender),
-        "to": _bare(draft.to),
-        "status": draft.status if draft.status in STATUSES else _STATUSES.get(draft.status, "open"),
-        "priority": draft.priority
-        if draft.priority in PRIORITIES
-        else _PRIORITIES.get(draft.priority, "normal"),
-    }
-    said = {f"original_{k}": vars(draft)[k] for k, value in ours.items() if value != vars(draft)[k]}
-    return draft.changed(**ours, refs={**(draft.refs or {}), **said})
+    normalized = replace(
+        draft,
+        sender=_bare_name(draft.sender),
+        to=_bare_name(draft.to),
+        status=_our_word(draft.status, STATUSES, _STATUS_SYNONYMS, default="open"),
+        priority=_our_word(draft.priority, PRIORITIES, _PRIORITY_SYNONYMS, default="normal"),
+    )
+    refs = dict(draft.refs or {})
+    for name in ("sender", "to", "status", "priority"):
+        if getattr(normalized, name) != getattr(draft, name):
+            refs[f"original_{name}"] = getattr(draft, name)
+    return replace(normalized, refs=refs)
 
 
-def _bare(address: str) -> str:
+def _our_word(word: str, ours: tuple[str, ...], synonyms: dict[str, str], *, default: str) -> str:
+    if word in ours:
+        return word
+    return synonyms.get(word, default)
+
+
+def _bare_name(address: str) -> str:
+    """`scout` for `laptop:scout` and `scout (cc: lead)`."""
     return address.partition(" (")[0].rpartition(":")[2].strip() or address
 
 
 def _opening(body: str) -> str:
-    """Without the `[machine:sender]` that `maw` puts first, or a heading's signs."""
-    return re.sub(r"^\s*(\[[\w.-]+:[\w.-]+\]\s*)?(#+ )?", "", body[:10_000])
+    """The start of the body, without a heading's signs or maw's `[machine:sender]` before it."""
+    return re.sub(r"^\s*(\[[\w.-]+:[\w.-]+\]\s*)?(#+ )?", "", body[:_MAX_SCANNED])
 
 
 class _Loader(yaml.SafeLoader):
@@ -165,27 +201,27 @@ _Loader.yaml_implicit_resolvers = {
     first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith(":null")]
     for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
 }
-# Decimal only, which Python refuses at once if it is too long to print.
+# Integers are read as decimal only: Python then refuses at once one that is too long to print.
 _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
 
 
-def _split(text: str, loose: bool) -> tuple[dict[str, Any], str]:
-    if not (match := _FRONT_MATTER.match(text[:_MOST_FRONT_MATTER])):
+def _split_front_matter(text: str, loose: bool) -> tuple[dict[str, Any], str]:
+    """The fields of the front matter, and the body."""
+    match = _FRONT_MATTER.match(text[:_MAX_FRONT_MATTER])
+    if not match:
         raise InvalidError("it has no front matter between two '---' lines")
-    # YAML forbids tabs where editors put them, and reads a no-break space as text.
-    head = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), match[1])
-    head = re.sub(r"(?m)^([\w -]+:)[\t\xa0]+", r"\1 ", re.sub(r"(?m)(?<![ \t])[ \t]++$", "", head))
+    head = _mend_white_space(match[1])
     if loose:
-        unquoted = r"""(?m)^([\w-]+: ++)((?!["'\[{])(?=.*: )[^\r\n]+)"""
-        head = re.sub(
-            unquoted, lambda line: line[1] + json.dumps(line[2], ensure_ascii=False), head
-        )
+        head = _quote_values_with_colons(head)
     try:
         loaded = yaml.load(head, _Loader)
     except Exception as error:  # a value such as `!!bool x` gives whatever PyYAML trips over
         problem = getattr(error, "problem", None) or one_line(str(error))
         mark = getattr(error, "problem_mark", None)
-        line = f", line {text.count(chr(10), 0, match.start(1)) + mark.line + 1}" if mark else ""
+        line = ""
+        if mark:
+            lines_before = text.count("\n", 0, match.start(1))
+            line = f", line {lines_before + mark.line + 1}"
         raise InvalidError(
             f"its front matter is not valid YAML ({clip(problem, 80)}{line}); "
             "put quotes around a value that holds ': ' or starts with a sign"
@@ -193,53 +229,86 @@ def _split(text: str, loose: bool) -> tuple[dict[str, Any], str]:
     return _fields(loaded), text[match.end() :]
 
 
+def _mend_white_space(head: str) -> str:
+    """Replace tabs, which YAML forbids, and no-break spaces, which it reads as text."""
+    head = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), head)
+    head = re.sub(r"(?m)(?<![ \t])[ \t]++$", "", head)  # at the end of a line
+    return re.sub(r"(?m)^([\w -]+:)[\t\xa0]+", r"\1 ", head)  # after a field's name
+
+
+def _quote_values_with_colons(head: str) -> str:
+    unquoted = r"""(?m)^([\w-]+: ++)((?!["'\[{])(?=.*: )[^\r\n]+)"""
+    return re.sub(unquoted, lambda line: line[1] + json.dumps(line[2], ensure_ascii=False), head)
+
+
 def _fields(value: object) -> dict[str, Any]:
+    """A mapping's items, with each name in lower case and its words joined by underscores."""
     if not isinstance(value, dict):
         raise InvalidError("it is not a message: it holds no named fields")
     return {re.sub(r"[ -]", "_", str(name).strip().lower()): item for name, item in value.items()}
 
 
 def _text(fields: Mapping[str, Any], *names: str) -> str | None:
+    """The first of these fields that is set, as text."""
     for name in names:
-        if (value := fields.get(name)) is not None:
-            if isinstance(value, dict | list):
-                raise InvalidError(f"its '{name}' is not text")
-            return str(value)
+        value = fields.get(name)
+        if value is not None:
+            return _as_text(value, name)
     return None
 
 
+def _as_text(value: object, name: str) -> str:
+    if isinstance(value, dict | list):
+        raise InvalidError(f"its '{name}' is not text")
+    return str(value)
+
+
 def _name(fields: Mapping[str, Any], name: str) -> str | None:
+    """An agent's name, which the field holds as text or in a mapping under `name`."""
     value = fields.get(name)
-    return _text(_fields(value), "name") if isinstance(value, dict) else _text(fields, name)
+    if isinstance(value, dict):
+        return _text(_fields(value), "name")
+    return _text(fields, name)
 
 
 def _list(fields: Mapping[str, Any], name: str) -> list[Any]:
+    """The field as a list, even if it holds a single value or none."""
     value = fields.get(name)
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
 def _texts(fields: Mapping[str, Any], name: str, *, commas: bool = False) -> list[str]:
+    """The field as a list of texts. With `commas`, a single text is split at them."""
     if commas and isinstance(fields.get(name), str):
         return [part.strip() for part in fields[name].split(",")]
-    return [text for item in _list(fields, name) if (text := _text({name: item}, name))]
+    return [_as_text(item, name) for item in _list(fields, name) if item not in (None, "")]
 
 
 def _data(fields: Mapping[str, Any], name: str) -> dict[str, Any] | None:
+    """The field as a mapping. Any other value is put under `links`."""
     value = fields.get(name)
-    return value if isinstance(value, dict) else {"links": value} if value else None
+    if isinstance(value, dict):
+        return value
+    return {"links": value} if value else None
 
 
 def _time(fields: Mapping[str, Any], *names: str) -> datetime | None:
-    if not (text := (_text(fields, *names) or "").strip()):
+    """The first of these fields that is set, as a time."""
+    text = (_text(fields, *names) or "").strip()
+    if not text:
         return None
-    if re.fullmatch(r"[0-9]{10}|[0-9]{13}", text):
-        return from_ms(int(text.ljust(13, "0")))
-    try:
-        if (exact := datetime.fromisoformat(text)).tzinfo and to_ms(exact) >= 0:
+    if re.fullmatch(r"[0-9]{10}", text):
+        return from_ms(int(text) * 1000)
+    if re.fullmatch(r"[0-9]{13}", text):
+        return from_ms(int(text))
+    with suppress(ValueError, OverflowError):
+        exact = datetime.fromisoformat(text)
+        if exact.tzinfo and to_ms(exact) >= 0:
             return from_ms(to_ms(exact))
-    except (ValueError, OverflowError):
-        pass
-    if time := parse_time(text):
+    time = parse_time(text)
+    if time:
         return time
     shown = clip(one_line(text), 40)
     raise InvalidError(f"its time '{shown}' is unclear; write it like 2026-04-13T09:30:00Z")
@@ -250,19 +319,32 @@ def _is_read(fields: Mapping[str, Any]) -> bool:
 
 
 def _subject(given: str | None, body: str) -> str:
-    first_line = clip(one_line(body.lstrip()[:10_000].partition("\n")[0]), 100)
-    return clip(one_line((given or "")[:10_000]), 1000) or first_line or "(no subject)"
+    """The given subject as one line, else the body's first line."""
+    subject = clip(one_line((given or "")[:_MAX_SCANNED]), _MAX_GIVEN_SUBJECT)
+    first_line = body.lstrip()[:_MAX_SCANNED].partition("\n")[0]
+    return subject or clip(one_line(first_line), _MAX_DERIVED_SUBJECT) or "(no subject)"
 
 
 def _receipt(value: object) -> Receipt:
     fields = _fields(value)
-    times = _time(fields, "readat"), _time(fields, "completedat")
-    reader = _text(fields, "actorid") or UNKNOWN
-    return Receipt(reader, *times, _text(fields, "completedby"), _text(fields, "outcome"))
+    return Receipt(
+        read_at=_time(fields, "readat"),
+        completed_at=_time(fields, "completedat"),
+        reader=_text(fields, "actorid") or UNKNOWN,
+        completed_by=_text(fields, "completedby"),
+        outcome=_text(fields, "outcome"),
+    )
 
 
-def _event(value: object) -> dict[str, Any]:
+def _history_entry(value: object) -> HistoryEntry:
     fields = _fields(value)
-    if not (at := _time(fields, "at")):
+    at = _time(fields, "at")
+    if not at:
         raise InvalidError("an entry of its 'history' has no time")
-    return {"at": at} | {name: _text(fields, name) for name in ("actor", "action", "old", "new")}
+    return HistoryEntry(
+        at,
+        actor=_text(fields, "actor"),
+        action=_text(fields, "action"),
+        old=_text(fields, "old"),
+        new=_text(fields, "new"),
+    )
