@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import random
+import signal
 import statistics
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 from benchmarks.harness import BARE_PYTHON, MAILBOX, Report, command, medians, new_project
 from mailbox_vault import Vault
 from mailbox_vault.core.location import locate
+from mailbox_vault.mail.api import Mail
 from mailbox_vault.mail.store import inbox, rows, schema
 from mailbox_vault.mail.store.store import Draft, Query, Recipient, Store
 
@@ -47,11 +49,19 @@ def run(report: Report, scratch: Path, data: Path | None) -> None:
     _kills(report, new_project(scratch / "kills"))
 
 
+def _mail_of_lead(project: Path) -> Mail:
+    return Vault(locate(start=str(project)).root).mail
+
+
 def _fill(project: Path, count: int, *, read: bool) -> Path:
-    """Mail among four agents, a tenth of it to everyone. All but the last few may be read."""
+    """Make a project with mail among four agents, a tenth of it to everyone.
+
+    With `read`, all but the last few messages are acknowledged.
+    """
     location = locate(start=str(new_project(project)))
     Vault(location.root).write("builder", "The cache is cold after a deploy", "Warm it first.")
-    store, words = Store(location), random.Random(0)
+    store = Store(location)
+    words = random.Random(0)
     with store.database.write() as db:
         for n in range(count):
             to = "*" if n % 10 == 9 else AGENTS[n % 4]
@@ -86,7 +96,7 @@ def _jobs(project: Path) -> dict[str, Callable[[], object]]:
     start = json.dumps(event | {"hook_event_name": "SubagentStart"}).encode()
     command([MAILBOX, "hook"], cwd=project, input=start)()
     hook = command([MAILBOX, "hook"], cwd=project, input=json.dumps(event).encode())
-    Vault(locate(start=str(project)).root).mail.send("builder", "For the hook to announce")
+    _mail_of_lead(project).send("builder", "For the hook to announce")
     assert b"mailbox check" in hook().stdout, "the hook did not look at mail"
     return {
         "check --peek": command([MAILBOX, "check", "--peek", "--as", "builder"], cwd=project),
@@ -97,7 +107,7 @@ def _jobs(project: Path) -> dict[str, Callable[[], object]]:
 
 
 def _send_and_check(project: Path) -> Callable[[], object]:
-    lead = Vault(locate(start=str(project)).root).mail
+    lead = _mail_of_lead(project)
     check = command([MAILBOX, "check", "--as", "builder"], cwd=project)
     return lambda: (lead.send("builder", "One more"), check())
 
@@ -108,7 +118,9 @@ def _scale(report: Report, scratch: Path) -> None:
         "100,000": _fill(scratch / "large", 100_000, read=True),
         "100,000 unread": _fill(scratch / "unread", 100_000, read=False),
     }
-    jobs = {f"{name}/{size}": job for size, p in projects.items() for name, job in _jobs(p).items()}
+    jobs = {}
+    for size, project in projects.items():
+        jobs |= {f"{name}/{size}": job for name, job in _jobs(project).items()}
     times = medians({"bare": command(BARE_PYTHON, cwd=scratch), **jobs}, 21)
     times |= medians({f"check/{size}": _send_and_check(p) for size, p in projects.items()}, 15)
     for name in ("check", "check --peek", "unread count", "hook", "load"):
@@ -122,10 +134,10 @@ def _scale(report: Report, scratch: Path) -> None:
 
 
 def _search(report: Report, small: Path, large: Path) -> None:
-    """Whole commands, each after a new message, so that the index has to catch up."""
+    """Time whole searches, each after a new message, so that the index has to catch up."""
 
     def search(project: Path, words: str) -> Callable[[], object]:
-        lead = Vault(locate(start=str(project)).root).mail
+        lead = _mail_of_lead(project)
         run = command([MAILBOX, "search", "--mail", words], cwd=project)
         return lambda: (lead._store.send(Draft("lead", "scout", "One more")), run())
 
@@ -139,8 +151,9 @@ def _search(report: Report, small: Path, large: Path) -> None:
 
 
 def _wait(report: Report, project: Path) -> None:
-    """From the call of `send` to the exit of a `mailbox wait` that was already waiting."""
-    lead, delays = Vault(locate(start=str(project)).root).mail, []
+    """Time from the call of `send` to the exit of a `mailbox wait` that was already waiting."""
+    lead = _mail_of_lead(project)
+    delays = []
     lead.send("lead", "Creates the store")
     for n in range(20):
         waiting = [MAILBOX, "wait", "--as", f"agent-{n}"]
@@ -158,7 +171,7 @@ def _wait(report: Report, project: Path) -> None:
 
 
 def _kills(report: Report, project: Path) -> None:
-    """Sixteen processes under four names; every few dozen steps, one is killed and replaced."""
+    """Run sixteen processes under four names, and kill and replace one every few dozen steps."""
     log = project.parent / "kills.log"
     with log.open("ab") as output:
 
@@ -166,27 +179,39 @@ def _kills(report: Report, project: Path) -> None:
             worker = [sys.executable, "-c", WORKER, f"worker-{n % 4}"]
             return subprocess.Popen(worker, cwd=project, stdout=output)
 
-        workers, ends = [start(n) for n in range(16)], []
+        workers = [start(n) for n in range(16)]
+        statuses = []
         for _ in range(50):
-            enough, deadline = log.stat().st_size + 3000, time.monotonic() + 30
+            enough = log.stat().st_size + 3000
+            deadline = time.monotonic() + 30
             while log.stat().st_size < enough and time.monotonic() < deadline:
                 time.sleep(0.02)
-            workers[n := random.randrange(16)].kill()
-            ends.append(workers[n].wait())
-            workers[n] = start(n)
+            victim = random.randrange(16)
+            workers[victim].kill()
+            statuses.append(workers[victim].wait())
+            workers[victim] = start(victim)
         for worker in workers:
             worker.kill()
-            ends.append(worker.wait())
+            statuses.append(worker.wait())
+    _report_kills(report, project, log, statuses)
+
+
+def _report_kills(report: Report, project: Path, log: Path, statuses: list[int]) -> None:
+    """Compare what the workers noted in the log with what the store holds."""
     notes = [line.split() for line in log.read_text().splitlines()]
-    sent, got, acked = ([n[1:] for n in notes if n[0] == kind] for kind in ("sent", "got", "acked"))
-    stored = {m.id: m for m in Store(locate(start=str(project))).query(Query(), None)}
-    lost = sum(i not in stored or stored[i].body != subject * 99 for i, subject in sent)
-    lost += sum(i not in stored or stored[i].status != "done" for [i] in acked)
-    twice = len(stored) - len({message.subject for message in stored.values()})
-    twice += len(got) - len({i for [i] in got})
-    report.figure(f"kills: messages sent by 16 processes, {len(ends)} kills", len(sent), at_least=1)
-    report.figure(
-        "kills: processes that failed by themselves", len(ends) - ends.count(-9), at_most=0
-    )
-    report.figure("kills: messages or acknowledgements lost", lost, at_most=0)
+    sent = [(note[1], note[2]) for note in notes if note[0] == "sent"]
+    got = [note[1] for note in notes if note[0] == "got"]
+    acked = [note[1] for note in notes if note[0] == "acked"]
+    stored = Store(locate(start=str(project))).query(Query(), None)
+    bodies = {message.id: message.body for message in stored}
+    done = {message.id for message in stored if message.status == "done"}
+    lost = [message_id for message_id, subject in sent if bodies.get(message_id) != subject * 99]
+    lost += [message_id for message_id in acked if message_id not in done]
+    twice = len(stored) - len({message.subject for message in stored})
+    twice += len(got) - len(set(got))
+    kills = len(statuses)
+    failed = kills - statuses.count(-signal.SIGKILL)
+    report.figure(f"kills: messages sent by 16 processes, {kills} kills", len(sent), at_least=1)
+    report.figure("kills: processes that failed by themselves", failed, at_most=0)
+    report.figure("kills: messages or acknowledgements lost", len(lost), at_most=0)
     report.figure("kills: messages stored or handed out twice", twice, at_most=0)
