@@ -1,4 +1,4 @@
-"""Addresses, and which of them reach a reader. Hooks import this: keep it light."""
+"""Addresses, and which of them reach a reader. Every step imports this: keep it light."""
 
 from __future__ import annotations
 
@@ -27,16 +27,17 @@ def key(address: str) -> str:
 
 
 def is_group(address: str) -> bool:
+    """Whether the address stands for everyone, or for everyone in a session."""
     return address == EVERYONE or address.startswith(SESSION)
 
 
 def is_instance(address: str, of: str) -> bool:
-    """Whether it is the agent `of` at work, as `tester@s1` is `tester`."""
+    """Whether the address belongs to the agent `of`, as `tester@s1` belongs to `tester`."""
     return bool(base(address)) and key(of) in Recipient(base(address)).own
 
 
-def as_session(address: str) -> str:
-    """What tmux makes of it as a session's name."""
+def as_tmux_session(address: str) -> str:
+    """The name that tmux gives a session which is named after the address."""
     return address.replace(".", "_")
 
 
@@ -68,15 +69,23 @@ class Recipient:
         self.is_leader = base(name) in LEADERS or role == "leader"
         self.own: tuple[str, ...] = LEADERS if self.key in LEADERS else (self.key,)
         if aliases is None:
-            session = session or self.name.partition("@")[2]
-            aliases = (base(name), SESSION + session if session else "")
-            aliases += LEADERS if self.is_leader else ()
+            aliases = self._default_aliases(base(name), session)
         shared = dict.fromkeys(map(key, (*aliases, EVERYONE)))
         self.shared = tuple(address for address in shared if address and address not in self.own)
+
+    def _default_aliases(self, base_name: str, session: str | None) -> tuple[str, ...]:
+        aliases = [base_name]
+        session = session or self.name.partition("@")[2]
+        if session:
+            aliases.append(SESSION + session)
+        if self.is_leader:
+            aliases.extend(LEADERS)
+        return tuple(aliases)
 
     @property
     def addresses(self) -> tuple[str, ...]:
         return self.own + self.shared
 
     def receives(self, to: str, audience: str = "all") -> bool:
+        """Whether mail to that address and audience reaches this reader."""
         return key(to) in self.addresses and (self.is_leader or audience != "leaders")

@@ -5,40 +5,54 @@ from __future__ import annotations
 import math
 import os
 import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mailbox_vault.core import program
 from mailbox_vault.core.errors import InvalidError, MailboxError, NotFoundError
 from mailbox_vault.core.intake import accept_line
+from mailbox_vault.core.location import Location
+from mailbox_vault.core.lock import Lock
 from mailbox_vault.core.os_errors import wrap_os_errors
 from mailbox_vault.core.text import shell_word
-from mailbox_vault.mail import addresses, drafts, handoff, roster
-from mailbox_vault.mail.message import UNFINISHED, Message
+from mailbox_vault.mail import addresses, drafts, other_projects, roster
+from mailbox_vault.mail.message import UNFINISHED, Message, short_id
 from mailbox_vault.mail.store import presence
 from mailbox_vault.mail.store.store import Ack, Draft, Query, Recipient, Store
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping, Sequence
     from pathlib import Path
-    from typing import Any
 
-    from mailbox_vault.core.location import Location
     from mailbox_vault.mail.board import Board
     from mailbox_vault.mail.transfer.importing import ImportReport
 
-    Show = Callable[[Sequence[Message]], None]
-    _Found = tuple[Store, Message, Recipient]
-    _Path = str | os.PathLike[str]
+Show = Callable[[Sequence[Message]], None]
+_Path = str | os.PathLike[str]
 
 # Hosts cut a command's output at about 30,000 characters.
-_MOST_MESSAGES, _MOST_CHARACTERS = 20, 20_000
-_POLL_SECONDS, _SEEN_EVERY_SECONDS = 0.01, 20
+_MAX_PAGE_MESSAGES = 20
+_MAX_PAGE_CHARACTERS = 20_000
+_HEADING_CHARACTERS = 200  # about what is printed for a message's heading, or for an attachment
+_POLL_SECONDS = 0.01
+_PRESENCE_SECONDS = 20
+
+
+class _Found(NamedTuple):
+    """A message, the store that holds it, and the reader that the caller is there."""
+
+    store: Store
+    message: Message
+    reader: Recipient
 
 
 class Mail:
-    """A `message_id` is a message's UUID, its `mail_*` id, or a unique prefix of either."""
+    """One caller's mail.
+
+    A `message_id` is a message's UUID, its `mail_*` id, or a unique prefix of either.
+    """
 
     def __init__(
         self, location: Location, caller: str | None, notify: Callable[[str], None]
@@ -46,8 +60,8 @@ class Mail:
         self._store = Store(location)
         self._caller = caller
         self._notify = notify
-        self._hands_over = False
-        """Whether all that is sent is found under its recipient's name from any folder."""
+        self._sends_across_projects = False
+        """Whether to publish all that is sent, so that its recipient finds it from any project."""
 
     @cached_property
     def name(self) -> str:
@@ -62,8 +76,8 @@ class Mail:
         return Board(self._store, Recipient(self.name))
 
     @cached_property
-    def _elsewhere(self) -> handoff.Elsewhere:
-        return handoff.Elsewhere(self._store.location, self.name)
+    def _other_projects(self) -> other_projects.OtherProjects:
+        return other_projects.OtherProjects(self._store.location, self.name)
 
     @wrap_os_errors
     def send(
@@ -85,11 +99,14 @@ class Mail:
     ) -> Message:
         """Store a message for an agent, or for `all`. `wake` then nudges the recipient."""
         to, notice = roster.recipient(self._store, to, new=new)
+        if isinstance(labels, str):
+            labels = [labels]
+        default_type = "broadcast" if to.lower() in ("all", "*") else "note"
         draft = self._draft(to, subject, body, attachments, redact).changed(
-            type=type or ("broadcast" if to.lower() in ("all", "*") else "note"),
+            type=type or default_type,
             priority=priority,
             audience=audience,
-            labels=[labels] if isinstance(labels, str) else list(labels),
+            labels=list(labels),
             refs=refs or {},
             ttl_ms=None if ttl is None else math.ceil(ttl / timedelta(milliseconds=1)),
             reply_to=None if reply_to is None else self.get(reply_to).id,
@@ -99,7 +116,8 @@ class Mail:
             notice = f"this is for leaders only, so {to} will see it only in the leader role."
         if notice:
             self._notify(notice)
-        return self._sent(self._store, message, hand_over=self._hands_over)
+        self._after_sending(self._store, message, publish=self._sends_across_projects)
+        return message
 
     @wrap_os_errors
     def reply(
@@ -125,10 +143,14 @@ class Mail:
         message = store.send(draft, completing=reader if rule.answers else None)
         is_own = addresses.key(parent.sender) == reader.key
         if not rule.answers and not is_own and parent.status in UNFINISHED:
-            self._notify(f"{parent.id[:8]} stays open, as it is for {parent.to}, not {self.name}.")
-        # An agent that was handed a message of this conversation is handed the rest of it too.
-        handed = any(handoff.is_published(rule.to, i) for i in (parent.id, parent.reply_to) if i)
-        return self._sent(store, message, hand_over=handed)
+            self._notify(
+                f"{short_id(parent.id)} stays open, as it is for {parent.to}, not {self.name}."
+            )
+        # An agent that got part of this conversation from another project gets the rest of it too.
+        earlier_ids = filter(None, (parent.id, parent.reply_to))
+        publish = any(other_projects.is_published(rule.to, earlier) for earlier in earlier_ids)
+        self._after_sending(store, message, publish=publish)
+        return message
 
     @wrap_os_errors
     def wake(self, message: Message, timeout: float = 0) -> str:
@@ -138,15 +160,17 @@ class Mail:
         """
         from mailbox_vault.mail.wake import nudge
 
-        return nudge.wake(self._find(message.id)[0], message, timeout)
+        return nudge.wake(self._find(message.id).store, message, timeout)
 
     @wrap_os_errors
     def counts(self) -> tuple[int, int]:
         """How many messages are unread, and how many direct ones are read but not acknowledged."""
         reader = Recipient(self.name)
-        unread, read = map(len, self._elsewhere.waiting())
-        store = self._store
-        return store.unread_count(reader) + unread, store.unacknowledged_count(reader) + read
+        unread, read = self._other_projects.waiting()
+        return (
+            self._store.unread_count(reader) + len(unread),
+            self._store.unacknowledged_count(reader) + len(read),
+        )
 
     @wrap_os_errors
     def check(self, *, peek: bool = False, show: Show | None = None) -> list[Message]:
@@ -159,26 +183,16 @@ class Mail:
             self._check_own_name(peek=peek)
             return self._show([], show)
         if peek:
-            return self._show(self._page(reader), show)
-        try:
-            # From another project, the sender's vault will do: this one need not exist.
-            handed = [] if self._store.database.exists() else self._elsewhere.waiting()[0]
-            turn = (self._find(handed[0].id)[0] if handed else self._store).turn_to_read(reader)
-            turn.__enter__()
-        except MailboxError as error:
-            self._notify(f"this mail stays unread: {error}")
-            return self._show(self._page(reader), show)
-        try:
-            page = self._show(self._page(reader), show)
-            found = [self._find(message.id) for message in page]
-            own = self._mark([each for each in found if each[0] is self._store])
+            return self._show(self._unread_page(reader), show)
+        with ExitStack() as held:
             try:
-                page = own + self._mark(found[len(own) :])
-            except MailboxError as error:  # a sandbox allows writing only in its own project
-                self._notify(f"the mail from another project stays unread: {error}")
-        finally:
-            turn.__exit__()
-        self._seen()
+                held.enter_context(self._reading_lock(reader))
+            except MailboxError as error:
+                self._notify(f"this mail stays unread: {error}")
+                return self._show(self._unread_page(reader), show)
+            page = self._show(self._unread_page(reader), show)
+            page = self._mark_page_read(page)
+        self._note_presence()
         return page
 
     @wrap_os_errors
@@ -190,16 +204,24 @@ class Mail:
         `show` is called once, as `check` calls it.
         """
 
-        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-        next_sighting = 0.0
+        def show_unless_empty(page: Sequence[Message]) -> None:
+            if show and page:  # another process may have taken the mail first
+                show(page)
+
+        if timeout is None:
+            timeout = math.inf
+        deadline = time.monotonic() + timeout
+        presence_due = 0.0
+        has_checked_name = False
         while time.monotonic() < deadline:
             if self._has_unread():
-                page = self.check(peek=peek, show=show and (lambda p: show(p) if p else None))
+                page = self.check(peek=peek, show=show_unless_empty)
                 if page:
                     return page
-            elif time.monotonic() >= next_sighting:
-                self._check_own_name(peek=peek, quiet=bool(next_sighting))
-                next_sighting = time.monotonic() + _SEEN_EVERY_SECONDS
+            elif time.monotonic() >= presence_due:
+                self._check_own_name(peek=peek, quiet=has_checked_name)
+                has_checked_name = True
+                presence_due = time.monotonic() + _PRESENCE_SECONDS
             time.sleep(_POLL_SECONDS)
         return self.check(peek=peek, show=show)
 
@@ -208,31 +230,33 @@ class Mail:
         self, *message_ids: str, outcome: str | None = None, redact: bool = False
     ) -> list[Message]:
         """Complete messages that are for this caller: all of them, or none."""
-        found = list({each[1].id: each for each in map(self._find, message_ids)}.values())
-        for _, message, reader in found:
+        found = {each.message.id: each for each in map(self._find, message_ids)}
+        for _, message, reader in found.values():
             if not reader.receives(message.to, message.audience):
                 owner = "lead" if reader.receives(message.to) else message.to
+                short = short_id(message.id)
                 raise InvalidError(
-                    f"{message.id[:8]} is not for {self.name}, so nothing was acknowledged. Add "
-                    f"--as {shell_word(owner)}, or use: mailbox mail status {message.id[:8]} done"
+                    f"{short} is not for {self.name}, so nothing was acknowledged. Add "
+                    f"--as {shell_word(owner)}, or use: mailbox mail status {short} done"
                 )
-        done = self._mark(found, completed=True, outcome=outcome, redact=redact)
-        self._seen()
+        done = self._mark_read(list(found.values()), completed=True, outcome=outcome, redact=redact)
+        self._note_presence()
         return done
 
     @wrap_os_errors
     def get(self, message_id: str) -> Message:
         """One message, even a deleted or expired one. It is not marked as read."""
-        return self._find(message_id)[1]
+        return self._find(message_id).message
 
     @wrap_os_errors
     def thread(self, message_id: str) -> list[Message]:
         """The whole conversation that the message is in, oldest first."""
-        found = self._find(message_id)[0].thread(message_id, from_root=True)
+        found = self._find(message_id).store.thread(message_id, from_root=True)
         return sorted((message for message, _ in found), key=lambda message: message.time)
 
     @wrap_os_errors
     def who(self) -> list[roster.Member]:
+        """Every known agent, with when it was last seen and how much mail it has."""
         return roster.members(self._store)
 
     @wrap_os_errors
@@ -248,7 +272,8 @@ class Mail:
         limit: int | None = 50,
     ) -> list[Message]:
         """The team's mail, newest first. `deleted` gives the deleted, purged and expired mail."""
-        to = addresses.EVERYONE if to and to.lower() == "all" else to
+        if to and to.lower() == "all":
+            to = addresses.EVERYONE
         query = Query(
             to=Recipient(to).addresses if to else None,
             sender=sender,
@@ -276,12 +301,14 @@ class Mail:
     @wrap_os_errors
     def set_status(self, message_id: str, status: str) -> Message:
         """Make it `open`, `holding`, `done` or `superseded`. The last two are final."""
-        return self._find(message_id)[0].set_status(message_id, status, self.name)[1]
+        _, message = self._find(message_id).store.set_status(message_id, status, self.name)
+        return message
 
     @wrap_os_errors
     def history(self, message_id: str) -> list[dict[str, str]]:
         """Who did what to the message: `at`, `actor`, `action`, and `old` and `new` status."""
-        return [event.to_audit() for event in self._find(message_id)[0].history(message_id)]
+        events = self._find(message_id).store.history(message_id)
+        return [event.to_audit() for event in events]
 
     @wrap_os_errors
     def delete(self, *message_ids: str) -> list[Message]:
@@ -307,7 +334,7 @@ class Mail:
         oldest, count = self._pending(1)
         if not oldest:
             return None
-        store = self._find(oldest[0].id)[0]
+        store = self._find(oldest[0].id).store
         return (
             f"You have {count} unread mailbox envelope(s) in {os.path.dirname(store.path)}. "
             f"Before other work, run: {program.for_agents()} check --as {shell_word(self.name)}"
@@ -330,13 +357,17 @@ class Mail:
     @wrap_os_errors
     def _chase(self, message_id: str) -> Message:
         """Remind the recipient of a message that waits, whoever sent it. `wake` then nudges."""
-        stuck = self.get(message_id)
-        if not stuck.waiting:
-            raise InvalidError(f"{stuck.id[:8]} no longer waits for anybody, so nothing was sent.")
-        body = f"This is still waiting: mailbox show {stuck.id[:8]}"
-        draft = self._draft(stuck.to, stuck.subject, body, (), False)
-        draft = draft.changed(audience=stuck.audience, reply_to=stuck.id, labels=["reminder"])
-        return self._sent(self._store, self._store.send(draft))
+        original = self.get(message_id)
+        short = short_id(original.id)
+        if not original.waiting:
+            raise InvalidError(f"{short} no longer waits for anybody, so nothing was sent.")
+        body = f"This is still waiting: mailbox show {short}"
+        draft = self._draft(original.to, original.subject, body).changed(
+            audience=original.audience, reply_to=original.id, labels=["reminder"]
+        )
+        reminder = self._store.send(draft)
+        self._after_sending(self._store, reminder)
+        return reminder
 
     @wrap_os_errors
     def _rename(self, old: str, new: str) -> None:
@@ -345,32 +376,59 @@ class Mail:
     def _owed(self, limit: int) -> tuple[list[Message], int]:
         """The oldest of the mail that this caller has read and that still waits, and how much."""
         own, count = self._store.owed(Recipient(self.name), limit)
-        handed = self._elsewhere.waiting()[1]
-        return (own + handed)[:limit], count + len(handed)
+        _, read = self._other_projects.waiting()
+        return (own + read)[:limit], count + len(read)
 
     def _pending(self, limit: int) -> tuple[list[Message], int]:
-        """The same for all the mail that waits for this caller, read or not."""
-        reader, (unread, read) = Recipient(self.name), self._elsewhere.waiting()
-        count = self._store.unread_count(reader) + self._store.owed(reader, 0)[1]
+        """The oldest of the mail that waits for this caller, read or not, and how much there is."""
+        reader = Recipient(self.name)
+        unread, read = self._other_projects.waiting()
+        _, owed_count = self._store.owed(reader, limit=0)
+        count = self._store.unread_count(reader) + owed_count + len(unread) + len(read)
         found = self._store.pending(reader, limit) + read + unread
-        return found[:limit], count + len(unread) + len(read)
+        return found[:limit], count
 
     def _verify(self) -> None:
         """Raise the error that somebody using mail would meet sooner or later."""
         self._store.database.verify()
 
     def _find(self, message_id: str) -> _Found:
-        """A message of this vault, else one handed over from another; and who we are there."""
+        """Find a message in this vault, else among those from other projects."""
         try:
-            return self._store, self._store.get(message_id), Recipient(self.name)
+            return _Found(self._store, self._store.get(message_id), Recipient(self.name))
         except NotFoundError:
-            if not (store := self._elsewhere.find(message_id)):
+            store = self._other_projects.find_store(message_id)
+            if not store:
                 raise
         message = store.get(message_id)
-        is_handed = handoff.is_published(self.name, message.id)
-        return store, message, Recipient(message.to if is_handed else self.name)
+        if other_projects.is_published(self.name, message.id):
+            # The sender's project may spell the caller's name differently.
+            return _Found(store, message, Recipient(message.to))
+        return _Found(store, message, Recipient(self.name))
 
-    def _mark(
+    def _reading_lock(self, reader: Recipient) -> Lock:
+        """The reader's lock in this vault, or in a sender's vault if this one has no mail.
+
+        Reading mail from another project then does not create a vault here.
+        """
+        store = self._store
+        if not store.database.exists():
+            unread = self._other_projects.unread()
+            if unread:
+                store = self._find(unread[0].id).store
+        return store.turn_to_read(reader)
+
+    def _mark_page_read(self, page: list[Message]) -> list[Message]:
+        """Mark the page as read. If another project's mail cannot be, give the page unchanged."""
+        found = [self._find(message.id) for message in page]
+        own = self._mark_read([each for each in found if each.store is self._store])
+        try:
+            return own + self._mark_read([each for each in found if each.store is not self._store])
+        except MailboxError as error:  # a sandbox allows writing only in its own project
+            self._notify(f"the mail from another project stays unread: {error}")
+            return page
+
+    def _mark_read(
         self,
         found: list[_Found],
         *,
@@ -380,53 +438,67 @@ class Mail:
     ) -> list[Message]:
         """Mark as read, in one transaction for each vault."""
         marked: dict[str, Message] = {}
-        for store in dict.fromkeys(store for store, _, _ in found):
-            acks = [Ack(m.id, who, True, completed, outcome) for s, m, who in found if s is store]
+        for store in dict.fromkeys(each.store for each in found):
+            acks = [
+                Ack(each.message.id, each.reader, completed=completed, outcome=outcome)
+                for each in found
+                if each.store is store
+            ]
             marked |= {message.id: message for message in store.ack(acks, redact=redact)}
-        return [marked[message.id] for _, message, _ in found]
+        return [marked[each.message.id] for each in found]
 
-    def _sent(self, store: Store, message: Message, *, hand_over: bool = False) -> Message:
-        """What follows once a message is stored. None of it may make it look unsent."""
+    def _after_sending(self, store: Store, message: Message, *, publish: bool = False) -> None:
+        """Publish a stored message where needed, and note the sender's presence.
+
+        A failure here is only a notice, since an error would make the message look unsent.
+        """
         from mailbox_vault.mail.wake import nudge
 
         try:
-            if hand_over:
-                handoff.publish(store.location, message)
+            if publish:
+                other_projects.publish(store.location, message)
             else:
-                nudge.hand_over(store, [message])
+                nudge.publish_to_other_projects(store, [message])
         except MailboxError as error:
             self._notify(f"{message.to} will find this only from the sender's project: {error}")
         if message.run_ended:
             self._notify(f"that run of {message.to} has ended. The mail waits for its next one.")
-        self._seen()
-        return message
+        self._note_presence()
 
     def _has_unread(self) -> bool:
         store = self._store
         own = store.database.exists() and store.unread(Recipient(self.name), 1)
-        return bool(own or self._elsewhere.waiting()[0])
+        return bool(own or self._other_projects.unread())
 
     def _draft(
-        self, to: str, subject: str, body: str, attachments: Iterable[_Path], redact: bool
+        self,
+        to: str,
+        subject: str,
+        body: str,
+        attachments: Iterable[_Path] = (),
+        redact: bool = False,
     ) -> Draft:
-        paths = [attachments] if isinstance(attachments, str | os.PathLike) else attachments
+        if isinstance(attachments, str | os.PathLike):
+            attachments = [attachments]
         return Draft(
             self.name,
             to,
             accept_line(subject, redact=redact),
             body,
-            attachments=[os.fspath(path) for path in paths],
+            attachments=[os.fspath(path) for path in attachments],
             sender_session=self.name.partition("@")[2] or None,
             redact=redact,
         )
 
-    def _page(self, reader: Recipient) -> list[Message]:
+    def _unread_page(self, reader: Recipient) -> list[Message]:
+        """The oldest unread mail, this vault's first: one message, and as many more as fit."""
         page: list[Message] = []
         size = 0
-        unread = self._store.unread(reader, _MOST_MESSAGES) + self._elsewhere.waiting()[0]
-        for message in unread[:_MOST_MESSAGES]:
-            size += len(message.subject) + len(message.body) + 200 * (1 + len(message.attachments))
-            if page and size > _MOST_CHARACTERS:
+        unread = self._store.unread(reader, _MAX_PAGE_MESSAGES) + self._other_projects.unread()
+        for message in unread[:_MAX_PAGE_MESSAGES]:
+            size += len(message.subject) + len(message.body)
+            size += _HEADING_CHARACTERS * (1 + len(message.attachments))
+            if page and size > _MAX_PAGE_CHARACTERS:
                 break
             page.append(message)
         return page
@@ -437,19 +509,22 @@ class Mail:
         return page
 
     def _check_own_name(self, *, peek: bool, quiet: bool = False) -> None:
-        """A mistyped caller is told so, and does not become a known name."""
-        if meant := roster.likely_meant(self.name, roster.known(self._store)):
+        """Note the caller as present, unless it only peeks or its name looks mistyped.
+
+        A mistyped caller is warned, and does not become a known name.
+        """
+        meant = roster.likely_meant(self.name, roster.known(self._store))
+        if meant:
             if not quiet:
                 self._notify(f"nobody is called '{self.name}' yet. Did you mean {meant}?")
         elif not peek:
-            self._seen()
+            self._note_presence()
 
-    def _seen(self) -> None:
-        try:
+    def _note_presence(self) -> None:
+        # What the caller asked for is done, and presence is not worth failing it.
+        with suppress(MailboxError):
             if self._store.database.exists():
                 presence.touch(self._store.database, self.name)
-        except MailboxError:
-            pass  # what the caller asked for is done; presence is not worth failing it
 
 
 def _given_path(path: _Path) -> Path:

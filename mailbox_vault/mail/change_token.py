@@ -5,36 +5,39 @@ from __future__ import annotations
 import os
 
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.core.location import user_state
+from mailbox_vault.core.location import Location, user_state
 from mailbox_vault.mail import addresses
 from mailbox_vault.mail.store import folder
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.core.location import Location
-
 NEW = "new"
+"""The subfolder of a `pointer_folder` that pointers arrive in."""
+_HEADER_BYTES = 28  # of SQLite's file, up to the end of its count of commits
 
 
-def handoff_folder(name: str) -> str:
-    """Where other projects leave pointers to mail for this name."""
-    session = addresses.as_session(addresses.key(name))
+def pointer_folder(name: str) -> str:
+    """Where other projects leave pointers to mail for this name. See `other_projects`."""
+    session = addresses.as_tmux_session(addresses.key(name))
     return user_state("handoff", short_hash(session))
 
 
 def sign(location: Location, agent: str) -> str:
-    """Differs after any commit to the mail, and any hand-off to the agent. Empty if unknown.
+    """A token that changes with each commit to the mail, and each new pointer for the agent.
 
-    Call it outside a transaction: closing a database's file drops the process's locks on it.
+    It is empty if the database cannot be read. Call this outside a transaction: closing a
+    database's file drops the process's locks on it.
     """
-    handed = os.path.join(handoff_folder(agent), NEW)
-    path = folder.vault_database(location)
+    new_pointers = os.path.join(pointer_folder(agent), NEW)
     try:
-        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
-        try:
-            header = os.read(descriptor, 28)  # it ends with SQLite's count of commits
-        finally:
-            os.close(descriptor)
-        return short_hash(agent, header, *(os.listdir(handed) if os.path.isdir(handed) else ()))
+        header = _read_header(folder.vault_database(location))
+        pointers = os.listdir(new_pointers) if os.path.isdir(new_pointers) else []
     except OSError:
         return ""
+    return short_hash(agent, header, *pointers)
+
+
+def _read_header(path: str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
+    try:
+        return os.read(descriptor, _HEADER_BYTES)
+    finally:
+        os.close(descriptor)

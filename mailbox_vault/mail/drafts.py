@@ -1,10 +1,12 @@
-"""A message before it is stored, and the rules it must pass whichever door it came through."""
+"""A message before it is stored, and the rules that it must pass wherever it comes from."""
 
 from __future__ import annotations
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from math import isfinite
+from typing import Any
 
 from mailbox_vault.core import limits, names
 from mailbox_vault.core.errors import InvalidError
@@ -12,18 +14,11 @@ from mailbox_vault.core.frozen import frozen
 from mailbox_vault.core.intake import accept_line, accept_text
 from mailbox_vault.core.text import clip, one_line
 from mailbox_vault.mail import addresses
-from mailbox_vault.mail.message import AUDIENCES, PRIORITIES, REQUESTS, STATUSES, TYPES
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-    from typing import Any
-
-    from mailbox_vault.mail.addresses import Recipient
-    from mailbox_vault.mail.message import Message
+from mailbox_vault.mail.addresses import Recipient
+from mailbox_vault.mail.message import AUDIENCES, PRIORITIES, REQUESTS, STATUSES, TYPES, Message
 
 TOPIC = r"[A-Za-z0-9][A-Za-z0-9-]{0,80}"
-_MOST_LABELS = 100
+_MAX_LABELS = 100
 
 
 @frozen()
@@ -50,11 +45,14 @@ class Draft:
     redact: bool = False
 
     def changed(self, **fields: Any) -> Draft:
-        return Draft(**vars(self) | fields)
+        """A copy with these fields replaced."""
+        return Draft(**(vars(self) | fields))
 
 
 @frozen()
-class Reply:
+class ReplyRule:
+    """Where a reply goes, and what it does."""
+
     to: str
     type: str
     audience: str
@@ -62,13 +60,14 @@ class Reply:
     """Whether it completes the parent. A follow-up to one's own, or a bystander's, does not."""
 
 
-def reply_rule(parent: Message, writer: Recipient) -> Reply:
-    """Where a reply goes and what it does, whichever door it comes through."""
+def reply_rule(parent: Message, writer: Recipient) -> ReplyRule:
+    """Decide about a reply to `parent`, alike for commands, tools and pages."""
     follows_up = addresses.key(parent.sender) == writer.key
     to = parent.to if follows_up else parent.sender
     answers = writer.receives(parent.to, parent.audience) and not addresses.is_group(to)
     kind = "result" if answers and parent.type in REQUESTS else "note"
-    return Reply(to, kind, parent.audience if addresses.is_group(to) else "all", answers)
+    audience = parent.audience if addresses.is_group(to) else "all"
+    return ReplyRule(to, kind, audience, answers)
 
 
 def accept(draft: Draft) -> Draft:
@@ -77,7 +76,7 @@ def accept(draft: Draft) -> Draft:
     check_choice(draft.priority, PRIORITIES, "priority")
     check_choice(draft.audience, AUDIENCES, "audience")
     check_choice(draft.status, STATUSES, "status")
-    to = _recipient(draft)
+    to = _accept_recipient(draft)
     if draft.type in ("assign", "steer") and addresses.is_group(to):
         raise InvalidError(
             f"type '{draft.type}' requires a specific recipient. Name one agent, or send a note."
@@ -91,8 +90,8 @@ def accept(draft: Draft) -> Draft:
     limits.check_subject(draft.subject)
     if not draft.subject.strip():
         raise InvalidError("the subject is empty. Say in a few words what the message is about.")
-    if len(draft.labels) > _MOST_LABELS:
-        raise InvalidError(f"a message takes at most {_MOST_LABELS} labels. Use fewer.")
+    if len(draft.labels) > _MAX_LABELS:
+        raise InvalidError(f"a message takes at most {_MAX_LABELS} labels. Use fewer.")
     redact = draft.redact
     labels = (accept_line(label, "a label", redact=redact) for label in draft.labels)
     return draft.changed(
@@ -111,9 +110,10 @@ def accept(draft: Draft) -> Draft:
 
 
 def accept_address(address: str, what: str) -> str:
-    """Trimmed. An address is no folder's name, so any one line of text will do."""
+    """The address, trimmed. It names no folder, so any one line of text will do."""
     address = names.clean(address)
-    if not address or accept_line(address, what) != " ".join(filter(None, address.split(" "))):
+    single_spaced = " ".join(word for word in address.split(" ") if word)
+    if not address or accept_line(address, what) != single_spaced:
         raise InvalidError(f"{what} is empty or holds a control character. Use a name like scout.")
     return address
 
@@ -125,34 +125,35 @@ def check_choice(value: str, choices: Sequence[str], what: str) -> None:
         )
 
 
-def _recipient(draft: Draft) -> str:
+def _accept_recipient(draft: Draft) -> str:
     to = accept_address(draft.to, "the recipient")
     if to.lower() == "@session":
         if not draft.sender_session:
             raise InvalidError("'@session' needs a sender in a session. Send to @session:ID.")
         return addresses.SESSION + accept_address(draft.sender_session, "the session")
-    return addresses.EVERYONE if names.fold(to) == names.EVERYONE else to
+    if names.fold(to) == names.EVERYONE:
+        return addresses.EVERYONE
+    return to
 
 
 def _accept_data(data: Mapping[str, Any], what: str, redact: bool) -> dict[str, Any]:
-    """Names, each with a plain value or a list of them."""
-
-    def plain(name: str, value: object) -> object:
-        if isinstance(value, str):
-            label = f"{name}: "  # the guard knows some secrets only by the name before them
-            return accept_text(label + value, what, redact=redact).removeprefix(label)
-        if (
-            value is None
-            or isinstance(value, int)
-            or (isinstance(value, float) and isfinite(value))
-        ):
-            return value
-        raise InvalidError(f"{what} must hold only text, numbers or lists of them. Flatten it.")
-
-    accepted = {}
-    for given, value in data.items():
-        name = accept_line(str(given), what)
-        many = isinstance(value, list | tuple)
-        accepted[name] = [plain(name, item) for item in value] if many else plain(name, value)
+    """The data as it will be stored: names, each with a plain value or a list of them."""
+    accepted: dict[str, Any] = {}
+    for given_name, value in data.items():
+        name = accept_line(str(given_name), what)
+        if isinstance(value, list | tuple):
+            accepted[name] = [_accept_value(name, item, what, redact) for item in value]
+        else:
+            accepted[name] = _accept_value(name, value, what, redact)
     limits.check_text(json.dumps(accepted, ensure_ascii=False), what)
     return accepted
+
+
+def _accept_value(name: str, value: object, what: str, redact: bool) -> object:
+    if isinstance(value, str):
+        label = f"{name}: "  # the guard knows some secrets only by the name before them
+        return accept_text(label + value, what, redact=redact).removeprefix(label)
+    is_number = isinstance(value, int) or (isinstance(value, float) and isfinite(value))
+    if is_number or value is None:
+        return value
+    raise InvalidError(f"{what} must hold only text, numbers or lists of them. Flatten it.")

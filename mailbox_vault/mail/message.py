@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
 
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.mail import addresses
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
     from pathlib import Path
-    from typing import Any
 
 TYPES = ("note", "ask", "assign", "steer", "btw", "broadcast", "status", "result", "review")
 REQUESTS = ("ask", "assign", "review")
@@ -23,6 +22,7 @@ UNFINISHED = ("open", "holding")
 FINAL = ("done", "superseded")
 
 LAST_MS = 253_402_300_799_999  # the end of the year 9999
+_MAX_TOPIC_LENGTH = 81
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -31,12 +31,17 @@ def from_ms(milliseconds: int) -> datetime:
 
 
 def to_ms(time: datetime) -> int:
-    return ((time if time.tzinfo else time.astimezone()) - _EPOCH) // timedelta(milliseconds=1)
+    """Milliseconds since 1970. A time without a zone is local."""
+    if not time.tzinfo:
+        time = time.astimezone()
+    return (time - _EPOCH) // timedelta(milliseconds=1)
 
 
 def wire_time(time: datetime | None) -> str | None:
-    """`2026-03-04T05:06:07.089Z`."""
-    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z") if time else None
+    """A time as the protocols write it: `2026-03-04T05:06:07.089Z`."""
+    if not time:
+        return None
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def short_id(message_id: str) -> str:
@@ -117,12 +122,12 @@ class Message:
 
     @property
     def hidden(self) -> bool:
-        """Deleted, purged or expired."""
+        """Whether it is deleted, purged or expired."""
         return bool(self.deleted_at or (self.expires_at and self.expires_at <= datetime.now(UTC)))
 
     @property
     def is_closed(self) -> bool:
-        """Finished by its status being set, and not just by those who were there completing it."""
+        """Whether its status was set to a final one, as opposed to its readers completing it."""
         by_receipts = any(receipt.completed_at == self.completed_at for receipt in self.receipts)
         return self.status == "superseded" or (self.status == "done" and not by_receipts)
 
@@ -130,19 +135,23 @@ class Message:
     def topic(self) -> str:
         """The `mail_*` topic: the one given, else the subject's letters and digits."""
         words = "-".join(re.findall(r"[A-Za-z0-9]+", self.subject))
-        return self.details.get("topic") or words[:81].rstrip("-") or "message"
+        return self.details.get("topic") or words[:_MAX_TOPIC_LENGTH].rstrip("-") or "message"
 
     @property
     def outcome(self) -> str | None:
         """The addressee's outcome, else that of the reader who completed the message."""
         for name in (self.to, self.completed_by):
-            if name and (receipt := self.receipt(name)) and receipt.outcome is not None:
+            receipt = name and self.receipt(name)
+            if receipt and receipt.outcome is not None:
                 return receipt.outcome
         return None
 
     def receipt(self, reader: str) -> Receipt | None:
         wanted = addresses.key(reader)
-        return next((r for r in self.receipts if addresses.key(r.reader) == wanted), None)
+        for receipt in self.receipts:
+            if addresses.key(receipt.reader) == wanted:
+                return receipt
+        return None
 
     def to_json(self) -> dict[str, Any]:
         """The HTTP bridge's fields, then ours. Those that are not set are left out."""

@@ -4,33 +4,30 @@ from __future__ import annotations
 
 import re
 from datetime import datetime
+from typing import Any
 
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import InvalidError, MailboxError
 from mailbox_vault.core.frozen import frozen
+from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import shell_word
-from mailbox_vault.mail import addresses
+from mailbox_vault.mail import addresses, tmux
 from mailbox_vault.mail.addresses import Recipient
 from mailbox_vault.mail.drafts import accept_address
 from mailbox_vault.mail.message import from_ms, wire_time
 from mailbox_vault.mail.store import inbox, rows
 from mailbox_vault.mail.store.store import Store
-from mailbox_vault.mail.wake import tmux
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from mailbox_vault.core.location import Location
 
 
 class UnknownRecipientError(InvalidError):
-    """Nobody has that name. `problem` says so, without how a command would send regardless."""
+    """Nobody has that name. `problem` is the message without its advice about `--new`."""
 
     def __init__(self, name: str, meant: str | None = None) -> None:
-        self.name, self.meant = name, meant
+        self.name = name
+        self.meant = meant
         self.problem = f"nobody is called '{name}', so nothing was sent."
-        self.problem += f" Did you mean {meant}?" if meant else ""
+        if meant:
+            self.problem += f" Did you mean {meant}?"
         super().__init__(f"{self.problem} If {name} is a new agent, add --new.")
 
     def __reduce__(self) -> tuple[type, tuple[str, str | None]]:
@@ -70,32 +67,25 @@ def identify(caller: str | None, location: Location | None = None) -> str:
     session = tmux.own_session()
     if session and location and "_" in session:
         try:
-            session = agent_of(session, Store(location))
+            session = _agent_in_session(session, Store(location))
         except MailboxError:  # whatever is asked of the mail next says so
             pass
+    if not session or session.isdigit():  # tmux numbers the sessions that nobody named
+        return names.LEAD
     try:
-        # tmux numbers the sessions that nobody named.
-        return _check_name(session) if session and not session.isdigit() else names.LEAD
+        return _check_name(session)
     except InvalidError:
         return names.LEAD
 
 
-def agent_of(session: str, store: Store) -> str:
-    """Who works in a tmux session. tmux calls that of `gpt4.1` `gpt4_1`; a mailbox has the say."""
-    wanted = addresses.key(session)
-    if "_" not in session or wanted in map(names.fold, names.agent_folders(store.location.root)):
-        return session
-    dotted = (name for key, name in known(store).items() if "." in key)
-    return next((n for n in dotted if addresses.as_session(addresses.key(n)) == wanted), session)
-
-
-def sessions(store: Store) -> dict[str, tmux.Pane]:
-    """By the agent's name, the pane that has the keyboard."""
-    return {agent_of(session, store): pane for session, pane in tmux.active_panes().items()}
+def active_panes(store: Store) -> dict[str, tmux.Pane]:
+    """The pane that has the keyboard in each tmux session, by the name of the session's agent."""
+    panes = tmux.active_panes()
+    return {_agent_in_session(session, store): pane for session, pane in panes.items()}
 
 
 def known(store: Store) -> dict[str, str]:
-    """Each known name's spelling by its key. A mailbox's folder has the last word."""
+    """Each known name's spelling by its key. That of a mailbox's folder is preferred."""
     everyone = (*store.names(), *names.agent_folders(store.location.root))
     return {addresses.key(name): name for name in everyone if names.fold(name) != names.EVERYONE}
 
@@ -103,7 +93,7 @@ def known(store: Store) -> dict[str, str]:
 def recipient(store: Store, to: str, *, new: bool, strict: bool = False) -> tuple[str, str | None]:
     """The address to send to, and a notice if nobody has that name.
 
-    Unless it is `new`, a likely slip is refused, and with `strict` so is any unknown name.
+    Unless it is `new`, a likely typo is refused, and with `strict` so is any unknown name.
     """
     to = accept_address(to, "the recipient")
     if to == addresses.SESSION or to.endswith(("@", "#")):
@@ -111,68 +101,106 @@ def recipient(store: Store, to: str, *, new: bool, strict: bool = False) -> tupl
     if names.fold(to) in (names.EVERYONE, "@session") or addresses.is_group(to):
         return to, None
     team = known(store)
-    to = _as_its_session_has_it(to, team, store)
-    if (wanted := addresses.key(to)) in team or wanted in addresses.LEADERS:
+    to = _unify_by_session(to, team, store)
+    wanted = addresses.key(to)
+    if wanted in team or wanted in addresses.LEADERS:
         return team.get(wanted, to), None
     to = _check_name(to)
-    if new or wanted in map(addresses.base, team):
+    base_names = {addresses.base(key) for key in team}
+    if new or wanted in base_names:
         return to, None
-    meant, several = likely_meant(to, team), _meant_for_several(to, team)
-    is_stranger = addresses.base(to) not in map(addresses.base, team)
-    if (meant or (strict and is_stranger)) and addresses.as_session(to) not in tmux.active_panes():
-        from difflib import get_close_matches
-
-        # It is refused anyway, so a looser guess costs nothing.
-        alike = [team[key] for key in get_close_matches(wanted, team, 1)]
-        raise UnknownRecipientError(to, several or meant or next(iter(alike), None))
-    hint = " A message has one address; `all` reaches everyone." if several else ""
-    waits = f"The mail waits for: mailbox check --as {shell_word(to)}"
-    return to, f"{to} is a new name here.{hint} {waits}"
+    meant = likely_meant(to, team)
+    is_for_several = _is_for_several(to, team)
+    is_doubtful = meant or (strict and addresses.base(to) not in base_names)
+    if is_doubtful and addresses.as_tmux_session(to) not in tmux.active_panes():
+        if is_for_several:
+            meant = names.EVERYONE
+        raise UnknownRecipientError(to, meant or _loosely_alike(wanted, team))
+    notice = f"{to} is a new name here."
+    if is_for_several:
+        notice += " A message has one address; `all` reaches everyone."
+    return to, f"{notice} The mail waits for: mailbox check --as {shell_word(to)}"
 
 
 def likely_meant(name: str, team: dict[str, str]) -> str | None:
-    """The known name that an unknown one looks like a slip for."""
-    bases = {addresses.base(key): addresses.base(key) for key in (*team, *addresses.LEADERS)}
-    if addresses.base(name) in bases:
+    """The known name that an unknown one looks like a typo of."""
+    base_names = [addresses.base(key) for key in (*team, *addresses.LEADERS)]
+    if addresses.base(name) in base_names:
         return None
-    return names.close_match(addresses.base(name), (bases | team).values())
+    spellings = {base_name: base_name for base_name in base_names} | team
+    return names.close_match(addresses.base(name), spellings.values())
 
 
 def members(store: Store) -> list[Member]:
-    """Everyone known, by name."""
+    """Everyone known, in the order of their names."""
     team = known(store)
-    present = {addresses.key(agent["agentId"]): agent for agent in store.presence.agents()}
-    found = []
-    for key, name in sorted(team.items()):
-        reader, seen = Recipient(name), present.get(key, {})
-        with store.database.read() as db:
-            oldest = [rows.header(db, seq)["sent_at"] for seq in inbox.unread(db, reader, 1)]
-            owed = len(inbox.owed(db, reader))
-            counts = inbox.count_unread(db, reader), inbox.count_unacknowledged(db, reader)
-        last_seen = datetime.fromisoformat(seen["lastSeenAt"]) if seen else None
-        online, task = seen.get("online", False), seen.get("currentTask")
-        since = from_ms(oldest[0]) if oldest else None
-        found.append(Member(name, online, last_seen, task, *counts, since, owed))
-    return found
+    presences = {addresses.key(agent["agentId"]): agent for agent in store.presence.agents()}
+    return [_member(store, name, presences.get(key, {})) for key, name in sorted(team.items())]
 
 
-def _as_its_session_has_it(to: str, team: dict[str, str], store: Store) -> str:
-    """`gpt4.1` and `gpt4_1` are one agent if they are one tmux session, and we know it by one."""
-    wanted, session = addresses.key(to), addresses.as_session(to)
-    twins = [k for k in team if k != wanted and addresses.as_session(k) == addresses.key(session)]
-    if twins and not ("." in to and wanted in team) and session in tmux.active_panes():
-        return agent_of(session, store)
+def _member(store: Store, name: str, presence: dict[str, Any]) -> Member:
+    reader = Recipient(name)
+    last_seen = datetime.fromisoformat(presence["lastSeenAt"]) if presence else None
+    with store.database.read() as db:
+        oldest = inbox.unread(db, reader, 1)
+        oldest_unread = from_ms(rows.header(db, oldest[0])["sent_at"]) if oldest else None
+        return Member(
+            agent=name,
+            online=presence.get("online", False),
+            last_seen=last_seen,
+            task=presence.get("currentTask"),
+            unread=inbox.count_unread(db, reader),
+            unacknowledged=inbox.count_unacknowledged(db, reader),
+            oldest_unread=oldest_unread,
+            owed=len(inbox.owed(db, reader)),
+        )
+
+
+def _agent_in_session(session: str, store: Store) -> str:
+    """The name of the agent that works in a tmux session.
+
+    tmux calls the session of `gpt4.1` `gpt4_1`. So `gpt4_1` is taken for a known `gpt4.1`, unless
+    it has a mailbox of its own.
+    """
+    wanted = addresses.key(session)
+    if "_" not in session or wanted in map(names.fold, names.agent_folders(store.location.root)):
+        return session
+    for key, name in known(store).items():
+        if "." in key and addresses.as_tmux_session(key) == wanted:
+            return name
+    return session
+
+
+def _unify_by_session(to: str, team: dict[str, str], store: Store) -> str:
+    """The known spelling of `to`: `gpt4.1` and `gpt4_1` are one agent if their session runs."""
+    wanted = addresses.key(to)
+    if "." in to and wanted in team:
+        return to
+    session = addresses.as_tmux_session(to)
+    has_other_spelling = any(
+        key != wanted and addresses.as_tmux_session(key) == addresses.key(session) for key in team
+    )
+    if has_other_spelling and session in tmux.active_panes():
+        return _agent_in_session(session, store)
     return to
 
 
-def _meant_for_several(to: str, team: dict[str, str]) -> str | None:
-    """`all`, for `everyone` and for a list of names: a message has one address."""
+def _is_for_several(to: str, team: dict[str, str]) -> bool:
+    """Whether the address is a list of known names, or a word like `everyone`."""
     parts = [addresses.key(part) for part in re.split(r"[,;&\s]+", to) if part not in ("", "and")]
     is_list = len(parts) > 1 and all(part in (*team, *addresses.LEADERS) for part in parts)
-    return names.EVERYONE if is_list or parts in (["everyone"], ["everybody"]) else None
+    return is_list or parts in (["everyone"], ["everybody"])
+
+
+def _loosely_alike(key: str, team: dict[str, str]) -> str | None:
+    """A looser guess than `likely_meant`, for a name that is refused anyway."""
+    from difflib import get_close_matches
+
+    alike = get_close_matches(key, team, 1)
+    return team[alike[0]] if alike else None
 
 
 def _check_name(address: str) -> str:
-    """An address whose name part could be a mailbox's."""
+    """Accept an address only if a mailbox could have its name part."""
     names.check_new(addresses.name_part(address))
     return accept_address(address, "the name")

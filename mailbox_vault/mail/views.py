@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from mailbox_vault.mail.addresses import spoken
 from mailbox_vault.mail.message import REQUESTS, Message, Receipt, wire_time, without_unset
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _COMPLETION = ("completed", "completedAt", "completedBy", "outcome")
 
@@ -22,7 +20,9 @@ def as_seen_by(message: Message, reader: str) -> dict[str, Any]:
 def without_others_receipts(message: Message, reader: str) -> dict[str, Any]:
     """The bridge's fields for a credential that lacks `mail.admin.receipts`."""
     mine = message.receipt(reader) or Receipt(reader)
-    fields = message.to_json() | dict.fromkeys(("readBy", "recipientState", "status", *_COMPLETION))
+    fields = message.to_json()
+    for name in ("readBy", "recipientState", "status", *_COMPLETION):
+        fields.pop(name, None)
     fields |= {
         "readByMe": mine.read_at is not None,
         "completedByMe": mine.completed_at is not None,

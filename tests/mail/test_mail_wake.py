@@ -90,7 +90,7 @@ def test_enter_is_pressed_again_if_the_first_is_lost(tmux, wake):
 
 
 def test_nudge_that_is_never_submitted_is_not_verified(tmux, wake, monkeypatch):
-    monkeypatch.setattr("mailbox_vault.mail.wake.nudge._SUBMIT", 0.2)
+    monkeypatch.setattr("mailbox_vault.mail.wake.nudge._SUBMIT_SECONDS", 0.2)
     tmux.start("builder", enters_to_ignore=99)
     assert "not seen to be submitted (NOT verified)" in wake("builder")
 

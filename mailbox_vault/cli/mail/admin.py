@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from mailbox_vault.cli.inputs import given_moment
 from mailbox_vault.cli.mail.options import IdArgument, IdsArgument, given_duration
-from mailbox_vault.cli.mail.pages import say_changed, say_rows, short
+from mailbox_vault.cli.mail.pages import say_changed, say_rows
 from mailbox_vault.cli.output import notice, say, say_json, say_table
 from mailbox_vault.cli.parameters import Redact, Since
 from mailbox_vault.cli.verb import Annotated, Argument, Call, Option, UsageError, verb
 from mailbox_vault.core.text import counted, one_line
-from mailbox_vault.mail.message import STATUSES
+from mailbox_vault.mail.message import STATUSES, short_id
 
 
 @verb("mail list")
@@ -50,8 +50,10 @@ def list_mail(
     else:
         say("No messages.")
     if len(found) > limit:
-        which, rest = ("first", "the rest") if waiting else ("newest", "older ones")
-        notice(f"these are the {which} {limit}. Raise --limit for {rest}.")
+        if waiting:
+            notice(f"these are the first {limit}. Raise --limit for the rest.")
+        else:
+            notice(f"these are the newest {limit}. Raise --limit for older ones.")
 
 
 @verb("mail status")
@@ -69,12 +71,12 @@ def status(
     if call.as_json:
         say_json(message.to_json() | {"history": history})
         return
-    say(f"{short(message)} is {message.status}: {one_line(message.subject)}")
+    say(f"{short_id(message.id)} is {message.status}: {one_line(message.subject)}")
     if not new:
-        rows = [
-            (e["at"], e["actor"], e["action"], f"{e['old']} → {e['new']}" if "new" in e else "")
-            for e in history
-        ]
+        rows = []
+        for event in history:
+            change = f"{event['old']} → {event['new']}" if "new" in event else ""
+            rows.append((event["at"], event["actor"], event["action"], change))
         say_table(("When", "Who", "Action", "Status"), rows)
 
 
@@ -130,7 +132,7 @@ def import_mail(
 
     It reads a tmux hand-off queue, Markdown in inbox and outbox folders, and maw's messages.
     """
-    report = call.vault.mail.import_from(*paths or (), redact=redact)
+    report = call.vault.mail.import_from(*(paths or ()), redact=redact)
     if call.as_json:
         say_json(report.to_json())
         return

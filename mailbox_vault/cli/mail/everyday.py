@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import gc
 import sys
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING
 
 from mailbox_vault.cli.inputs import given_body
 from mailbox_vault.cli.mail import pages
 from mailbox_vault.cli.mail.options import IdArgument, IdsArgument, given_duration
-from mailbox_vault.cli.mail.pages import say_changed, say_messages, short
+from mailbox_vault.cli.mail.pages import say_changed, say_messages
 from mailbox_vault.cli.output import notice, say, say_json, say_table
 from mailbox_vault.cli.parameters import Body, File, Redact, complete_agent
 from mailbox_vault.cli.verb import Annotated, Argument, Call, Option, UsageError, verb
 from mailbox_vault.core.text import clip, counted, one_line, shell_word
 from mailbox_vault.mail.addresses import is_group, spoken
-from mailbox_vault.mail.message import AUDIENCES, PRIORITIES, TYPES, Message
+from mailbox_vault.mail.message import AUDIENCES, PRIORITIES, TYPES, Message, short_id
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
+    from mailbox_vault.mail.roster import Member
     from mailbox_vault.vault import Vault
 
-
-_MOST_REMINDED = 5
+_MAX_REMINDED = 5
+_MAX_REMINDER_LENGTH = 200
+_MAX_TASK_LENGTH = 60
 _Attach = Annotated[
     list[str] | None, Option("--attach PATH", "Attach a copy of a file. Can be repeated.")
 ]
@@ -72,7 +75,7 @@ def send(
         priority=priority,
         audience=audience,
         labels=label or (),
-        refs=_refs(ref or []),
+        refs=_given_refs(ref or []),
         attachments=attach or (),
         ttl=lifetime,
         reply_to=reply_to,
@@ -85,7 +88,7 @@ def send(
 @verb()
 def check(call: Call, peek: _Peek = False) -> None:
     """Print unread mail, oldest first, and mark what was printed as read."""
-    call.vault.mail.check(peek=peek, show=_printer(call))
+    call.vault.mail.check(peek=peek, show=partial(_say_page, call))
 
 
 @verb()
@@ -97,9 +100,11 @@ def wait(
     peek: _Peek = False,
 ) -> None:
     """Wait until there is unread mail, then check."""
-    seconds = None if timeout is None else given_duration(timeout, "--timeout").total_seconds()
+    seconds = None
+    if timeout is not None:
+        seconds = given_duration(timeout, "--timeout").total_seconds()
     gc.freeze()  # spares the exit a collection of everything imported
-    call.vault.mail.wait(seconds, peek=peek, show=_printer(call))
+    call.vault.mail.wait(seconds, peek=peek, show=partial(_say_page, call))
 
 
 @verb()
@@ -143,92 +148,114 @@ def thread(call: Call, message_id: IdArgument) -> None:
 @verb()
 def who(call: Call) -> None:
     """List the agents: when each was last seen, and its unread mail."""
-    from mailbox_vault.core import human_times
-
-    age = pages.short_age if sys.stdout.isatty() else human_times.age
     members = call.vault.mail.who()
     if call.as_json:
         say_json(members)
-        return
-    if not members:
+    elif not members:
         say("No agents yet. Start with: mailbox send NAME SUBJECT")
-        return
-    rows = [
-        (
-            member.agent,
-            "online" if member.online else "offline",
-            age(member.last_seen) if member.last_seen else "never",
-            str(member.unread),
-            age(member.oldest_unread) if member.oldest_unread else "",
-            str(member.owed or ""),
-            member.task or "",
-        )
-        for member in members
-    ]
-    if sys.stdout.isatty():
-        headings = ("Agent", "State", "Seen", "Unread", "Oldest", "To ack", "Task")
-        say_table(headings, [(*row[:-1], clip(one_line(row[-1]), 60)) for row in rows])
+    elif sys.stdout.isatty():
+        _say_member_table(members)
     else:
-        labels = ("", "", "last seen: ", "unread: ", "oldest: ", "not acknowledged: ", "task: ")
-        say_table((), [[c and f"{a}{c}" for a, c in zip(labels, r, strict=True)] for r in rows])
+        _say_member_lines(members)
 
 
-def _refs(pairs: list[str]) -> dict[str, str | list[str]]:
-    values: dict[str, list[str]] = {}
+def _say_member_table(members: list[Member]) -> None:
+    rows = []
+    for member in members:
+        *cells, task = _member_cells(member, pages.short_age)
+        rows.append([*cells, clip(one_line(task), _MAX_TASK_LENGTH)])
+    say_table(("Agent", "State", "Seen", "Unread", "Oldest", "To ack", "Task"), rows)
+
+
+def _say_member_lines(members: list[Member]) -> None:
+    """Print the table for a pipe, where there are no headings and each cell has a label."""
+    from mailbox_vault.core import human_times  # heavy, and the other verbs here do without it
+
+    labels = ("", "", "last seen: ", "unread: ", "oldest: ", "not acknowledged: ", "task: ")
+    rows = []
+    for member in members:
+        cells = zip(labels, _member_cells(member, human_times.age), strict=True)
+        rows.append([label + cell if cell else "" for label, cell in cells])
+    say_table((), rows)
+
+
+def _member_cells(member: Member, age: Callable[[datetime], str]) -> list[str]:
+    return [
+        member.agent,
+        "online" if member.online else "offline",
+        age(member.last_seen) if member.last_seen else "never",
+        str(member.unread),
+        age(member.oldest_unread) if member.oldest_unread else "",
+        str(member.owed or ""),
+        member.task or "",
+    ]
+
+
+def _given_refs(pairs: list[str]) -> dict[str, str | list[str]]:
+    """Read `--ref` options. A kind has a list if it is repeated, and `depends_on` always does."""
+    values_by_kind: dict[str, list[str]] = {}
     for pair in pairs:
         kind, _, value = pair.partition("=")
         if not value or not kind.replace("-", "_").isidentifier():
             raise UsageError("Invalid value for --ref: use KIND=VALUE, such as issue=URL.")
-        values.setdefault(kind, []).append(value)
-    return {k: v if len(v) > 1 or k == "depends_on" else v[0] for k, v in values.items()}
+        values_by_kind.setdefault(kind, []).append(value)
+    refs: dict[str, str | list[str]] = {}
+    for kind, values in values_by_kind.items():
+        is_list = len(values) > 1 or kind == "depends_on"
+        refs[kind] = values if is_list else values[0]
+    return refs
 
 
 def _report_sent(call: Call, message: Message, *, no_wake: bool) -> None:
-    """The id comes first: the message is stored whatever becomes of the wake-up."""
-    call.answer(
-        message, f"📨 Sent to {spoken(message.to)}: {message.subject}\nid: {short(message)}"
-    )
+    """Print the message's id, and then wake its recipient: it is stored whatever comes of that."""
+    sent = f"📨 Sent to {spoken(message.to)}: {message.subject}\nid: {short_id(message.id)}"
+    call.answer(message, sent)
     if not no_wake:
-        (notice if call.as_json else say)(call.vault.mail.wake(message))
+        _say_aside(call, call.vault.mail.wake(message))
     elif not call.as_json:
         say("wakeup: skipped (--no-wake)")
 
 
-def _printer(call: Call) -> Callable[[Sequence[Message]], None]:
-    def show(page: Sequence[Message]) -> None:
-        name = call.vault.mail.name
-        as_me = f"--as {shell_word(name)}"
-        unread, _ = call.vault.mail.counts()
-        after = []
-        if (more := unread - len(page)) > 0:
-            after.append(f"{counted(more, 'more unread message')}. Run: mailbox check {as_me}")
-        after += _reminder(call.vault)
-        if call.as_json:
-            say_json(page)
-        elif page:
-            say_messages(page)
-            say()
-            if any(not is_group(message.to) for message in page):
-                after.insert(0, f"Then: mailbox reply ID TEXT {as_me}, or mailbox ack ID {as_me}")
-        else:
-            say(f"no pending mail for {name}")
-        for line in after:
-            (notice if call.as_json else say)(line)
-
-    return show
+def _say_page(call: Call, page: Sequence[Message]) -> None:
+    """Print what `check` found, and then what is left for the caller to do."""
+    name = call.vault.mail.name
+    as_me = f"--as {shell_word(name)}"
+    unread, _ = call.vault.mail.counts()
+    reminder = _reminder(call.vault)
+    if call.as_json:
+        say_json(page)
+    elif page:
+        say_messages(page)
+        say()
+        if any(not is_group(message.to) for message in page):
+            say(f"Then: mailbox reply ID TEXT {as_me}, or mailbox ack ID {as_me}")
+    else:
+        say(f"no pending mail for {name}")
+    if unread > len(page):
+        more = counted(unread - len(page), "more unread message")
+        _say_aside(call, f"{more}. Run: mailbox check {as_me}")
+    if reminder:
+        _say_aside(call, reminder)
 
 
-def _reminder(vault: Vault) -> list[str]:
-    """Names the mail that an agent may have read just before it crashed."""
-    name = vault.mail.name
-    oldest, count = vault.mail._owed(_MOST_REMINDED)
+def _reminder(vault: Vault) -> str | None:
+    """A list of the mail that was read and still waits: the agent may have crashed since."""
+    oldest, count = vault.mail._owed(_MAX_REMINDED)
     if not count:
-        return []
+        return None
     lines = [f"{count:,} read earlier but not acknowledged. To read one again: mailbox show ID"]
     for message in oldest:
         about = f"{message.type} from {message.sender}: {message.subject}"
-        lines.append(f"- [{short(message)}] {clip(one_line(about), 200)}")
+        lines.append(f"- [{short_id(message.id)}] {clip(one_line(about), _MAX_REMINDER_LENGTH)}")
     if count > len(oldest):
-        listing = f"mailbox mail list --to {shell_word(name)} --waiting"
+        listing = f"mailbox mail list --to {shell_word(vault.mail.name)} --waiting"
         lines.append(f"and {count - len(oldest):,} more. See: {listing}")
-    return ["\n".join(lines)]
+    return "\n".join(lines)
+
+
+def _say_aside(call: Call, text: str) -> None:
+    """Print text that is no part of the answer: with `--json`, as a notice."""
+    if call.as_json:
+        notice(text)
+    else:
+        say(text)

@@ -1,4 +1,8 @@
-"""What the skill's `mailbox-*.sh` scripts run: the tmux hand-off's arguments, phrases and exits."""
+"""The hidden verbs behind the skill's `mailbox-*.sh` scripts, which send mail across projects.
+
+They keep the scripts' arguments, phrases and exit statuses. "Hand-off" in their names means that
+mail, and not an agent's saved context.
+"""
 
 from __future__ import annotations
 
@@ -16,12 +20,14 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import NotFoundError
 from mailbox_vault.core.text import one_line
 from mailbox_vault.core.times import stamp
+from mailbox_vault.mail import tmux
 from mailbox_vault.mail.addresses import spoken
 from mailbox_vault.vault import Vault
 
 _Name = Annotated[str | None, Option("--name --from --as NAME")]
-_MOST_LISTED = 100
+_MAX_LISTED = 100
 _STARTUP_SECONDS = 30
+_NOT_FOUND_STATUS = 3
 
 
 @verb("mail handoff-send", shared=["--vault"], hidden=True)
@@ -42,41 +48,44 @@ def send(
     """Send a message, and wake the recipient. It needs a summary and a message."""
     if summary_file == message_file == "-":
         raise UsageError("only one of the texts can come from standard input.")
-    subject, body = _text(summary, summary_file, "summary"), _text(message, message_file, "message")
-    mail = _open(call, name).mail
-    mail._hands_over = True
-    with _missing_is_exit_3():
+    subject = _required_text(summary, summary_file, "summary")
+    body = _required_text(message, message_file, "message")
+    mail = _open_vault(call, name).mail
+    mail._sends_across_projects = True
+    with _exit_if_not_found():
         sent = mail.send(to, subject, body, attachments=files or (), new=new, redact=redact)
     say(f"envelope: {sent.id}")
-    patience = _STARTUP_SECONDS if wait else 0
-    say("wakeup: skipped (--no-wakeup)" if no_wakeup else mail.wake(sent, patience))
+    if no_wakeup:
+        say("wakeup: skipped (--no-wakeup)")
+    else:
+        say(mail.wake(sent, timeout=_STARTUP_SECONDS if wait else 0))
 
 
 @verb("mail handoff-check", shared=["--vault"], hidden=True)
 def check(call: Call, name: _Name = None) -> None:
     """List the mail that is not acknowledged. Nothing is marked as read."""
-    mail = _open(call, name).mail
-    me, (oldest, count) = mail.name, mail._pending(_MOST_LISTED)
+    mail = _open_vault(call, name).mail
+    oldest, count = mail._pending(_MAX_LISTED)
     if not count:
-        say(f"no pending mail for {me}")
+        say(f"no pending mail for {mail.name}")
         return
-    say(f"{me} has {count} pending envelope(s):")
+    say(f"{mail.name} has {count} pending envelope(s):")
     for message in oldest:
         say(f"  [{message.id}]  from={message.sender}  sent={stamp(message.time)}")
         say(f"     summary: {one_line(message.subject)}")
         if message.attachments:
             say(f"     attachments ({len(message.attachments)}):")
             say("\n".join(f"       {file.path}" for file in message.attachments))
-    if count > _MOST_LISTED:
-        say(f"  and {count - _MOST_LISTED} more, listed once these are acked")
+    if count > _MAX_LISTED:
+        say(f"  and {count - _MAX_LISTED} more, listed once these are acked")
     say("\nRead one with mailbox-read.sh <id>; when it is dealt with, run mailbox-ack.sh <id>.")
 
 
 @verb("mail handoff-read", shared=["--vault"], hidden=True)
 def read(call: Call, message_id: IdArgument, name: _Name = None) -> None:
     """Print one message. It is not marked as read."""
-    with _missing_is_exit_3():
-        message = _open(call, name).mail.get(message_id)
+    with _exit_if_not_found():
+        message = _open_vault(call, name).mail.get(message_id)
     say(f"FROM: {message.sender}\nTO:   {spoken(message.to)}\nSENT: {stamp(message.time)}")
     say(f"ID:   {message.id}\nSUMMARY: {one_line(message.subject)}\n\n{message.body}")
     if message.attachments:
@@ -87,11 +96,11 @@ def read(call: Call, message_id: IdArgument, name: _Name = None) -> None:
 @verb("mail handoff-ack", shared=["--vault"], hidden=True)
 def ack(call: Call, message_id: IdArgument, name: _Name = None) -> None:
     """Complete one message."""
-    mail = _open(call, name).mail
-    with _missing_is_exit_3():
-        _, message, me = mail._find(message_id)
-        receipt = message.receipt(me.name)
-        if (receipt and receipt.completed_at) or not me.receives(message.to):
+    mail = _open_vault(call, name).mail
+    with _exit_if_not_found():
+        _, message, reader = mail._find(message_id)
+        receipt = message.receipt(reader.name)
+        if (receipt and receipt.completed_at) or not reader.receives(message.to):
             raise NotFoundError(
                 f"{message.id} is not pending for {mail.name}. Run mailbox-check.sh to see what is."
             )
@@ -102,12 +111,10 @@ def ack(call: Call, message_id: IdArgument, name: _Name = None) -> None:
 @verb("mail handoff-list", shared=["--vault"], hidden=True)
 def list_mailboxes(call: Call) -> None:
     """List the mailboxes and the tmux sessions."""
-    from mailbox_vault.mail.wake import tmux
-
-    opened = _open(call, None)
-    say(f"=== mailboxes ({opened.location.root}) ===")
-    for member in opened.mail.who():
-        delivered = opened.mail._board.delivered(member.agent)
+    vault = _open_vault(call, None)
+    say(f"=== mailboxes ({vault.location.root}) ===")
+    for member in vault.mail.who():
+        delivered = vault.mail._board.delivered(member.agent)
         pending = member.unread + member.owed
         say(f"  {one_line(member.agent):<20}  pending={pending}  delivered={delivered}")
     say("=== active tmux sessions ===")
@@ -120,15 +127,17 @@ def resume_hook(
     call: Call, agent: Annotated[str | None, Argument("[AGENT]")] = None, name: _Name = None
 ) -> None:
     """Print a first prompt if mail is waiting."""
-    if line := _open(call, agent or name).mail.hint():
+    line = _open_vault(call, agent or name).mail.hint()
+    if line:
         say(line)
 
 
-def _open(call: Call, name: str | None) -> Vault:
-    return Call(call.path, names.named_caller(name) or os.environ.get("COPILOT_AGENT_NAME")).vault
+def _open_vault(call: Call, name: str | None) -> Vault:
+    caller = names.named_caller(name) or os.environ.get("COPILOT_AGENT_NAME")
+    return Call(call.path, caller).vault
 
 
-def _text(inline: str | None, file: str | None, what: str) -> str:
+def _required_text(inline: str | None, file: str | None, what: str) -> str:
     if inline is not None and file is not None:
         raise UsageError(f"give --{what} or --{what}-file, not both.")
     text = inline if file is None else given_text(None, file, f"the {what}")
@@ -138,9 +147,9 @@ def _text(inline: str | None, file: str | None, what: str) -> str:
 
 
 @contextmanager
-def _missing_is_exit_3() -> Iterator[None]:
+def _exit_if_not_found() -> Iterator[None]:
     try:
         yield
     except NotFoundError as error:
         notice(str(error))
-        sys.exit(3)
+        sys.exit(_NOT_FOUND_STATUS)

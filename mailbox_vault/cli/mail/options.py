@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
+from datetime import timedelta
+
 from mailbox_vault.cli.verb import Annotated, Argument, UsageError
 from mailbox_vault.core.errors import InvalidError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from datetime import timedelta
 
 IdArgument = Annotated[str, Argument("ID", "A message's id, or the start of it.")]
 IdsArgument = Annotated[list[str], Argument("ID...", "Messages' ids, or the starts of them.")]
 
 
 def given_duration(text: str, option: str) -> timedelta:
-    from mailbox_vault.core.human_times import parse_duration
+    """Read an option's value as a duration, or raise a usage error that names the option."""
+    from mailbox_vault.core.human_times import parse_duration  # heavy, and rarely needed
 
     try:
         return parse_duration(text)

@@ -158,7 +158,9 @@ def _last_seq_in_common(db: Connection, path: str) -> int | None:
         except db.DatabaseError as error:
             if error.sqlite_errorname.startswith("SQLITE_BUSY"):
                 raise
-            return None if os.path.getsize(path) else 0
+            if os.path.getsize(path):
+                return None  # it is damaged
+            return 0
     if not last:
         return 0
     same = db.execute("SELECT seq FROM messages WHERE seq = ? AND id = ?", tuple(last)).fetchone()

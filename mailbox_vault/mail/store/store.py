@@ -169,7 +169,9 @@ class Store:
         """How much mail waits at these addresses (None: at any), and the oldest of it."""
         with self.database.read() as db:
             count, oldest = inbox.count_waiting(db, to)
-            return count, self._load(db, oldest) if oldest else None
+            if not oldest:
+                return count, None
+            return count, self._load(db, oldest)
 
     def unread_count(self, reader: Recipient) -> int:
         with self.database.read() as db:

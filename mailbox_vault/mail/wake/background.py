@@ -15,32 +15,38 @@ _PAUSE_SECONDS = 0.5
 
 
 class Waker:
-    """Its thread runs only while there is work, and the process waits for it before it exits."""
+    """Wakes recipients in a thread.
+
+    The thread runs only while there is work, and the process waits for it before it exits.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._queue: list[Message] | None = None
         """None while no thread runs."""
-        self._turn = threading.Lock()
+        self._queue_lock = threading.Lock()
 
     def wake(self, message: Message) -> None:
-        with self._turn:
+        with self._queue_lock:
             if self._queue is None:
                 self._queue = []
                 threading.Thread(target=self._work, name="wake", daemon=False).start()
             self._queue.append(message)
 
     def _work(self) -> None:
-        while batch := self._take():
+        while batch := self._take_batch():
             with suppress(MailboxError, OSError):
-                nudge.hand_over(self._store, batch)
+                nudge.publish_to_other_projects(self._store, batch)
             # One nudge covers all that a recipient has been sent.
-            for message in {(m.to, m.audience): m for m in batch}.values():
+            latest = {(message.to, message.audience): message for message in batch}
+            for message in latest.values():
                 with suppress(MailboxError, OSError):
                     nudge.wake(self._store, message)
             time.sleep(_PAUSE_SECONDS)
 
-    def _take(self) -> list[Message] | None:
-        with self._turn:
-            batch, self._queue = self._queue, [] if self._queue else None
+    def _take_batch(self) -> list[Message] | None:
+        """Empty the queue. If it held nothing, note that the thread is about to end."""
+        with self._queue_lock:
+            batch = self._queue
+            self._queue = [] if batch else None
             return batch

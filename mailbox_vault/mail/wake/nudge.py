@@ -6,148 +6,177 @@ When in doubt, nothing is typed. Nothing from the message but its id is ever typ
 from __future__ import annotations
 
 import time
-from functools import partial
+from collections.abc import Callable, Sequence
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.text import clip, one_line
-from mailbox_vault.mail import addresses, handoff, roster
+from mailbox_vault.mail import addresses, other_projects, roster, tmux
 from mailbox_vault.mail.addresses import Recipient
-from mailbox_vault.mail.message import Message
+from mailbox_vault.mail.message import Message, short_id
 from mailbox_vault.mail.store import inbox, rows
 from mailbox_vault.mail.store.store import Store
-from mailbox_vault.mail.wake import screen, tmux
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+from mailbox_vault.mail.wake import screen
 
 NUDGE = "check mailbox; skip if empty"
 _WOKEN = "woken"
-_POLL = 0.1
-_SUBMIT = 1.5
-_SETTLE = 0.3  # a client that is starting shows its prompt for a moment before its questions
+"""The purpose of the cursor at the last message that a nudge has covered."""
+_POLL_SECONDS = 0.1
+_PROMPT_POLL_SECONDS = 0.5
+# A client that is starting shows its prompt for a moment before its questions.
+_SETTLE_SECONDS = 0.3
+_PASTE_SECONDS = 3
+# An Enter that follows the text at once is taken as part of the paste.
+_BEFORE_ENTER_SECONDS = 0.3
+_SUBMIT_SECONDS = 1.5
+_MAX_ENTERS = 4
+_OTHER_NUDGE_SECONDS = 30
 
 
 class _NotWokenError(Exception):
-    pass
+    """Says why a nudge was not typed, or not seen to be submitted."""
 
 
-def wake(store: Store, message: Message, patience: float = 0) -> str:
+def wake(store: Store, message: Message, timeout: float = 0) -> str:
     """Nudge the recipients, and say in one line what was seen to happen.
 
-    `patience` is how many seconds to wait for an empty prompt.
+    `timeout` is how many seconds to wait for an empty prompt.
     """
     sessions = _sessions_for(store, message)
     problems = []
     for name, session in sessions.items():
         try:
-            _nudge_once(store, name, session, message, patience)
+            _nudge_once(store, name, session, message, timeout)
         except (_NotWokenError, MailboxError) as problem:
             problems.append(f"{name}: {problem}")
     if sessions and not problems:
         return f"wakeup: nudged {', '.join(sessions)} (verified)"
     if addresses.key(message.to) == addresses.key(message.sender):
         return "wakeup: skipped (the message is to yourself)"
-    shown = "; desktop notification sent" if _notify_desktop(message) else ""
+    notified = ""
+    if _notify_desktop(message):
+        notified = "; desktop notification sent"
     if problems:
-        return f"wakeup: {'; '.join(problems)} (NOT verified); the mail is waiting{shown}"
-    return f"wakeup: skipped (no tmux session for {addresses.spoken(message.to)}){shown}"
+        return f"wakeup: {'; '.join(problems)} (NOT verified); the mail is waiting{notified}"
+    return f"wakeup: skipped (no tmux session for {addresses.spoken(message.to)}){notified}"
 
 
-def hand_over(store: Store, messages: Sequence[Message]) -> None:
-    """Have mail for a tmux session that works in another project found from there."""
-    panes = roster.sessions(store) if any(not addresses.is_group(m.to) for m in messages) else {}
+def publish_to_other_projects(store: Store, messages: Sequence[Message]) -> None:
+    """Publish the messages whose recipient has a tmux session that works in another project."""
+    if all(addresses.is_group(message.to) for message in messages):
+        return
+    panes = roster.active_panes(store)
     for message in messages:
-        named = [p for name, p in panes.items() if addresses.key(name) == addresses.key(message.to)]
-        if any(handoff.is_elsewhere(store.location, pane.folder) for pane in named):
-            handoff.publish(store.location, message)
+        wanted = addresses.key(message.to)
+        folders = [pane.folder for name, pane in panes.items() if addresses.key(name) == wanted]
+        if any(other_projects.has_other_vault(folder, store.location) for folder in folders):
+            other_projects.publish(store.location, message)
 
 
 def _sessions_for(store: Store, message: Message) -> dict[str, str]:
-    """The session of each agent to nudge."""
+    """The session of each agent to nudge, by the agent's name."""
     found = {
         name: pane.session
-        for name, pane in roster.sessions(store).items()
+        for name, pane in roster.active_panes(store).items()
         if Recipient(name).receives(message.to, message.audience)
         and addresses.key(message.sender) not in Recipient(name).own
     }
-    if not addresses.is_group(message.to):
-        return {message.to: found[message.to]} if message.to in found else found
-    team = roster.known(store)  # other sessions may belong to other projects
-    return {name: session for name, session in found.items() if addresses.key(name) in team}
+    if addresses.is_group(message.to):
+        team = roster.known(store)  # other sessions may belong to other projects
+        return {name: session for name, session in found.items() if addresses.key(name) in team}
+    if message.to in found:
+        return {message.to: found[message.to]}
+    return found
 
 
-def _nudge_once(store: Store, name: str, session: str, message: Message, patience: float) -> None:
+def _nudge_once(store: Store, name: str, session: str, message: Message, timeout: float) -> None:
+    """Nudge an agent, unless another process has done so since the message arrived."""
     reader = Recipient(name)
-    with store.location.lock(f"wake-{short_hash(reader.key)}", timeout=30 + patience):
+    lock_name = f"wake-{short_hash(reader.key)}"
+    with store.location.lock(lock_name, timeout=_OTHER_NUDGE_SECONDS + timeout):
         with store.database.read() as db:
             if inbox.cursor(db, reader, _WOKEN) >= rows.resolve(db, message.id):
-                return  # a nudge that was verified after this message arrived covers it
+                return
             newest = inbox.last_seq(db)
-        _nudge(session, f"[mb:{message.id[:8]}]", patience)
+        _nudge(session, f"[mb:{short_id(message.id)}]", timeout)
         with store.database.write() as db:
             inbox.move_cursor(db, reader, _WOKEN, newest)
 
 
-def _nudge(session: str, marker: str, patience: float) -> None:
-    pane, agent = _await_empty_prompt(session, patience)
+def _nudge(session: str, marker: str, timeout: float) -> None:
+    """Type the nudge at an empty prompt, and press Enter until it is seen to be submitted."""
+    pane, agent_pid = _await_empty_prompt(session, timeout)
     text = f"{NUDGE} {marker}"
 
-    def box() -> str | None:
-        return screen.typed_text(tmux.screen(pane))
+    def holds_nudge() -> bool:
+        return screen.typed_text(tmux.capture(pane)) == screen.without_spaces(text)
 
-    def submitted() -> bool:
-        shown = tmux.screen(pane)
+    def is_submitted() -> bool:
+        shown = tmux.capture(pane)
         return screen.typed_text(shown) == "" and screen.shows(shown, marker)
 
     tmux.paste(pane, text)
-    _until(lambda: box() == screen.squeezed(text), 3)
-    time.sleep(0.3)  # an Enter that follows the text at once is taken as part of a paste
-    for _ in range(4):
-        now = tmux.active_panes().get(session)
-        still_there = now and now.id == pane.id and now.takes_keys and tmux.agent_in(now) == agent
-        if not still_there or box() != screen.squeezed(text):
+    _wait_until(holds_nudge, _PASTE_SECONDS)
+    time.sleep(_BEFORE_ENTER_SECONDS)
+    for _ in range(_MAX_ENTERS):
+        if not _still_has_keyboard(session, pane, agent_pid) or not holds_nudge():
             break
         tmux.run("send-keys", "-t", pane.id, "Enter")
-        if _until(submitted, _SUBMIT):
+        if _wait_until(is_submitted, _SUBMIT_SECONDS):
             return
-    if not _until(submitted, _SUBMIT):
+    if not _wait_until(is_submitted, _SUBMIT_SECONDS):
         raise _NotWokenError("the nudge was typed but not seen to be submitted")
 
 
-def _await_empty_prompt(session: str, patience: float) -> tuple[tmux.Pane, int]:
-    deadline = time.monotonic() + patience
+def _still_has_keyboard(session: str, pane: tmux.Pane, agent_pid: int) -> bool:
+    active = tmux.active_panes().get(session)
+    if not active or active.id != pane.id:
+        return False
+    return active.takes_keys and tmux.agent_in(active) == agent_pid
+
+
+def _await_empty_prompt(session: str, timeout: float) -> tuple[tmux.Pane, int]:
+    """Wait until the session's agent is at an empty prompt, and give its pane and its pid."""
+    deadline = time.monotonic() + timeout
     while True:
         pane = tmux.active_panes().get(session)
-        if not pane or not (agent := tmux.agent_in(pane)):
-            problem = "no agent is running in its pane"
-        elif not pane.takes_keys:
-            problem = "its pane is scrolled back or shares its keys"
-        elif (typed := screen.typed_text(tmux.screen(pane))) != "":
-            problem = "its prompt holds a draft" if typed else "it is not at its prompt"
-        elif _until(partial(_is_occupied, pane), _SETTLE):
-            problem = "it left its prompt"
-        else:
-            return pane, agent
+        agent_pid = tmux.agent_in(pane) if pane else None
+        problem: str | None = "no agent is running in its pane"
+        if pane and agent_pid:
+            problem = _why_not_ready(pane)
+            if not problem:
+                return pane, agent_pid
         if time.monotonic() >= deadline:
             raise _NotWokenError(f"nothing typed, as {problem}")
-        time.sleep(0.5)
+        time.sleep(_PROMPT_POLL_SECONDS)
 
 
-def _is_occupied(pane: tmux.Pane) -> bool:
-    return screen.typed_text(tmux.screen(pane)) != ""
+def _why_not_ready(pane: tmux.Pane) -> str | None:
+    """What speaks against typing into the pane, or None if its prompt is empty and stays so."""
+    if not pane.takes_keys:
+        return "its pane is scrolled back or shares its keys"
+    typed = screen.typed_text(tmux.capture(pane))
+    if typed is None:
+        return "it is not at its prompt"
+    if typed:
+        return "its prompt holds a draft"
+    if _wait_until(lambda: screen.typed_text(tmux.capture(pane)) != "", _SETTLE_SECONDS):
+        return "it left its prompt"
+    return None
 
 
-def _until(condition: Callable[[], bool], seconds: float) -> bool:
+def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+    """Wait for the condition, and say whether it came true in time."""
     deadline = time.monotonic() + seconds
-    while not (met := condition()) and time.monotonic() < deadline:
-        time.sleep(_POLL)
-    return met
+    while not condition():
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
+    return True
 
 
 def _notify_desktop(message: Message) -> bool:
-    """The text goes as arguments, never as script."""
+    """Show a notification, and say whether that worked. The text is never part of a script."""
     title = f"Mail for {addresses.spoken(message.to)}"
     text = clip(one_line(f"From {message.sender}: {message.subject}"), 200)
     show = "display notification (item 2 of argv) with title (item 1 of argv)"
@@ -157,4 +186,4 @@ def _notify_desktop(message: Message) -> bool:
         ("osascript", "-e", "on run argv", "-e", show, "-e", "end run", title, text),
         ("notify-send", "--", title, escaped),
     )
-    return any(tmux.output(*command, timeout=3) is not None for command in commands)
+    return any(tmux.output_of(*command, timeout=3) is not None for command in commands)

@@ -18,10 +18,10 @@ def other(tmp_path):
 
 
 @pytest.fixture
-def hand_over(as_):
+def send_across(as_):
     def send(to, subject, **options):
         scout = as_("scout")
-        scout._hands_over = True
+        scout._sends_across_projects = True
         return scout.send(to, subject, **options)
 
     return send
@@ -47,10 +47,10 @@ def test_scripts_reach_across_repositories_and_other_mail_stays(mailbox, as_, pr
     assert as_("builder", other / "vault").hint() is None
 
 
-def test_conversation_goes_on_across_projects_and_nothing_else_is_in_reach(hand_over, as_, other):
+def test_conversation_goes_on_across_projects_and_nothing_else_is_in_reach(send_across, as_, other):
     scout, builder = as_("scout"), as_("builder", other / "vault")
     private = scout.send("builder", "Stays")
-    ask = hand_over("builder", "Port?", type="ask")
+    ask = send_across("builder", "Port?", type="ask")
     assert [message.id for message in builder.wait(5)] == [ask.id]
     assert builder.check() == [] and builder.counts() == (0, 1)
     follow_up = scout.reply(builder.reply(ask.id, "Which server?").id, "The preview")
@@ -61,9 +61,9 @@ def test_conversation_goes_on_across_projects_and_nothing_else_is_in_reach(hand_
             mail.get(message.id)
 
 
-def test_hooks_in_another_project_announce_it_once(hand_over, location, other):
+def test_hooks_in_another_project_announce_it_once(send_across, location, other):
     there = locate(start=str(other))
-    hand_over("builder", "Crosses")
+    send_across("builder", "Crosses")
     assert hooks.announce_new(location, "builder").startswith("1 new message")
     assert hooks.waiting_line(there, "builder").startswith("Mail: 1 unread message")
     assert hooks.announce_new(there, "builder").endswith("from scout to builder: Crosses")
@@ -71,12 +71,12 @@ def test_hooks_in_another_project_announce_it_once(hand_over, location, other):
 
 
 def test_withdrawn_mail_and_a_project_that_is_gone_are_passed_over(
-    hand_over, as_, project, other, later, monkeypatch
+    send_across, as_, project, other, later, monkeypatch
 ):
     builder = as_("builder", other / "vault")
-    as_("scout").delete(hand_over("builder", "Deleted").id)
-    hand_over("builder", "Expired", ttl=timedelta(seconds=1))
-    hand_over("builder", "Kept")
+    as_("scout").delete(send_across("builder", "Deleted").id)
+    send_across("builder", "Expired", ttl=timedelta(seconds=1))
+    send_across("builder", "Kept")
     later(2)
     assert [message.subject for message in builder.check(peek=True)] == ["Kept"]
     monkeypatch.chdir(other)
@@ -84,8 +84,8 @@ def test_withdrawn_mail_and_a_project_that_is_gone_are_passed_over(
     assert builder.check() == [] and not project.exists()
 
 
-def test_sender_is_told_when_the_mail_cannot_be_handed_over(hand_over, as_, notices, home):
+def test_sender_is_told_when_the_mail_cannot_be_handed_over(send_across, as_, notices, home):
     put(home / ".local" / "state", "not a folder")
-    sent = hand_over("builder", "Kept")
+    sent = send_across("builder", "Kept")
     assert "builder will find this only from the sender's project" in notices[-1]
     assert [message.id for message in as_("builder").check()] == [sent.id]
