@@ -16,7 +16,7 @@ __version__ = "1.1.0"
 __all__ = ["Finding", "MailboxError", "Message", "Vault"]
 
 _HOMES = {
-    "Finding": "memory.results",
+    "Finding": "memory.store.results",
     "MailboxError": "core.errors",
     "Message": "mail.message",
     "Vault": "vault",
