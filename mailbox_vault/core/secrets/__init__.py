@@ -11,32 +11,22 @@ from mailbox_vault.core.errors import SecretError
 from mailbox_vault.core.secrets.by_name import named_secrets
 from mailbox_vault.core.secrets.by_place import placed_secrets
 from mailbox_vault.core.secrets.by_shape import shaped_secrets
-from mailbox_vault.core.secrets.values import Scan
+from mailbox_vault.core.secrets.values import Scan, Secret
 
-
-class Secret:
-    __slots__ = ("end", "kind", "start")
-
-    def __init__(self, start: int, end: int, kind: str) -> None:
-        self.start = start
-        self.end = end
-        self.kind = kind
-
-    def line(self, text: str) -> int:
-        return text.count("\n", 0, self.start) + 1
+__all__ = ["Secret", "find_secrets", "guard"]
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """Each secret's place in the text, in order and without overlaps."""
+    """The secrets in the text, in order. Those that overlap are joined into one."""
     scan = Scan(text)
-    places = [*shaped_secrets(scan), *named_secrets(scan), *placed_secrets(scan)]
-    found: list[Secret] = []
-    for start, end, kind in sorted(places, key=lambda place: place[0]):
-        if not found or start >= found[-1].end:
-            found.append(Secret(start, end, kind))
+    found = [*shaped_secrets(scan), *named_secrets(scan), *placed_secrets(scan)]
+    joined: list[Secret] = []
+    for secret in sorted(found, key=lambda secret: secret.start):
+        if joined and secret.start < joined[-1].end:
+            joined[-1].end = max(secret.end, joined[-1].end)
         else:
-            found[-1].end = max(end, found[-1].end)
-    return found
+            joined.append(secret)
+    return joined
 
 
 def guard(text: str, what: str, *, redact: bool | None = None) -> str:
@@ -46,7 +36,8 @@ def guard(text: str, what: str, *, redact: bool | None = None) -> str:
     """
     secrets = find_secrets(text)
     if secrets and not redact:
-        kind, line = secrets[0].kind, secrets[0].line(text)
+        kind = secrets[0].kind
+        line = secrets[0].line(text)
         raise SecretError(
             f"{what} holds a secret ({kind}, line {line}), so nothing was stored. "
             "Say where the secret is kept instead.",
@@ -55,7 +46,8 @@ def guard(text: str, what: str, *, redact: bool | None = None) -> str:
             line=line,
             maskable=redact is not None,
         )
-    parts, done = [], 0
+    parts = []
+    done = 0
     for secret in secrets:
         parts += [text[done : secret.start], "[REDACTED]"]
         done = secret.end

@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-from mailbox_vault.core.secrets.values import is_key, may_be_password
+from mailbox_vault.core.secrets.values import Scan, Secret, is_key, may_be_password
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mailbox_vault.core.secrets.values import Place, Scan
-
+# `://user:password@host`, where what follows the colon is not a port.
 _URL_LOGIN = r"://([^\s:/@?#]{0,128}+)(?::(?!\d{1,5}[?#,;)])([^\s/]{1,256}))?@[\w\[]"
-_WORD = r"[\"']?([^\s\"'`]{1,256}+)"
-_OTHER_WORDS = r"(?:[^\n`&|;]{0,120}? )?"
-_NO_PORTS = r"(?!\d++:\d)"
+_WORD = r"[\"']?([^\s\"'`]{1,256}+)"  # the argument that is the secret
+_OTHER_WORDS = r"(?:[^\n`&|;]{0,120}? )?"  # other arguments of the same command
+_NO_PORTS = r"(?!\d++:\d)"  # `-p 3306:3306` is no password
 _ECHO = rf"echo (?:-n )?{_WORD}[\"']? ?\| ?"
 _IN_A_COMMAND = "password in a command"
-# The kind, what gives the place away, and the pattern.
+# The kind, a lower-case literal that the text must hold, and a pattern whose group is the secret.
 _PLACES = (
     (_IN_A_COMMAND, b"curl ",
      r"curl [^\n]{0,300}?(?:\\\n[^\n]{0,300}?){0,3}(?<= )(?:-[a-zA-Z]{0,4}u ?|--user[ =])"
@@ -41,21 +37,25 @@ _PLACES = (
 )  # fmt: skip
 
 
-def placed_secrets(scan: Scan) -> Iterator[Place]:
+def placed_secrets(scan: Scan) -> Iterator[Secret]:
     yield from _in_urls(scan)
     for kind, clue, pattern in _PLACES:
         if clue in scan.lowered:
             for match in re.finditer(pattern, scan.text):
                 if may_be_password(match[1]):
-                    yield *match.span(1), kind
+                    yield Secret(*match.span(1), kind)
 
 
-def _in_urls(scan: Scan) -> Iterator[Place]:
+def _in_urls(scan: Scan) -> Iterator[Secret]:
     for at in scan.each(b"://"):
-        has_login = b"@" in scan.lowered[at + 3 : at + 400].partition(b"/")[0]
-        if has_login and (match := re.compile(_URL_LOGIN).match(scan.text, at)):
-            user, password = match.groups()
-            if len(user) >= 40 and is_key(user):  # Sentry's public key is shorter
-                yield *match.span(1), "token in a URL"
-            if password and password != user and may_be_password(password):
-                yield *match.span(2), "password in a URL"
+        authority = scan.lowered[at + len("://") : at + 400].partition(b"/")[0]
+        if b"@" not in authority:
+            continue
+        match = re.compile(_URL_LOGIN).match(scan.text, at)
+        if not match:
+            continue
+        user, password = match.groups()
+        if len(user) >= 40 and is_key(user):  # Sentry's public key is shorter
+            yield Secret(*match.span(1), "token in a URL")
+        if password and password != user and may_be_password(password):
+            yield Secret(*match.span(2), "password in a URL")

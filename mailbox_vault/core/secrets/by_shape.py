@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from mailbox_vault.core.secrets.values import (
+    Scan,
+    Secret,
     cases,
     looks_like_commit,
     looks_random,
     looks_scrambled,
 )
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mailbox_vault.core.secrets.values import Place, Scan
-
-_LONG_RUN = b"w" * 20
-_ALNUM, _URL_SAFE, _BASE64, _HEX = "[A-Za-z0-9]", r"[\w-]", r"[\w+/=-]", "[0-9a-f]"
+_LONG_RUN = b"w" * 20  # as `Scan.words` spells it
+_ALNUM = "[A-Za-z0-9]"
+_URL_SAFE = r"[\w-]"
+_BASE64 = r"[\w+/=-]"
+_HEX = "[0-9a-f]"
 _DOTTED = r"[\w.-]"
 
 # The kind, its prefixes, what follows them, and at least how many of that.
@@ -126,19 +126,27 @@ _MARKED = (
 )
 # Most providers follow one custom: a short word or two, then a long random run.
 _CUSTOMARY = (
-    r"(?<![\w/+.-])((?:(?:[a-z][a-z0-9]{0,11}|[A-Z][A-Z0-9]{1,11})[_.-]){1,3})"
-    r"([\w-]{8,}+(?:\.[\w-]{16,}+)++|[\w-]{20,}+)(?![+/]|\.[a-z]{1,5}\b)(?:\.[\w-]{6,}+)*+"
+    r"(?<![\w/+.-])"
+    r"((?:(?:[a-z][a-z0-9]{0,11}|[A-Z][A-Z0-9]{1,11})[_.-]){1,3})"  # the prefix: `acme_live_`
+    r"([\w-]{8,}+(?:\.[\w-]{16,}+)++|[\w-]{20,}+)"  # the value, with or without dots
+    r"(?![+/]|\.[a-z]{1,5}\b)"  # not part of base64, a path or a file's name
+    r"(?:\.[\w-]{6,}+)*+"
 )
+# What such a prefix says of its value.
 _SECRET_PREFIX = r"key|secret|token|(?<![a-z])(?:api|live|pat|prod|sk|tok)[_.-]"
 _PUBLIC_PREFIX = r"(?<![a-z])(?:cache|cs|id|phc|pk|pub[a-z]*|sha\d+|md5|hash|nonce|cursor)(?![a-z])"
 # What ends in a word's character and yet parts words: a colour, `\n`, `%3D`, `${A:-`.
 _SEPARATOR = r"\x1b\[[0-?]{0,64}[@-~]|\\[nrt]|%[0-9A-F]{2}|:-"
 
+# What may stand between a key's lines once it is in a string, a quotation or a comment.
 _KEY_LINE_BREAK = r"(?:\s|\\[rn]|[>\"',+#])"
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    # Headers such as `Proc-Type: 4,ENCRYPTED`.
     rf"(?:{_KEY_LINE_BREAK}{{1,40}}+[A-Za-z-]{{4,20}}: [^\n\\]{{0,100}}+){{0,4}}+"
+    # The full lines of base64.
     rf"(?:{_KEY_LINE_BREAK}{{0,40}}+[A-Za-z0-9+/=]{{16,}}+)++"
+    # A short last line, a checksum and the end, unless the key was cut off.
     rf"(?:(?:{_KEY_LINE_BREAK}{{0,40}}+[A-Za-z0-9+/=]{{1,15}}+){{0,2}}+"
     rf"{_KEY_LINE_BREAK}{{0,40}}+-----END [A-Z0-9 ]{{0,50}}-----)?"
 )
@@ -149,20 +157,26 @@ _PREFIXES = [
 ]
 
 
-def shaped_secrets(scan: Scan) -> Iterator[Place]:
-    for start, word in _random_words(scan):
-        for first, last, kind in _tokens(word):
-            token = word[first:last].rstrip(".")
-            if len(set(token[-24:])) > 4 and "EXAMPLE" not in token:
-                yield start + first, start + first + len(token), kind
+def shaped_secrets(scan: Scan) -> Iterator[Secret]:
+    for offset, word in _random_words(scan):
+        for found in _tokens(word):
+            token = word[found.start : found.end].rstrip(".")
+            is_placeholder = len(set(token[-24:])) <= 4 or "EXAMPLE" in token
+            if not is_placeholder:
+                start = offset + found.start
+                yield Secret(start, start + len(token), found.kind)
     if b"-----begin " in scan.lowered:
         for match in re.finditer(_PRIVATE_KEY, scan.text):
-            yield *match.span(), "private key"
+            yield Secret(*match.span(), "private key")
 
 
 def _random_words(scan: Scan) -> Iterator[tuple[int, str]]:
-    """Each stretch between spaces that has a long run with more digits or capitals than a name."""
-    text, done = scan.text, 0
+    """The stretches between spaces that could hold a token, each with its position.
+
+    Such a stretch has a long run with more digits or capitals than a name has.
+    """
+    text = scan.text
+    done = 0
     at = scan.words.find(_LONG_RUN)
     while at >= 0:
         end = scan.words.find(b" ", at)
@@ -170,53 +184,61 @@ def _random_words(scan: Scan) -> Iterator[tuple[int, str]]:
         is_constant = b"a" not in shape and "_" in text[at:end]
         if shape.count(b"0") > 1 or (shape.count(b"A") * 7 > len(shape) and not is_constant):
             start = max(text.rfind(" ", done, at) + 1, done)
-            end = done = text.find(" ", end) % (len(text) + 1)
+            end = text.find(" ", end)
+            if end < 0:
+                end = len(text)
             yield start, text[start:end]
+            done = end
         at = scan.words.find(_LONG_RUN, end)
 
 
-def _tokens(word: str) -> Iterator[Place]:
+def _tokens(word: str) -> Iterator[Secret]:
+    """The tokens in one stretch, with positions counted from its start."""
     if not word.strip("0123456789abcdef-`'\"()[],.:;*\n") and "fc-" not in word[:8]:
-        return  # a commit or a UUID
+        return  # a commit or a UUID; only Firecrawl's keys have the same characters
     if any(mark in word for mark in ("\x1b", "\\", "%", ":-")):
         word = re.sub(_SEPARATOR, lambda found: " " * len(found[0]), word)
-    known = list(_known(word))
+    known = [*_prefixed_tokens(word), *_marked_tokens(word)]
     yield from known
     if len(word) > 24 and looks_random(max(word.split("/"), key=len)[-48:]):
-        ends = {end for _, end, _ in known}
-        yield from (place for place in _customary(word) if place[1] not in ends)
+        known_ends = {token.end for token in known}
+        yield from (token for token in _customary_tokens(word) if token.end not in known_ends)
 
 
-def _known(word: str) -> Iterator[Place]:
+def _prefixed_tokens(word: str) -> Iterator[Secret]:
     for prefix, kind, rest in _PREFIXES:
-        if prefix in word:
-            literal = re.escape(prefix)
-            for match in re.finditer(f"{literal}(?<![A-Za-z0-9]{literal}){rest}", word, re.ASCII):
-                # Three or four letters also turn up by chance, inside other random text.
-                by_chance = prefix.isalnum() and word[match.start() - 1 : match.start()] in (
-                    "+",
-                    "/",
-                )
-                if not by_chance or prefix in ("AIza", "AKIA"):
-                    yield *match.span(), kind
+        if prefix not in word:
+            continue
+        literal = re.escape(prefix)
+        for match in re.finditer(f"{literal}(?<![A-Za-z0-9]{literal}){rest}", word, re.ASCII):
+            # Three or four letters also turn up by chance, inside base64.
+            by_chance = prefix.isalnum() and word.endswith(("+", "/"), 0, match.start())
+            if not by_chance or prefix in ("AIza", "AKIA"):
+                yield Secret(*match.span(), kind)
+
+
+def _marked_tokens(word: str) -> Iterator[Secret]:
     for kind, mark, pattern in _MARKED:
-        if mark in word and (mark != "." or word.count(".") > 1):
-            for match in re.finditer(f"(?<![A-Za-z0-9]){pattern}", word, re.ASCII):
-                if mark != "." or looks_random(match[0]):
-                    yield *match.span(), kind
+        is_weak_mark = mark == "."  # it takes two of them, and a random look
+        if mark not in word or (is_weak_mark and word.count(".") < 2):
+            continue
+        for match in re.finditer(f"(?<![A-Za-z0-9]){pattern}", word, re.ASCII):
+            if not is_weak_mark or looks_random(match[0]):
+                yield Secret(*match.span(), kind)
 
 
-def _customary(word: str) -> Iterator[Place]:
+def _customary_tokens(word: str) -> Iterator[Secret]:
     for match in re.finditer(_CUSTOMARY, word, re.ASCII):
-        prefix, value = match[1].lower(), match[2]
+        prefix = match[1].lower()
+        value = match[2]
         if len(value) > 400 or re.search(_PUBLIC_PREFIX, prefix):
             continue
-        is_telling = bool(re.search(_SECRET_PREFIX, prefix))
+        says_secret = bool(re.search(_SECRET_PREFIX, prefix))
         if looks_scrambled(value):  # ids are as random, but shorter
-            is_token = is_telling or len(value) >= 32 or len(match[0]) >= 40
+            is_token = says_secret or len(value) >= 32 or len(match[0]) >= 40
         else:  # it may be a digest, so the prefix has to say more
             longest = max(re.split("[_.-]", value), key=len)
             is_tag = prefix.endswith("-") and looks_like_commit(value)
-            is_token = is_telling and not is_tag and len(longest) >= 24 and looks_random(longest)
+            is_token = says_secret and not is_tag and len(longest) >= 24 and looks_random(longest)
         if is_token:
-            yield *match.span(), "API key or token"
+            yield Secret(*match.span(), "API key or token")

@@ -3,30 +3,27 @@
 from __future__ import annotations
 
 import re
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    Place = tuple[int, int, str]
-    """Where a secret starts and ends, and its kind."""
+from collections.abc import Iterator
 
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-def _table(classes: dict[str, bytes], other: str) -> bytes:
-    table = bytearray(other.encode() * 256)
+def _translation(classes: dict[str, bytes]) -> bytes:
+    """A table for `bytes.translate` that gives each byte the name of its class, or else a space."""
+    table = bytearray(b" " * 256)
     for name, members in classes.items():
         for member in members:
             table[member] = ord(name)
     return bytes(table)
 
 
-_SMALL, _DIGITS = b"abcdefghijklmnopqrstuvwxyz", b"0123456789"
-_WORDS = _table({"w": _SMALL + _SMALL.upper() + _DIGITS + b"_-"}, " ")
-_CASES = _table({"a": _SMALL, "A": _SMALL.upper(), "0": _DIGITS}, " ")
+_SMALL = b"abcdefghijklmnopqrstuvwxyz"
+_DIGITS = b"0123456789"
+_WORDS = _translation({"w": _SMALL + _SMALL.upper() + _DIGITS + b"_-"})
+_CASES = _translation({"a": _SMALL, "A": _SMALL.upper(), "0": _DIGITS})
+_SAMPLE = 400  # how many characters of a value are judged for randomness
 
 # What stands where a password would: a state, a type, or the default that a manual gives.
 _NO_PASSWORDS = word_set(
@@ -34,17 +31,42 @@ _NO_PASSWORDS = word_set(
     "pass passed passwd password pending postgres pw pwd required root secret skipped str string "
     "test token true undefined unset user value yes"
 )
-_REFERENCE = r"[<{\[(*=&~\\]|%(?:\w++%|[^A-Za-z]|[a-z]\b)|[a-z]{2,12}://|[$@:#](?!\w++[!#*^%&@])"
-_PLACEHOLDER = (
-    r"^\.\.?/|\.\.\.|…|\*\*\*|\$[{(]|\{\{"
-    r"|xxxxx|^.{0,12}xxx.{0,6}$|example|placeholder|redacted|dummy|change[_-]?(?:me|it|this)|replace[_-]?(?:me|with)"
-    r"|^(?:my|some|the|fake|test|sample|new|old|wrong)[_ -]?(?:db)?[_ -]?"
-    r"(?:pass|pw|secret|tok|api|key|access)|^your|[_-]here$"
+# How a value begins that only points to the real one.
+_REFERENCE = (
+    r"[<{\[(*=&~\\]"  # <password>, {{ vault }}, ~/secrets
+    r"|%(?:\w++%|[^A-Za-z]|[a-z]\b)"  # %PASSWORD%, %(name)s, %s
+    r"|[a-z]{2,12}://"  # op://vault/item
+    r"|[$@:#](?!\w++[!#*^%&@])"  # $PASSWORD and :password, but not $ecr3t!x
 )
+# What shows that a value, in lower case, was put there in place of the real one.
+_PLACEHOLDER = (
+    r"^\.\.?/|\.\.\.|…|\*\*\*|\$[{(]|\{\{"  # a path, a gap or a template
+    r"|xxxxx|^.{0,12}xxx.{0,6}$|example|placeholder|redacted|dummy"
+    r"|change[_-]?(?:me|it|this)|replace[_-]?(?:me|with)"
+    r"|^(?:my|some|the|fake|test|sample|new|old|wrong)[_ -]?(?:db)?[_ -]?"
+    r"(?:pass|pw|secret|tok|api|key|access)"  # my_db_password, fake-token
+    r"|^your|[_-]here$"
+)
+# The characters that keys are made of, after a prefix such as `base64:` or `17|`.
+_KEY = r"(?:base64:|\d{1,12}[:|])?[\w.~+/=%-]+"
+
+
+class Secret:
+    """Where a secret starts and ends in a text, and what kind it is."""
+
+    __slots__ = ("end", "kind", "start")
+
+    def __init__(self, start: int, end: int, kind: str) -> None:
+        self.start = start
+        self.end = end
+        self.kind = kind
+
+    def line(self, text: str) -> int:
+        return text.count("\n", 0, self.start) + 1
 
 
 class Scan:
-    """A text, with two copies that have one byte for each of its characters."""
+    """A text, with two copies that are quick to search and have one byte for each character."""
 
     __slots__ = ("lowered", "text", "words")
 
@@ -56,7 +78,7 @@ class Scan:
         """`w` for each letter, digit, `_` and `-`; a space for all else, and one at the end."""
 
     def each(self, literal: bytes) -> Iterator[int]:
-        """Where the literal stands, in either case."""
+        """Each position of a lower-case literal in the text, whatever its case there."""
         at = self.lowered.find(literal)
         while at >= 0:
             yield at
@@ -64,42 +86,49 @@ class Scan:
 
 
 def cases(value: str) -> bytes:
-    """`a` for each small letter, `A` for a capital, `0` for a digit and a space for the rest."""
+    """The value's shape: `a` for a small letter, `A` for a capital, `0` for a digit, else space."""
     return value.encode("ascii", "replace").translate(_CASES)
 
 
 def looks_random(value: str) -> bool:
     """Whether letters and digits, or the two cases, alternate more than they do in any name."""
-    shape = cases(value[:400])
-    plain = shape.lower()
-    turns = plain.count(b"a0") + plain.count(b"0a")
-    humps = shape.count(b"aA")
-    if turns < 2 and humps < 3:
+    sample = value[:_SAMPLE]
+    shape = cases(sample)
+    caseless = shape.lower()
+    digit_changes = caseless.count(b"a0") + caseless.count(b"0a")
+    case_changes = shape.count(b"aA")
+    if digit_changes < 2 and case_changes < 3:
         return False
+    changes = digit_changes + case_changes
     # In `getS3ClientV2ForTests` most letters stand in syllables; by chance, few do.
-    runs = shape.replace(b"A", b" ").replace(b"0", b" ").split()
-    if sum(len(run) for run in runs if run[2:]) * 2 > len(shape) and turns * 5 < len(shape):
-        vowels = sum(map(value[:400].lower().count, "aeiouy"))
-        return vowels * 4 < plain.count(b"a") and (humps + turns) * 8 > len(shape)
-    return turns * 12 >= len(shape) or (humps + turns) * 7 > len(shape)
+    small_runs = shape.replace(b"A", b" ").replace(b"0", b" ").split()
+    in_syllables = sum(len(run) for run in small_runs if len(run) > 2)
+    if in_syllables * 2 > len(shape) and digit_changes * 5 < len(shape):
+        vowels = sum(map(sample.lower().count, "aeiouy"))
+        return vowels * 4 < caseless.count(b"a") and changes * 8 > len(shape)
+    return digit_changes * 12 >= len(shape) or changes * 7 > len(shape)
 
 
 def looks_scrambled(value: str) -> bool:
-    """Random in both cases, as no digest is, and no name however many capitals it has."""
-    shape = cases(value[:400])
-    small, capitals = shape.count(b"a"), shape.count(b"A")
-    has_both = 1 < small < capitals * 4
-    return has_both and shape.count(b" ") * 5 < len(shape) and looks_random(value)
+    """Whether the value is random and mixes the two cases, unlike a digest or a name."""
+    shape = cases(value[:_SAMPLE])
+    mixes_cases = 1 < shape.count(b"a") < shape.count(b"A") * 4
+    has_few_marks = shape.count(b" ") * 5 < len(shape)
+    return mixes_cases and has_few_marks and looks_random(value)
 
 
 def looks_chosen(value: str) -> bool:
-    """Like `Tr0ub4dor&3` or `hunter2024_x`, and unlike a word, a number or `tls-cert-2`."""
+    """Whether the value is like a password that a person made up.
+
+    `Tr0ub4dor&3` and `hunter2024_x` are. A word, a number and `tls-cert-2` are not.
+    """
     shape = cases(value)
-    is_joined = shape.count(b" ") == sum(map(value.count, "-_./")) > 0
+    joiners = sum(map(value.count, "-_./"))
+    is_joined = joiners > 0 and joiners == shape.count(b" ")
     is_name = is_joined and value.islower() and b"a000" not in shape and not looks_random(value)
-    has_both = b"0" in shape and b"a" in shape.lower()
+    has_letter_and_digit = b"0" in shape and b"a" in shape.lower()
     is_long = len(value) >= 8 or (len(value) == 7 and b"aaa000" in shape)
-    return is_long and has_both and " " not in value and not is_name
+    return is_long and has_letter_and_digit and " " not in value and not is_name
 
 
 def looks_like_commit(value: str) -> bool:
@@ -107,21 +136,21 @@ def looks_like_commit(value: str) -> bool:
 
 
 def is_key(value: str) -> bool:
-    """`token` and `key` name many things that are no secret, so the value has to look like one."""
+    """Whether the value is long and random enough for an API key, and is no placeholder."""
     if len(value) < 16 or not looks_random(value):
         return False
-    pattern = r"(?:base64:|\d{1,12}[:|])?[\w.~+/=%-]+"
-    return bool(re.fullmatch(pattern, value, re.ASCII)) and not _stands_for_a_value(value)
+    return bool(re.fullmatch(_KEY, value, re.ASCII)) and not _stands_for_a_value(value)
 
 
 def may_be_password(value: str) -> bool:
+    """Whether the value is anything but a path, a placeholder or a word such as `required`."""
     is_path = value.startswith("/") and not looks_random(value)
     is_usual = value.lower().removesuffix("?") in _NO_PASSWORDS
     return not (is_usual or is_path or _stands_for_a_value(value))
 
 
 def _stands_for_a_value(value: str) -> bool:
-    """A placeholder, or the name of a variable."""
+    """Whether it is a placeholder, or the name of a variable."""
     is_variable = value.isupper() and "_" in value and value.isidentifier()
     if is_variable and not looks_random(value):
         return True
