@@ -5,7 +5,7 @@ The names in `__all__` are the public API. They are imported on first use, so th
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # every hook loads this module, and `typing` is slow to import
 if TYPE_CHECKING:
     from mailbox_vault.core.errors import MailboxError
     from mailbox_vault.mail.message import Message
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 __version__ = "1.1.0"
 __all__ = ["Finding", "MailboxError", "Message", "Vault"]
 
-_HOMES = {
+_MODULES = {
     "Finding": "memory.store.results",
     "MailboxError": "core.errors",
     "Message": "mail.message",
@@ -24,8 +24,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

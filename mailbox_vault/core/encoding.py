@@ -1,23 +1,20 @@
-"""Bytes as people's editors and shells save them, turned into text."""
+"""Decoding files as editors and shells save them: narrow (8-bit), wide (UTF-16, -32) or mixed."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-_WIDE_MARKS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
-_WIDEST_MARKS = {b"\xff\xfe\0\0": "utf-32-le", b"\0\0\xfe\xff": "utf-32-be"}
-_NARROW_ENTRY = rb"\n## |\n---\r?\n"
+_UTF16_MARKS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+_UTF32_MARKS = {b"\xff\xfe\0\0": "utf-32-le", b"\0\0\xfe\xff": "utf-32-be"}
+_NARROW_ENTRY = rb"\n## |\n---\r?\n"  # an entry's heading or closing rule, in 8-bit text
 
 
 def decode(data: bytes, *, keep_line_ends: bool = False) -> str:
     """Read UTF-8, UTF-16, UTF-32, Windows-1252, or a file that several of them were appended to."""
-    if data[:4] in _WIDEST_MARKS:
+    if data[:4] in _UTF32_MARKS:
         text = data.decode("utf-32", "replace")
-    elif data[:2] in _WIDE_MARKS or b"\0" in data:
+    elif data[:2] in _UTF16_MARKS or b"\0" in data:
         text = _decode_mixed(data)
     else:
         text = _decode_narrow(data)
@@ -27,13 +24,13 @@ def decode(data: bytes, *, keep_line_ends: bool = False) -> str:
 
 
 def plain_lines(text: str) -> str:
-    """With `\\n` line ends and no byte order mark, which `cat a b` leaves in the middle too."""
+    """The text with `\\n` line ends and no byte order marks, even those that `cat a b` leaves."""
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def wide_codec(head: bytes) -> str | None:
     """The UTF-16 or UTF-32 codec that a file's first bytes announce, if any."""
-    return _WIDEST_MARKS.get(head[:4]) or _WIDE_MARKS.get(head[:2])
+    return _UTF32_MARKS.get(head[:4]) or _UTF16_MARKS.get(head[:2])
 
 
 def _decode_narrow(data: bytes) -> str:
@@ -53,14 +50,15 @@ def _decode_line(line: bytes) -> str:
 
 
 def _decode_mixed(data: bytes) -> str:
-    """PowerShell appends UTF-16 to any file, and a POSIX shell appends UTF-8 to any file."""
+    """Decode UTF-16 mixed with 8-bit text: PowerShell and POSIX shells each append their own."""
     marked = wide_codec(data)
     if not marked:
         data = re.sub(rb"\0{3,}", b"", data)  # blocks that a power cut left unwritten
     big_endian = not marked and data[:1] == b"\0" and data[2:3] == b"\0"
     codec = marked or ("utf-16-be" if big_endian else "utf-16-le")
     newline = "\n".encode(codec)
-    parts, done = [], 0
+    parts = []
+    done = 0
     for start, end in [*_narrow_runs(data, newline), (len(data), len(data))]:
         rest = data[done:start]
         # A stray NUL does not make it UTF-16.
@@ -72,11 +70,12 @@ def _decode_mixed(data: bytes) -> str:
 
 
 def _narrow_runs(data: bytes, newline: bytes) -> Iterator[tuple[int, int]]:
-    """Where 8-bit lines stand among UTF-16. They hold no NUL, but neither does Chinese or Thai."""
+    """The spans of 8-bit lines among UTF-16. They hold no NUL, but nor does Chinese or Thai."""
     wide_start, wide_end = 0, -1
     for stretch in re.finditer(rb"\A[^\0]+|[^\0]{3,}", data):
         start, end = stretch.span()
-        start += newline == b"\0\n" == data[start - 1 : start + 1]
+        if newline == b"\0\n" and data[start - 1 : start + 1] == newline:
+            start += 1  # that byte is the second half of a big-endian line feed
         opens_file = start == 0 and not wide_codec(data)
         opens_line = (start - wide_start) % 2 == 0 and data[start - 2 : start] == newline
         entry = re.search(_NARROW_ENTRY, stretch[0])
@@ -99,7 +98,7 @@ def _narrow_runs(data: bytes, newline: bytes) -> Iterator[tuple[int, int]]:
 
 
 def _last_line_end(data: bytes, start: int, end: int, wide_end: int) -> int:
-    """A line feed's byte is also half of 上 and 😊. A true one leaves whole units after it."""
+    """Find the last line feed with whole UTF-16 units after it; its byte is also half of 上."""
     while (end := data.rfind(b"\n", start, end)) >= 0:
         if end < wide_end and (wide_end - end) % 2:
             return end + 1

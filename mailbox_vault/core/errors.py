@@ -16,7 +16,11 @@ class TooLargeError(InvalidError):
 
 
 class SecretError(InvalidError):
-    """Text that holds a secret. A door that can mask it adds how, if it is `maskable`."""
+    """Text that holds a secret.
+
+    `maskable` says that the user could have asked for it to be masked. The command or server
+    that shows the error then adds how.
+    """
 
     def __init__(
         self, *args: object, what: str = "", kind: str = "", line: int = 0, maskable: bool = False
@@ -46,6 +50,7 @@ def reason(error: OSError) -> str:
 
 
 def failure(error: OSError) -> MailboxError:
+    """The user's error for a failed system call, when we know no more than the system does."""
     where = f"{error.filename}: " if error.filename else ""
     return MailboxError(f"{where}{reason(error)}. Correct that and try again.")
 

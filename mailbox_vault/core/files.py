@@ -11,17 +11,21 @@ import time
 from mailbox_vault.core.encoding import decode, plain_lines, wide_codec
 from mailbox_vault.core.errors import cannot_write
 
-_DRAFT_SECONDS = 3600
+_ABANDONED_DRAFT_SECONDS = 3600
 _BINARY = getattr(os, "O_BINARY", 0)
 _NO_WAITING = getattr(os, "O_NONBLOCK", 0)
 
 
 def read_bytes(path: str) -> bytes:
     """A regular file's content. A pipe or device in its place is an error, not a hang."""
-    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | _NO_WAITING)) as file:
+    with open(path, "rb", opener=_open_without_waiting) as file:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             raise OSError(errno.EINVAL, "Not a regular file", path)
         return file.read()
+
+
+def _open_without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | _NO_WAITING)
 
 
 def read_text(path: str) -> str:
@@ -32,7 +36,19 @@ def read_text(path: str) -> str:
         return ""
 
 
+def as_text(data: bytes) -> str:
+    """Decode a file that will be saved again: `as_bytes` restores bytes that are not UTF-8."""
+    if b"\0" in data or wide_codec(data):
+        return decode(data)
+    return plain_lines(data.decode(errors="surrogateescape"))
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
 def make_folder(path: str, mode: int = 0o777) -> None:
+    """Create the folder and any missing ones above it, so that they survive a power cut."""
     if os.path.isdir(path):
         return
     parent = os.path.dirname(path)
@@ -52,7 +68,9 @@ def append(path: str, text: str) -> None:
         with open(path, "a+b", buffering=0) as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(0)
-            codec = (size % 2 == 0 and wide_codec(file.read(4))) or "utf-8"
+            codec = wide_codec(file.read(4))
+            if codec is None or size % 2:  # at an odd size, 8-bit text has been appended before
+                codec = "utf-8"
             file.seek(max(size - 4, 0))
             end = file.read(4)
             if end and not end.endswith(("\n".encode(codec), b"\n\0")):
@@ -71,7 +89,7 @@ def append(path: str, text: str) -> None:
 
 
 def write_atomically(path: str, content: str | bytes, mode: int | None = None) -> None:
-    """Replace a file by rename. It keeps its permissions unless `mode` is given, and its link."""
+    """Replace a file by rename, following a link. It keeps its permissions, unless given `mode`."""
     path = os.path.realpath(path)
     folder = os.path.dirname(path)
     make_folder(folder)
@@ -80,7 +98,7 @@ def write_atomically(path: str, content: str | bytes, mode: int | None = None) -
         if mode is None and os.path.exists(path):
             mode = stat.S_IMODE(os.stat(path).st_mode)
         try:
-            _replace(path, data, mode, _unseen_by_git(folder))
+            _replace(path, data, mode, _drafts_folder(folder))
         except OSError:  # that place may be read-only, or on another file system
             _replace(path, data, mode, folder)
     except OSError as error:
@@ -106,16 +124,23 @@ def _replace(path: str, data: bytes, mode: int | None, drafts: str) -> None:
         raise
 
 
-def _unseen_by_git(folder: str) -> str:
-    """A place for a draft, which a kill leaves behind: the vault's state or git's own folder."""
-    above, below = folder, ""
-    while above != below:
+def _drafts_folder(folder: str) -> str:
+    """Find a place for drafts that git does not see, and clear it of abandoned ones.
+
+    A killed writer leaves its draft behind. So drafts go into the vault's state folder or git's
+    own folder, whichever is nearest above, and into `folder` only if there is neither.
+    """
+    current = folder
+    while True:
         for name, proof in ((".vault", ".gitignore"), (".git", "HEAD")):
-            if os.path.exists(os.path.join(place := os.path.join(above, name), proof)):
-                _remove_old_drafts(place)
-                return place
-        above, below = os.path.dirname(above), above
-    return folder
+            drafts = os.path.join(current, name)
+            if os.path.exists(os.path.join(drafts, proof)):
+                _remove_old_drafts(drafts)
+                return drafts
+        parent = os.path.dirname(current)
+        if parent == current:
+            return folder
+        current = parent
 
 
 def _remove_old_drafts(folder: str) -> None:
@@ -123,7 +148,7 @@ def _remove_old_drafts(folder: str) -> None:
         if len(name) == len(".0123456789ab.tmp") and name[0] == "." and name.endswith(".tmp"):
             draft = os.path.join(folder, name)
             try:
-                if time.time() - os.stat(draft).st_mtime > _DRAFT_SECONDS:
+                if time.time() - os.stat(draft).st_mtime > _ABANDONED_DRAFT_SECONDS:
                     os.unlink(draft)
             except OSError:  # its writer has just renamed it
                 pass
@@ -142,9 +167,11 @@ def sync_folder(path: str) -> None:
 
 
 def _write_all(descriptor: int, data: bytes) -> None:
+    """Write every byte, and wait until they are on the disk."""
     rest = memoryview(data)
     while rest:
-        rest = rest[os.write(descriptor, rest) :]
+        written = os.write(descriptor, rest)
+        rest = rest[written:]
     _sync(descriptor)
 
 
@@ -158,13 +185,3 @@ def _sync(descriptor: int) -> None:
         except OSError:  # not every file system has it
             pass
     os.fsync(descriptor)
-
-
-def as_text(data: bytes) -> str:
-    """For text that will be saved again. Bytes of an unknown code page stay the bytes they are."""
-    is_wide = b"\0" in data or wide_codec(data)
-    return decode(data) if is_wide else plain_lines(data.decode(errors="surrogateescape"))
-
-
-def as_bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")

@@ -1,4 +1,7 @@
-"""What we need to know about a git repository, read from its files: running git costs too much."""
+"""What we need to know about a git repository, and running git.
+
+`Repo` reads git's own files wherever it can, because starting git takes too long for a hook.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +11,17 @@ import re
 from mailbox_vault.core.files import read_bytes
 
 OUR_FOLDER = "mailbox-vault"
-"""In git's own folder, where `git clean` does not reach."""
+"""The name of our folder inside git's own, where `git clean` does not reach."""
 MAIN_NOTE = os.path.join(OUR_FOLDER, "main-checkout")
+"""The file that holds the main checkout's path, where git itself keeps no such record."""
 
-# Git sets these for its hooks and aliases. They would send us to that repository, not to ours.
-_OF_ANOTHER_REPOSITORY = """ALTERNATE_OBJECT_DIRECTORIES COMMON_DIR CONFIG DIR GLOB_PATHSPECS
+# Git sets these variables, with `GIT_` in front, for its hooks and aliases. Passed on, they would
+# send our git to that repository instead of ours.
+_REPOSITORY_VARIABLES = """ALTERNATE_OBJECT_DIRECTORIES COMMON_DIR CONFIG DIR GLOB_PATHSPECS
 GRAFT_FILE ICASE_PATHSPECS IMPLICIT_WORK_TREE INDEX_FILE LITERAL_PATHSPECS NAMESPACE
 NOGLOB_PATHSPECS OBJECT_DIRECTORY PREFIX QUARANTINE_PATH SHALLOW_FILE WORK_TREE"""
+# The `/worktrees/NAME` in `.git/worktrees/NAME/modules/lib`.
+_WORKTREE_ABOVE_MODULE = r"[/\\]worktrees[/\\][^/\\]+(?=[/\\]modules[/\\])"
 
 
 class Repo:
@@ -25,8 +32,9 @@ class Repo:
     def __init__(self, top: str, git_dir: str) -> None:
         self.top = top
         self.git_dir = git_dir
-        common = _read(git_dir, "commondir")
-        self.common_dir = os.path.realpath(os.path.join(git_dir, common))
+        """Git's folder for this work tree."""
+        self.common_dir = os.path.realpath(os.path.join(git_dir, _read(git_dir, "commondir")))
+        """Git's folder for what all the work trees share."""
 
     def main_checkout(self) -> str | None:
         """The work tree that outlives the linked ones. A bare repository has none."""
@@ -37,8 +45,12 @@ class Repo:
     def noted_checkout(self) -> str | None:
         """The work tree that we noted as the main one, where git itself keeps no such record."""
         top = _read(self.common_dir, MAIN_NOTE)
-        noted = _repo_at(top) if top else None
-        return top if noted and noted.common_dir == self.common_dir else None
+        if not top:
+            return None
+        noted = _repo_at(top)
+        if noted and noted.common_dir == self.common_dir:
+            return top
+        return None
 
     def is_main_unknown(self) -> bool:
         """Whether the linked worktrees have no way to find a main checkout."""
@@ -48,13 +60,14 @@ class Repo:
         return not (main and _repo_at(main))
 
     def lasting(self) -> Repo:
-        """For a submodule of a linked worktree, the main checkout's submodule, if it is there."""
+        """This repository, or its twin in the main checkout if it is a linked worktree's submodule.
+
+        Git deletes such a submodule's data together with the worktree.
+        """
         if "modules" not in self.common_dir:  # spares every hook the pattern's compilation
             return self
-        for part in re.finditer(
-            r"[/\\]worktrees[/\\][^/\\]+(?=[/\\]modules[/\\])", self.common_dir
-        ):
-            top = _checkout_of(self.common_dir[: part.start()] + self.common_dir[part.end() :])
+        for match in re.finditer(_WORKTREE_ABOVE_MODULE, self.common_dir):
+            top = _checkout_of(self.common_dir[: match.start()] + self.common_dir[match.end() :])
             if top and (twin := _repo_at(top)):
                 return twin.lasting()
         return self
@@ -69,14 +82,20 @@ class Repo:
         return self.main_checkout() or self.top
 
     def branch(self) -> str | None:
-        head = self._follow("HEAD") or ""
-        return head.removeprefix("refs/heads/") if head.startswith("refs/heads/") else None
+        """The branch that is checked out; None if HEAD is detached."""
+        head = self._symbolic_target("HEAD")
+        if head and head.startswith("refs/heads/"):
+            return head.removeprefix("refs/heads/")
+        return None
 
     def commit(self) -> str | None:
+        """The commit that is checked out; None before the first one."""
         if self._uses_reftable():
-            return run_git(self.top, "rev-parse", "--verify", "-q", "HEAD")
-        target = self._follow("HEAD")
-        return self._value(target) if target else _read(self.git_dir, "HEAD") or None
+            return self._resolve("HEAD")
+        target = self._symbolic_target("HEAD")
+        if target:
+            return self._resolve(target)
+        return _read(self.git_dir, "HEAD") or None
 
     def has_branch(self, name: str) -> bool:
         """Whether the branch exists here or on a remote."""
@@ -86,26 +105,37 @@ class Repo:
         """The commit of the branch here, else of the one on a remote."""
         if ".." in branch:
             return None
-        places = ["heads", *(f"remotes/{remote}" for remote in self.remotes() or ["origin"])]
-        return next(filter(None, (self._value(f"refs/{p}/{branch}") for p in places)), None)
+        on_remotes = [f"refs/remotes/{remote}/{branch}" for remote in self.remotes() or ["origin"]]
+        for ref in (f"refs/heads/{branch}", *on_remotes):
+            commit = self._resolve(ref)
+            if commit:
+                return commit
+        return None
 
     def remotes(self) -> list[str]:
-        """Their names, with `origin` first."""
+        """The names of the remotes, with `origin` first."""
         found = re.findall(r'(?im)^\s*\[remote "(.+)"\]', _read(self.common_dir, "config"))
         return sorted(dict.fromkeys(found), key=lambda name: name != "origin")
 
     def default_branch(self) -> str | None:
+        """The branch that a remote's HEAD names, else our best guess."""
         for remote in self.remotes() or ["origin"]:
-            if target := self._follow(f"refs/remotes/{remote}/HEAD"):
+            target = self._symbolic_target(f"refs/remotes/{remote}/HEAD")
+            if target:
                 return target.removeprefix(f"refs/remotes/{remote}/")
-        usual = next((name for name in ("main", "master", "trunk") if self.has_branch(name)), None)
-        return usual or self._first_branch() or ("develop" if self.has_branch("develop") else None)
+        for name in ("main", "master", "trunk"):
+            if self.has_branch(name):
+                return name
+        first = self._first_branch()
+        if first is None and self.has_branch("develop"):
+            return "develop"
+        return first
 
     def is_sparse(self) -> bool:
         """Whether a sparse checkout may be hiding tracked files. Runs no git."""
         if not os.path.exists(os.path.join(self.git_dir, "info", "sparse-checkout")):
             return False
-        config = _read(self.common_dir, "config") + "\n" + _read(self.git_dir, "config.worktree")
+        config = _read_config(self.common_dir, self.git_dir)
         values = re.findall(r"(?im)^\s*sparsecheckout\s*=\s*(\w+)", config)
         return not values or values[-1].lower() in ("true", "yes", "on", "1")
 
@@ -123,7 +153,7 @@ class Repo:
         return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
 
     def refusal(self) -> str | None:
-        """Why git will not work in this repository, in its own words, which name the way out."""
+        """Git's own explanation, with its remedy, if it refuses to work in this repository."""
         status, _, complaint = call_git(self.top, "rev-parse", "--git-dir")
         return complaint if status else None
 
@@ -139,42 +169,64 @@ class Repo:
     def _uses_reftable(self) -> bool:
         return os.path.isdir(os.path.join(self.common_dir, "reftable"))
 
-    def _follow(self, ref: str) -> str | None:
+    def _symbolic_target(self, ref: str) -> str | None:
+        """The ref that a symbolic ref such as HEAD points to."""
         if self._uses_reftable():
             return run_git(self.top, "symbolic-ref", "-q", ref)
         content = _read(self.git_dir if ref == "HEAD" else self.common_dir, ref)
-        return content[5:] if content.startswith("ref: ") else None
+        if not content.startswith("ref: "):
+            return None
+        return content.removeprefix("ref: ")
 
-    def _value(self, ref: str) -> str | None:
+    def _resolve(self, ref: str) -> str | None:
+        """The commit of a ref, from its own file or from `packed-refs`."""
         if self._uses_reftable():
             return run_git(self.top, "rev-parse", "--verify", "-q", ref)
-        if loose := _read(self.common_dir, ref):
+        loose = _read(self.common_dir, ref)
+        if loose:
             return loose
         packed = _read(self.common_dir, "packed-refs") + "\n"
         end = packed.find(f" {ref}\n")
-        return packed[packed.rfind("\n", 0, end) + 1 : end] if end >= 0 else None
+        if end < 0:
+            return None
+        start = packed.rfind("\n", 0, end) + 1
+        return packed[start:end]
 
 
 def find_repo(start: str) -> Repo | None:
     """The work tree that holds the absolute path `start`, which need not exist."""
-    return next(filter(None, map(_repo_at, ancestors(start))), None)
+    for folder in ancestors(start):
+        repo = _repo_at(folder)
+        if repo:
+            return repo
+    return None
 
 
 def _repo_at(folder: str) -> Repo | None:
+    """The work tree whose top is this very folder."""
     git_dir = os.path.join(folder, ".git")
     if os.path.isfile(git_dir):
         git_dir = os.path.join(folder, _read(folder, ".git").removeprefix("gitdir: "))
-    return Repo(folder, git_dir) if os.path.isfile(os.path.join(git_dir, "HEAD")) else None
+    if not os.path.isfile(os.path.join(git_dir, "HEAD")):
+        return None
+    return Repo(folder, git_dir)
 
 
 def _checkout_of(common_dir: str) -> str | None:
-    config = _read(common_dir, "config") + "\n" + _read(common_dir, "config.worktree")
+    """The main checkout's top folder, as far as git's own folder shows it."""
+    config = _read_config(common_dir, common_dir)
     if re.search(r"(?im)^\s*bare\s*=\s*(true|yes|on|1)\b", config):
         return None
-    if work_tree := re.search(r'(?im)^\s*worktree\s*=\s*"?(.+?)"?\s*$', config):
+    work_tree = re.search(r'(?im)^\s*worktree\s*=\s*"?(.+?)"?\s*$', config)
+    if work_tree:
         return os.path.normpath(os.path.join(common_dir, work_tree[1]))
     parent, name = os.path.split(common_dir)
     return parent if name == ".git" else None
+
+
+def _read_config(common_dir: str, git_dir: str) -> str:
+    """The repository's settings, followed by those of one work tree."""
+    return _read(common_dir, "config") + "\n" + _read(git_dir, "config.worktree")
 
 
 def ancestors(path: str) -> list[str]:
@@ -214,11 +266,15 @@ def run_git(folder: str, *arguments: str) -> str | None:
 def call_git(
     folder: str, *arguments: str, feed: bytes = b"", seconds: float = 10, **variables: str
 ) -> tuple[int, bytes, str]:
-    """Git's exit status, output and complaint. It cannot prompt, and is ended after `seconds`."""
+    """Run git, and give its exit status, its output and its error text.
+
+    `feed` is its input, and `variables` are added to its environment. It cannot prompt. The status
+    is -1 if it could not be started, or was ended because it took more than `seconds`.
+    """
     import subprocess
 
-    foreign = {f"GIT_{name}" for name in _OF_ANOTHER_REPOSITORY.split()}
-    kept = {name: value for name, value in os.environ.items() if name not in foreign}
+    dropped = {f"GIT_{name}" for name in _REPOSITORY_VARIABLES.split()}
+    kept = {name: value for name, value in os.environ.items() if name not in dropped}
     try:
         process = subprocess.Popen(
             ["git", "-C", folder, *arguments],
@@ -237,21 +293,23 @@ def call_git(
             return -1, b"", f"git did not finish within {seconds:g} s"
         finally:
             if process.returncode is None:
-                _end(process.pid)
+                _terminate(process.pid)
     return process.returncode, printed, complaint.decode(errors="replace").strip()
 
 
-def _end(process: int) -> None:
-    """With its children, such as ssh. Unlike a kill, this lets git remove its lock files."""
+def _terminate(pid: int) -> None:
+    """End git and its children, such as ssh. Unlike a kill, this lets git remove its lock files."""
     import signal
 
+    send_signal = getattr(os, "killpg", os.kill)  # Windows has no process groups
     try:
-        getattr(os, "killpg", os.kill)(process, signal.SIGTERM)
+        send_signal(pid, signal.SIGTERM)
     except OSError:
         pass
 
 
 def _read(folder: str, name: str) -> str:
+    """The trimmed text of one of git's files; empty if it cannot be read."""
     try:
         return os.fsdecode(read_bytes(os.path.join(folder, name))).strip()
     except (OSError, ValueError):

@@ -14,7 +14,7 @@ def short_hash(*parts: str | bytes) -> str:
     """Eight Crockford base-32 characters: a 5-byte BLAKE2b of the parts, joined by NUL."""
     data = (p.encode("utf-8", "surrogatepass") if isinstance(p, str) else p for p in parts)
     number = int.from_bytes(blake2b(b"\0".join(data), digest_size=5).digest())
-    return "".join(_ALPHABET[number >> shift & 31] for shift in range(35, -1, -5))
+    return "".join(_ALPHABET[(number >> shift) & 0b11111] for shift in range(35, -1, -5))
 
 
 def is_short_hash(text: str) -> bool:
@@ -22,5 +22,5 @@ def is_short_hash(text: str) -> bool:
 
 
 def words_hash(text: str) -> str:
-    """The same for a text whose line ends or spacing have changed."""
+    """A short hash of the text's words, which does not change with its line ends or spacing."""
     return short_hash(" ".join(text.split()))

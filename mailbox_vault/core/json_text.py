@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # every hook loads this module, and `typing` is slow to import
 if TYPE_CHECKING:
     from typing import Any
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from mailbox_vault.core.errors import TooLargeError
 
-LINES, CHARS = 30, 8000
-"""The size of a spawn block."""
-TEXT_BYTES = 1 << 20
+LINES = 30
+"""The default size of a spawn block, in lines."""
+CHARS = 8000
+"""The default size of a spawn block, in characters."""
+TEXT_BYTES = 1024 * 1024
 SUBJECT_CHARACTERS = 1000
-ATTACHMENT_BYTES = 100 << 20
+ATTACHMENT_BYTES = 100 * 1024 * 1024
 
 
 def text_too_large(what: str) -> TooLargeError:

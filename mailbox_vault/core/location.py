@@ -9,14 +9,15 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import make_folder, read_bytes, read_text, write_atomically
 from mailbox_vault.core.git import MAIN_NOTE, OUR_FOLDER, Repo, ancestors, find_repo
 from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.lock import Lock
 from mailbox_vault.core.text import shell_word
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # every hook loads this module, and `typing` is slow to import
 if TYPE_CHECKING:
     from typing import Any
 
-# Spelled as an escape of the file system's own bytes, so that a C locale finds the same folder.
+# Made from the name's UTF-8 bytes, so that a process in the C locale finds the same folder.
 PSI = os.fsdecode("ψ".encode())
 VAULT_PATH = os.path.join(PSI, "memory", "mailbox")
 STATE_FOLDER = ".vault"
@@ -69,8 +70,6 @@ class Location:
             recorded = read_bytes(self.store(CHOICES))
         except OSError:
             return {}
-        from mailbox_vault.core.json_text import json_object
-
         return json_object(recorded)
 
     def record_choices(self, **choices: object) -> None:
@@ -86,14 +85,17 @@ class Location:
 
     def hidden(self) -> str | None:
         """A warning, if a sparse checkout leaves out files of a tracked vault."""
-        main = self.home and find_repo(self.home.project_folder())
+        if not self.home:
+            return None
+        main = find_repo(self.home.project_folder())
         if not main or not main.is_sparse() or self.is_untracked():
             return None
-        if all(file.startswith(f"{self.inside()}/teams/") for file in main.hidden(self.inside())):
-            return None
+        vault = self.inside()
+        if all(file.startswith(f"{vault}/teams/") for file in main.hidden(vault)):
+            return None  # those are other tools' files
         return (
             "a sparse checkout hides the committed memory. Show it with: "
-            f"git -C {shell_word(main.top)} sparse-checkout add {shell_word(self.inside())}"
+            f"git -C {shell_word(main.top)} sparse-checkout add {shell_word(vault)}"
         )
 
     def prepare(self) -> None:
@@ -107,12 +109,18 @@ class Location:
 
     def keep_out_of_git(self) -> None:
         """Give an untracked vault its ignore files, which `git clean -x` takes with the rest."""
-        for name, rules in IGNORE_FILES.items() if self.is_untracked() else ():
-            if rules not in (present := read_text(self.path(name))):
+        if not self.is_untracked():
+            return
+        for name, rules in IGNORE_FILES.items():
+            present = read_text(self.path(name))
+            if rules not in present:
                 write_atomically(self.path(name), f"{present}\n{rules}".lstrip())
 
     def _note_main_checkout(self) -> None:
-        """After `git init --separate-git-dir`, nothing else tells a worktree where the vault is."""
+        """Record which work tree holds the vault, if git's own files do not show it.
+
+        After `git init --separate-git-dir`, nothing else tells a linked worktree where it is.
+        """
         repo = self.home
         if not repo or repo.git_dir == os.path.join(repo.top, ".git") or not repo.is_main_unknown():
             return
@@ -124,8 +132,10 @@ class Location:
 
     def lock(self, name: str = "write", timeout: float = 60) -> Lock:
         """A lock over the whole vault that dies with its process. It cannot be nested."""
-        if name == "write" and (warning := self.hidden()):
-            raise MailboxError(f"nothing was written, because {warning}")
+        if name == "write":
+            warning = self.hidden()
+            if warning:
+                raise MailboxError(f"nothing was written, because {warning}")
         self.prepare()
         return Lock(self.state(f"{name}.lock"), timeout)
 
@@ -137,36 +147,51 @@ def locate(
 
     `start` is the current folder by default. `work` is the caller's folder, if it is another.
     """
-    named = os.fspath(path) if path is not None else os.environ.get("MAILBOX_VAULT", "")
+    if path is None:
+        path = os.environ.get("MAILBOX_VAULT", "")
+    named = os.fspath(path)
     start = _above_psi(os.path.abspath(start) if start else _current_folder(named))
-    here = find_repo(start)
+    work_repo = find_repo(start)
     if named:
         root = os.path.abspath(os.path.expanduser(named))
         home = find_repo(_above_psi(root))
-        belongs_to_home = home and root.endswith(VAULT_PATH)
-        if not here or (home and belongs_to_home and home.common_dir != here.common_dir):
-            here = home
+        if not work_repo or _is_another_projects(root, home, work_repo):
+            work_repo = home
+    elif work_repo:
+        home = work_repo.lasting()
+        root = os.path.join(home.project_folder(), VAULT_PATH)
     else:
-        home = here and here.lasting()
-        root = os.path.join(_project_folder(start, home), VAULT_PATH)
+        home = None
+        root = os.path.join(_nearest_with_psi(start), VAULT_PATH)
     _refuse_broken_path(root)
-    return Location(root, home, (work and find_repo(os.path.abspath(work))) or here)
+    if work:
+        work_repo = find_repo(os.path.abspath(work)) or work_repo
+    return Location(root, home, work_repo)
 
 
 def user_state(*parts: str) -> str:
     """A path in what we keep for this user outside any vault."""
     state = os.environ.get("XDG_STATE_HOME", "")
-    state = state if os.path.isabs(state) else os.path.expanduser("~/.local/state")
+    if not os.path.isabs(state):
+        state = os.path.expanduser("~/.local/state")
     return os.path.join(state, "mailbox-vault", *parts)
 
 
-def _project_folder(start: str, repo: Repo | None) -> str:
-    if repo:
-        return repo.project_folder()
-    return next((f for f in ancestors(start) if os.path.lexists(os.path.join(f, PSI))), start)
+def _is_another_projects(root: str, home: Repo | None, current: Repo) -> bool:
+    """Whether the vault is in the usual place of a repository other than the current one."""
+    return home is not None and root.endswith(VAULT_PATH) and home.common_dir != current.common_dir
+
+
+def _nearest_with_psi(start: str) -> str:
+    """The nearest folder at or above `start` that holds a `ψ`; `start` if none does."""
+    for folder in ancestors(start):
+        if os.path.lexists(os.path.join(folder, PSI)):
+            return folder
+    return start
 
 
 def _current_folder(named: str) -> str:
+    """The current folder. If it has been deleted, the full path of a `named` vault stands in."""
     try:
         physical = os.getcwd()
     except OSError as error:
@@ -184,11 +209,18 @@ def _current_folder(named: str) -> str:
 
 
 def _above_psi(path: str) -> str:
-    """From inside `ψ`, which may be a repository of its own, the folder that holds it."""
-    return next((os.path.dirname(f) for f in ancestors(path) if os.path.basename(f) == PSI), path)
+    """The folder that holds `ψ`, for a path inside it; any other path as it is.
+
+    `ψ` may be a repository of its own, which must not be taken for the project.
+    """
+    for folder in ancestors(path):
+        if os.path.basename(folder) == PSI:
+            return os.path.dirname(folder)
+    return path
 
 
 def _refuse_broken_path(root: str) -> None:
+    """Raise an error if a dangling link or a file is where the vault needs a folder."""
     for folder in ancestors(root):
         if os.path.isdir(folder):
             return

@@ -8,32 +8,40 @@ import time
 
 from mailbox_vault.core.errors import MailboxError, cannot_write
 
+_FIRST_PAUSE_SECONDS = 0.001
+_LONGEST_PAUSE_SECONDS = 0.016
+
 
 class BusyError(MailboxError):
     """Another process kept the lock for longer than we could wait."""
 
 
 class Lock:
-    """Opens its file at once, so a folder that cannot be written is known before any waiting."""
+    """An exclusive lock for one `with` block, which waits for it up to `timeout` seconds.
+
+    The file is opened at once, so a folder that cannot be written is known before any waiting.
+    """
 
     def __init__(self, path: str, timeout: float) -> None:
-        self._path, self._timeout = path, timeout
+        self._path = path
+        self._timeout = timeout
         try:
             self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
         except OSError as error:
             raise cannot_write(path, error) from error
 
     def __enter__(self) -> None:
-        deadline, pause = time.monotonic() + self._timeout, 0.001
+        deadline = time.monotonic() + self._timeout
+        pause = _FIRST_PAUSE_SECONDS
         try:
-            while not _take(self._descriptor):
+            while not _try_to_lock(self._descriptor):
                 if time.monotonic() >= deadline:
                     raise BusyError(
                         f"another process has held {self._path} for over {self._timeout:g} s. "
                         "Nothing was changed; try again, or end that process if it is stuck."
                     )
                 time.sleep(pause)
-                pause = min(pause * 2, 0.016)
+                pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
         except BaseException as error:
             os.close(self._descriptor)
             if isinstance(error, OSError):
@@ -44,8 +52,11 @@ class Lock:
         os.close(self._descriptor)
 
 
-def _take(descriptor: int) -> bool:
-    """The system's own call: importing filelock takes longer than a whole hook."""
+def _try_to_lock(descriptor: int) -> bool:
+    """Take the lock if it is free, and say whether it was.
+
+    This uses the system's own call, because importing filelock takes longer than a whole hook.
+    """
     try:
         if sys.platform == "win32":
             import msvcrt

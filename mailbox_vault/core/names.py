@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from mailbox_vault.core.errors import InvalidError, MailboxError, reason
 from mailbox_vault.core.text import clip, normalized, one_line, well_formed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 EVERYONE = "all"
 LEAD = "lead"
@@ -18,12 +15,17 @@ FORBIDDEN = '/\\<>:"|?*'
 _OTHER_TOOLS_FOLDER = "teams"
 _ROOT_FILES = ("standing-orders.md", "orders-history.md", "ledger.jsonl", "set-aside.txt")
 _MAX_BYTES = 200
-_DEVICES = {"con", "prn", "aux", "nul", *(f"{d}{n}" for d in ("com", "lpt") for n in range(1, 10))}
+_WINDOWS_DEVICES = {
+    *("con", "prn", "aux", "nul"),
+    *(f"{port}{number}" for port in ("com", "lpt") for number in range(1, 10)),
+}
 
 
 def clean(name: str) -> str:
-    """Trimmed and in NFC."""
-    return name.strip() if name.isascii() else normalized(well_formed(name).strip())
+    """The name without surrounding white space, in Unicode's composed form (NFC)."""
+    if name.isascii():
+        return name.strip()
+    return normalized(well_formed(name).strip())
 
 
 def fold(name: str) -> str:
@@ -34,25 +36,29 @@ def fold(name: str) -> str:
 def check_new(name: str) -> str:
     """The name as a new mailbox's folder would spell it, or an error that says what is wrong."""
     name = clean(name)
-    if problem := _problem(name):
+    problem = _problem(name)
+    if problem:
         shown = clip(one_line(name), 60)
         raise InvalidError(f"'{shown}' cannot name an agent: {problem}. Use a name like 'scout'.")
     return name
 
 
 def _problem(name: str) -> str | None:
+    """Why the name cannot be an agent's, if it cannot."""
     if not name:
         return "it is empty"
     if len(name.encode()) > _MAX_BYTES:
         return f"it is longer than {_MAX_BYTES} bytes"
     if one_line(name) != " ".join(filter(None, name.split(" "))):
         return "it holds a control character or unusual white space"
-    if forbidden := next((c for c in name if c in FORBIDDEN), None):
-        return f"it holds '{forbidden}'"
+    for character in name:
+        if character in FORBIDDEN:
+            return f"it holds '{character}'"
     if name.startswith(".") or name.endswith("."):
         return "it starts or ends with a dot"
     folded = fold(name)
-    if folded in (EVERYONE, _OTHER_TOOLS_FOLDER, *_ROOT_FILES) or folded.split(".")[0] in _DEVICES:
+    is_device = folded.partition(".")[0] in _WINDOWS_DEVICES
+    if is_device or folded in (EVERYONE, _OTHER_TOOLS_FOLDER, *_ROOT_FILES):
         return "that name is reserved"
     return None
 
@@ -73,7 +79,9 @@ def agent_folders(root: str) -> list[str]:
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
     # `is_dir` raises for a link that loops or leads somewhere closed to us.
-    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+    if entry.is_symlink():
+        return os.path.isdir(entry)
+    return entry.is_dir()
 
 
 def is_agent_folder(name: str) -> bool:
@@ -81,22 +89,25 @@ def is_agent_folder(name: str) -> bool:
 
 
 def close_match(name: str, known: Iterable[str]) -> str | None:
-    """The known name that this one looks like a slip of the fingers for."""
+    """The first known name of which this one could be a typing mistake."""
     wanted = fold(name)
     for candidate in known:
         other = fold(candidate)
         # `worker-1` and `worker-2` are colleagues, not typing mistakes.
         numbered = wanted.rstrip("0123456789-_") == other.rstrip("0123456789-_")
-        if not numbered and min(len(wanted), len(other)) >= 3 and _one_slip_apart(wanted, other):
+        if not numbered and min(len(wanted), len(other)) >= 3 and _one_edit_apart(wanted, other):
             return candidate
     return None
 
 
-def _one_slip_apart(a: str, b: str) -> bool:
-    """One letter added, dropped or changed, or two neighbours swapped."""
-    while a and a[:1] == b[:1]:
-        a, b = a[1:], b[1:]
-    return a[1:] == b or a == b[1:] or a[1:] == b[1:] or (a[1::-1] == b[:2] and a[2:] == b[2:])
+def _one_edit_apart(first: str, second: str) -> bool:
+    """Whether at most one letter was added, dropped or changed, or two neighbours swapped."""
+    while first and first[:1] == second[:1]:
+        first, second = first[1:], second[1:]
+    is_added_or_dropped = first[1:] == second or first == second[1:]
+    is_changed = first[1:] == second[1:]
+    is_swapped = first[:2][::-1] == second[:2] and first[2:] == second[2:]
+    return is_added_or_dropped or is_changed or is_swapped
 
 
 def named_caller(explicit: str | None = None) -> str | None:

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from mailbox_vault.core.errors import failure
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import ParamSpec, TypeVar
-
-    P = ParamSpec("P")
-    T = TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def wrap_os_errors(method: Callable[P, T]) -> Callable[P, T]:
+    """Decorate a method so that it raises `MailboxError` in place of `OSError`."""
+
     @wraps(method)
     def wrapper(*arguments: P.args, **options: P.kwargs) -> T:
         try:
             return method(*arguments, **options)
-        except BrokenPipeError:  # from a notice, not from the vault
+        except BrokenPipeError:  # from printing a notice, not from the vault
             raise
         except OSError as error:
             raise failure(error) from error

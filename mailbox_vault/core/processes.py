@@ -4,23 +4,39 @@ from __future__ import annotations
 
 import os
 
+_START_TIME_FIELD = 19  # in /proc/PID/stat, counted from the state, which follows the name
+
 
 def describe(pid: int | None) -> list[str]:
-    """Enough to know the process again, although its id may be reused or be a container's."""
-    return [_space(), str(pid), _birth(pid) or ""] if pid else []
+    """A record by which `is_alive` knows the process again; empty without a `pid`.
+
+    The id alone would not do, since it may be reused or be a container's.
+    """
+    if not pid:
+        return []
+    return [_pid_namespace(), str(pid), _start_time(pid) or ""]
 
 
 def is_alive(described: list[str]) -> bool | None:
-    """None if that cannot be told from here."""
-    if len(described) != 3 or described[0] != _space():
+    """Whether a process that `describe` recorded still runs; None if we cannot tell from here."""
+    if len(described) != 3:
         return None
-    return _birth(int(described[1])) == described[2]
+    namespace, pid, start_time = described
+    if namespace != _pid_namespace():
+        return None
+    return _start_time(int(pid)) == start_time
 
 
 def options(pid: int | None, *flags: str) -> list[str]:
-    """The value that the process was given for each flag."""
-    words = _arguments(pid) if pid else []
-    return [words[words.index(flag) + 1] if flag in words[:-1] else "" for flag in flags]
+    """The value that the process was given for each flag; empty for one that it was not given."""
+    arguments = _arguments(pid) if pid else []
+    return [_value_after(flag, arguments) for flag in flags]
+
+
+def _value_after(flag: str, arguments: list[str]) -> str:
+    if flag not in arguments[:-1]:
+        return ""
+    return arguments[arguments.index(flag) + 1]
 
 
 def _arguments(pid: int) -> list[str]:
@@ -32,24 +48,31 @@ def _arguments(pid: int) -> list[str]:
     return os.fsdecode(listed.stdout).split()
 
 
-def _space() -> str:
-    """Where process ids mean the same as they do here."""
+def _pid_namespace() -> str:
+    """A name for the machine and container within which process ids mean what they do here."""
     if os.name != "posix":
         return ""
-    namespace = "/proc/self/ns/pid"
-    return os.uname().nodename + (os.readlink(namespace) if os.path.islink(namespace) else "")
+    name = os.uname().nodename
+    link = "/proc/self/ns/pid"
+    if os.path.islink(link):
+        name += os.readlink(link)
+    return name
 
 
-def _birth(pid: int) -> str | None:
-    """When the process started, where the system says; None if it has ended."""
+def _start_time(pid: int) -> str | None:
+    """When the process started: empty if the system does not say, and None if it has ended."""
     try:
         os.kill(pid, 0)
     except ProcessLookupError:
         return None
     except PermissionError:
         pass
-    state, *fields = _read(f"/proc/{pid}/stat").rpartition(") ")[2].split(" ")
-    return None if state == "Z" else "".join(fields[18:19])
+    fields = _read(f"/proc/{pid}/stat").rpartition(") ")[2].split(" ")
+    if fields[0] == "Z":  # a zombie
+        return None
+    if len(fields) <= _START_TIME_FIELD:
+        return ""
+    return fields[_START_TIME_FIELD]
 
 
 def _read(path: str) -> str:

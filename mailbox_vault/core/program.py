@@ -11,12 +11,15 @@ NAME = "mailbox"
 
 
 def words() -> list[str]:
-    """Always by a full path."""
+    """The arguments that start this installation, the first of them a full path."""
     script = os.path.join(os.path.dirname(sys.executable), NAME)
-    return [script] if os.path.isfile(script) else [sys.executable, "-Pm", "mailbox_vault"]
+    if os.path.isfile(script):
+        return [script]
+    return [sys.executable, "-Pm", "mailbox_vault"]
 
 
 def command() -> str:
+    """The shell command that starts this installation."""
     return " ".join(map(shell_word, words()))
 
 

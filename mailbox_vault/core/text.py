@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import re
 
-TYPE_CHECKING = False
+from mailbox_vault.core.encoding import decode
+
+TYPE_CHECKING = False  # every hook loads this module, and `typing` is slow to import
 if TYPE_CHECKING:
     from typing import Literal
 
-# Whole terminal sequences first, so that no `[31m` is left behind, then single controls
-# and the overrides that make a terminal show text in another order.
+# What a terminal would obey. Whole sequences come first, so that no `[31m` is left behind.
 _CONTROLS = (
-    r"\x1b\[[0-?]{0,64}[ -/]{0,8}[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"
+    r"\x1b\[[0-?]{0,64}[ -/]{0,8}[@-~]"  # colours and cursor movements
+    r"|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"  # window titles and links
+    # Single controls, and the overrides that show text in another order.
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
 )
-# Hosts' tags have `-`, `_` or `:` in their names, or name a speaker. HTML's and generics' do not.
+# The `<` of what could be a host's tag. Those have `-`, `_` or `:` in their names, or name a
+# speaker. HTML's and generics' do not.
 _HOST_TAG = (
     r"(?i)<(?=\|| ?/? ?(?:[a-z]{1,30}[-_:][\w:-]{1,60}"
     r"|system|user|human|assistant|developer|instructions?|important|thinking|invoke)[\s/>])"
 )
+_LONGEST_CLIPPED_WORD = 24  # `clip` goes back less than this far to end between two words
 
 
 def well_formed(text: str) -> str:
@@ -28,25 +33,25 @@ def well_formed(text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
+        # Join the halves of surrogate pairs, so that only the lone ones are left.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
         return re.sub("[\ud800-\udfff]+", _read_again, text)
     return text
 
 
-def _read_again(bad: re.Match[str]) -> str:
-    from mailbox_vault.core.encoding import decode
-
+def _read_again(surrogates: re.Match[str]) -> str:
     try:
-        return decode(bad[0].encode("utf-8", "surrogateescape"))
+        return decode(surrogates[0].encode("utf-8", "surrogateescape"))
     except UnicodeEncodeError:
-        return "\ufffd" * len(bad[0])
+        return "\ufffd" * len(surrogates[0])
 
 
 def printable(text: str) -> str:
     """The text without anything that a terminal would obey. Tabs and line breaks stay."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
-    return re.sub(_CONTROLS, "", "\n".join(well_formed(text).split("\r\n")).replace("\r", "\n"))
+    text = well_formed(text).replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(_CONTROLS, "", text)
 
 
 def one_line(text: str) -> str:
@@ -59,29 +64,41 @@ def for_prompt(text: str) -> str:
     text = printable(text)
     if not text.isascii():
         text = "".join(c for c in text if c < "\u200b" or not _is_hidden(ord(c)))
-    return re.sub(_HOST_TAG, "&lt;", text) if "<" in text else text
+    if "<" in text:
+        text = re.sub(_HOST_TAG, "&lt;", text)
+    return text
 
 
 def _is_hidden(code: int) -> bool:
-    """Tag characters, spare variation selectors and zero widths. Joiners are part of spelling."""
+    """Whether it is a tag character, a spare variation selector or a character of no width.
+
+    Joiners do not count, because they are part of spelling.
+    """
     return 0xE0000 <= code <= 0xE0FFF or code == 0x200B or 0x2060 <= code <= 0x206F
 
 
 def normalized(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
-    """Piece by piece, because Unicode takes quadratic time to sort a long run of accents."""
+    """The text in one of Unicode's normal forms.
+
+    A long text is done piece by piece, because sorting a long run of accents takes quadratic time.
+    """
     import unicodedata
 
-    pieces = [text] if len(text) <= 500 else re.findall(r"(?s).{1,500}\S{0,100}", text)
+    if len(text) <= 500:
+        return unicodedata.normalize(form, text)
+    pieces = re.findall(r"(?s).{1,500}\S{0,100}", text)
     return "".join(unicodedata.normalize(form, piece) for piece in pieces)
 
 
 def units(text: str) -> int:
     """Length in UTF-16 units, which is how hosts measure a prompt."""
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+    if text.isascii():
+        return len(text)
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def clip(text: str, limit: int) -> str:
-    """At most `limit` UTF-16 units, ending in `…` if anything was cut."""
+    """The text cut to at most `limit` UTF-16 units, ending in `…` if anything was cut."""
     if len(text) <= limit and units(text) <= limit:
         return text
     if limit < 1:
@@ -89,16 +106,20 @@ def clip(text: str, limit: int) -> str:
     head = text[:limit].encode("utf-16-le", "surrogatepass")[: (limit - 1) * 2]
     kept = head.decode("utf-16-le", "ignore")
     space = kept.rfind(" ")
-    return (kept[: space + 1] if space > max(len(kept) - 24, len(kept) // 2) else kept) + "…"
+    if space > max(len(kept) - _LONGEST_CLIPPED_WORD, len(kept) // 2):
+        kept = kept[: space + 1]
+    return kept + "…"
 
 
 def counted(number: int, noun: str) -> str:
-    """`1 finding`, `2 findings`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """A number with its noun: `1 finding`, `2 findings`."""
+    if number != 1:
+        noun += "s"
+    return f"{number:,} {noun}"
 
 
 def shell_word(text: str) -> str:
-    """The text as one word of a command that we suggest."""
+    """The text as one word of a shell command that we suggest, quoted if need be."""
     if re.fullmatch(r"[\w@%+=:,./-]+", text):
         return text
     import shlex
