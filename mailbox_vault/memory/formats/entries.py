@@ -4,38 +4,37 @@ from __future__ import annotations
 
 import json
 import re
+from datetime import datetime
+from typing import Any
 
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.times import stamp
 from mailbox_vault.memory.formats.markdown import is_rule
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from datetime import datetime
-    from typing import Any
 
 VERSION = 1
 FIELDS_MARK = "<!-- mailbox-vault "
 FILE_TOP = "<!-- markdownlint-disable-file -->\n"
 """The first line of a file of entries. markdownlint's own command looks for no other sign."""
 
+# How the lines begin that could be taken for a rule, a heading, our comment or a conflict marker.
 _STRUCTURE = ("---", "___", "***", "##", FIELDS_MARK.rstrip(), *(mark * 7 for mark in "<=>|"))
 # Characters that editors, git or our own decoding would change.
 _FRAGILE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff]"
+# What follows the `&` in the escape of such a character, or of `&` itself (38).
 _REFERENCE = r"#([0-8]|1[1-9]|2[0-9]|3[018]|12[7-9]|1[3-5][0-9]|65279);"
 
 
 def render_entry(subject: str, time: datetime, body: str, fields: dict[str, Any]) -> str:
     """The text to append to a file of entries. Empty fields are left out."""
     stored = _escape(body)
-    known = {"v": VERSION, **{k: v for k, v in fields.items() if v}, "chars": len(stored.strip())}
-    data = json_line(known, compact=True)
-    data = data.replace(">", "\\u003e").replace("--", "-\\u002d")
+    given = {name: value for name, value in fields.items() if value}
+    data = json_line({"v": VERSION, **given, "chars": len(stored.strip())}, compact=True)
+    data = data.replace(">", "\\u003e").replace("--", "-\\u002d")  # these could end the comment
     return f"\n## {subject}\n**Time**: {stamp(time)}\n{FIELDS_MARK}{data} -->\n\n{stored}\n\n---\n"
 
 
 def json_line(value: object, *, compact: bool = False) -> str:
-    """JSON that reads back the same, even if it names a file or branch that is not Unicode."""
+    """One line of JSON that reads back the same, even with a file's name that is not Unicode."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":") if compact else None)
     if text.isprintable():
         return text
@@ -70,21 +69,25 @@ def last_field(text: str, name: str) -> str | None:
 
 
 def is_newer(fields: dict[str, Any]) -> bool:
+    """Whether a later release wrote the entry, in a format that this one does not know."""
     version = fields.get("v")
     return isinstance(version, int) and version > VERSION
 
 
 def _escape(body: str) -> str:
+    """Write fragile characters as `&#13;`, and indent lines that would look like structure."""
     if "&#" in body or not body.replace("\n", "").replace("\t", "").isprintable():
         body = re.sub(f"&(?={_REFERENCE})|{_FRAGILE}", lambda match: f"&#{ord(match[0])};", body)
     return "\n".join(" " + line if _is_structure(line) else line for line in body.split("\n"))
 
 
 def unescape(stored: str) -> str:
+    """The body as it was given, from its stored form."""
     if stored.startswith(" ") or "\n " in stored:
+        # Cutting only at indented lines is much faster than looking at every line.
         first, *indented = f"\n{stored}".split("\n ")
-        spaced = ("\n" + text if _is_structure(text) else "\n " + text for text in indented)
-        stored = (first + "".join(spaced))[1:]
+        restored = ("\n" + text if _is_structure(text) else "\n " + text for text in indented)
+        stored = (first + "".join(restored)).removeprefix("\n")
     if "&#" in stored:
         stored = re.sub(f"&{_REFERENCE}", lambda match: chr(int(match[1])), stored)
     return stored

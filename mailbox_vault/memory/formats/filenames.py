@@ -7,8 +7,10 @@ import os
 from mailbox_vault.core import names
 from mailbox_vault.core.ids import short_hash
 
-ENTRIES, LINES, WHOLE = "entries", "lines", "whole"
-
+# What `kind` says that a file is made of.
+ENTRIES = "entries"
+LINES = "lines"
+WHOLE = "whole"
 
 ORDERS = "standing-orders.md"
 CONTEXT = "context.md"
@@ -19,6 +21,8 @@ SET_ASIDE = "set-aside.txt"
 DAILY_END = "_findings.md"
 MARKER_END = "_session-end.md"
 SNAPSHOT_END = "_skill-snapshot.md"
+
+_ROOT_KINDS = {ORDERS: WHOLE, HISTORIES[ORDERS]: ENTRIES, LEDGER: LINES}
 
 
 def agent_of(file: str) -> str:
@@ -35,9 +39,10 @@ def is_daily(name: str) -> bool:
 
 
 def holds_findings(name: str) -> bool:
+    """Whether a file of this name holds findings, as entries or as one report."""
     name = name.lower()
     if name.endswith(DAILY_END):
-        return name[0] != "."
+        return not name.startswith(".")
     is_note = starts_with_date(name) and name.endswith(".md")
     return is_note and not name.endswith((MARKER_END, SNAPSHOT_END))
 
@@ -49,13 +54,15 @@ def is_captured(file: str) -> bool:
 
 def ledger_for(file: str) -> str:
     """The ledger that takes lines about this file's findings."""
-    return f"{file.rpartition('/')[0]}/{LEDGER}" if is_captured(file) else LEDGER
+    if is_captured(file):
+        return f"{file.rpartition('/')[0]}/{LEDGER}"
+    return LEDGER
 
 
 def holds_entries(file: str) -> bool:
     name = file.rpartition("/")[2]
     if is_captured(file):
-        return name.endswith(".md") and name[0] != "."
+        return name.endswith(".md") and not name.startswith(".")
     return is_daily(name) or name in HISTORIES.values()
 
 
@@ -63,52 +70,58 @@ def is_memory(file: str) -> bool:
     """Whether an agent's briefing, or a history, depends on the file."""
     folder, _, name = file.rpartition("/")
     if not folder:
-        return name in (ORDERS, HISTORIES[ORDERS], LEDGER)
-    is_ours = name in HISTORIES or holds_entries(file) or holds_findings(name)
-    is_ours = is_ours or file == ledger_for(file)
+        return name in _ROOT_KINDS
+    is_ours = (
+        name in HISTORIES or holds_entries(file) or holds_findings(name) or file == ledger_for(file)
+    )
     return is_ours and names.is_agent_folder(agent_of(file))
 
 
 def kind(file: str) -> str | None:
-    """What the file is made of, if it has a name that we give."""
+    """What the file is made of: ENTRIES, LINES or one WHOLE text. None if it is not ours."""
     folder, _, name = file.rpartition("/")
     if not folder:
-        return {ORDERS: WHOLE, HISTORIES[ORDERS]: ENTRIES, LEDGER: LINES}.get(file)
-    if name[:1] == "." or not is_our_folder(folder):
+        return _ROOT_KINDS.get(file)
+    if name.startswith(".") or not is_our_folder(folder):
         return None
     if holds_entries(file):
         return ENTRIES
     if is_captured(file):
         return LINES if name == LEDGER else None
-    is_whole = name in HISTORIES or name.endswith((MARKER_END, SNAPSHOT_END))
-    return WHOLE if is_whole or holds_findings(name) else None
+    if name in HISTORIES or name.endswith((MARKER_END, SNAPSHOT_END)) or holds_findings(name):
+        return WHOLE
+    return None
 
 
 def is_our_folder(folder: str) -> bool:
+    """Whether it is a mailbox, or a mailbox's folder of captured text or of a team's archive."""
     agent, slash, below = folder.partition("/")
     is_archive = below.startswith("team-") and below.endswith("-archive") and "/" not in below
     return names.is_agent_folder(agent) and (not slash or below == CAPTURED or is_archive)
 
 
 def is_document(file: str) -> bool:
+    """Whether the file holds standing orders or saved context."""
     return file.rpartition("/")[2] in HISTORIES
 
 
 def beside(file: str, data: bytes) -> str:
-    """A name of the same kind for a rival version."""
+    """A name under which another version of the file, with this content, can stand beside it."""
     stem, extension = os.path.splitext(file)
     for ending in (DAILY_END, MARKER_END, SNAPSHOT_END):
         if file.lower().endswith(ending):
-            stem, extension = file[: -len(ending)], file[-len(ending) :]
+            stem = file[: -len(ending)]
+            extension = file[-len(ending) :]
     return f"{stem}-{short_hash(data)}{extension}"
 
 
 def folded(file: str) -> str:
-    """The same in every clone, however each spells the agent."""
+    """The file's name in a form that is the same in every clone, however each spells the agent."""
     agent, slash, rest = file.partition("/")
     return names.fold(agent) + slash + names.clean(rest)
 
 
 def history_of(file: str) -> str:
+    """The file that holds a document's earlier versions."""
     folder, slash, name = file.rpartition("/")
     return folder + slash + HISTORIES[name]

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import re
 
+_MARKUP = "#-_*=`~"
+_MARKUP_AND_SPACE = _MARKUP + " \t\n"
+# Keys that count as front matter even with a capital.
+_USUAL_KEYS = ("title", "name", "role", "date", "created", "updated", "author", "tags")
+
 
 def is_rule(line: str) -> bool:
-    """`---` in the first column, or one of the spellings that formatters turn it into."""
+    """Whether the line is `---` from the first column, or what formatters turn that into."""
     return line[:3] in ("---", "___", "***") and not line.rstrip().strip(line[0])
 
 
@@ -18,8 +23,11 @@ def fence_after(line: str, fence: str) -> str:
     language = text.lstrip(text[0])
     mark = text[: len(text) - len(language)]
     if fence:
-        return "" if mark.startswith(fence) and not language else fence
-    return "" if text[0] in language else mark
+        closes = mark.startswith(fence) and not language
+        return "" if closes else fence
+    if text[0] in language:  # a span within the line, as in ```code```
+        return ""
+    return mark
 
 
 def heading(line: str) -> tuple[int, str]:
@@ -29,8 +37,11 @@ def heading(line: str) -> tuple[int, str]:
     level = len(text) - len(title)
     if not level or title[:1].strip():
         return 0, text
-    marks, space, rest = title.strip().partition(" ")
-    return level, rest.strip() if space and not marks.strip("#") else title.strip()  # `# ## Title`
+    title = title.strip()
+    first_word, space, rest = title.partition(" ")
+    if space and not first_word.strip("#"):  # `# ## Title`
+        return level, rest.strip()
+    return level, title
 
 
 def split_front_matter(lines: list[str]) -> tuple[list[str], list[str]]:
@@ -51,32 +62,41 @@ def split_front_matter(lines: list[str]) -> tuple[list[str], list[str]]:
 def _is_yaml_key(line: str) -> bool:
     key, colon, value = line.partition(":")
     # `Never: push to main` is an order; `Title: Orders for scout` is not.
-    usual = key.lower() in ("title", "name", "role", "date", "created", "updated", "author", "tags")
-    plain = key.replace("-", "_").isidentifier() and (key[0].islower() or usual)
-    return bool(colon) and plain and value[:1] in ("", " ")
+    is_key = key.replace("-", "_").isidentifier() and (
+        key[0].islower() or key.lower() in _USUAL_KEYS
+    )
+    return bool(colon) and is_key and value[:1] in ("", " ")
 
 
 def has_words(text: str) -> bool:
     """Whether there is more to the text than white space and markup."""
-    rest = text.strip("#-_*=`~ \t\n")
-    return bool(rest) and (not rest[0].isspace() or bool("".join(rest.split()).strip("#-_*=`~")))
+    rest = text.strip(_MARKUP_AND_SPACE)
+    if not rest:
+        return False
+    if not rest[0].isspace():
+        return True
+    # It begins with unusual white space, such as a no-break space.
+    return bool("".join(rest.split()).strip(_MARKUP))
 
 
 def flatten(text: str) -> str:
-    """Running text, without the marks that only mean something at the start of a line."""
+    """The text as one line, without the marks of headings, tables, rules and code fences."""
     if "\n" not in text and text[:1] not in "#`~|":
         return text
     kept = []
     for line in text.split("\n"):
-        level, title = heading(line)
-        if title[:1] == "|" == title[-1:]:
-            cells = [cell.strip() for cell in title.split("|") if cell.strip("-: ")]
-            kept += [", ".join(cells) + ";"] if cells else []
-        elif has_words(title) and not is_bare_fence(title):
-            kept.append(title + ":" if level and title[-1].isalnum() else title)
+        level, content = heading(line)
+        if content.startswith("|") and content.endswith("|"):
+            cells = [cell.strip() for cell in content.split("|") if cell.strip("-: ")]
+            if cells:
+                kept.append(", ".join(cells) + ";")
+        elif has_words(content) and not is_bare_fence(content):
+            if level and content[-1].isalnum():
+                content += ":"
+            kept.append(content)
     return " ".join(kept)
 
 
 def is_bare_fence(line: str) -> bool:
-    """A fence's first or last line, with at most the name of a language on it."""
+    """Whether the line opens or closes a code block, with at most a language's name on it."""
     return line[:3] in ("```", "~~~") and bool(re.fullmatch(r"(`+|~+) ?[\w+#-]{0,12}", line))

@@ -1,8 +1,13 @@
-"""Splitting a file of entries: ours, the old script's, and those typed by hand."""
+"""Splitting a file of entries: ours, the old script's, and those typed by hand.
+
+An entry's head is its `##` heading, its Time line and, in ours, the comment with its fields. "The
+script" is `mailbox.sh`, which writes no comment and escapes nothing. docs/formats.md has the rules.
+"""
 
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from mailbox_vault.core.text import clip
 from mailbox_vault.core.times import parse_time
@@ -21,10 +26,7 @@ from mailbox_vault.memory.formats.markdown import (
     split_front_matter,
 )
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
+# The flaws that an entry can have.
 TORN = "an entry was cut short"
 NEWER = "an entry is in a newer format; upgrade mailbox-vault"
 UNSURE = "may be cut short"
@@ -33,11 +35,13 @@ TANGLED = "may be mixed up by a merge"
 _TIME_LABEL = "**Time**: "
 _MARK_LINE = "\n" + FIELDS_MARK
 _CLOSING = "\n\n---\n"
-_ANY_DAY = "2000-01-01"
-_MOST_TYPED = 10
+_ANY_DAY = "2000-01-01"  # lets a time of day without a date pass as a time
+_MOST_TYPED = 10  # how many lines above our comment may still belong to its head
+_LONGEST_NOTE_SUBJECT = 200
+# A Time line as people type it, such as `Date: 2026-04-13` or `- **When:** 12:30`.
 _TIME_LINE = r"(?i)[-*_ \t]{0,8}(time|timestamp|date|when)[*_ ]{0,3}[:：][*_ \t]{0,8}(.*)"
-# Without a Time line these head a part of the entry above, whose subject they need.
-_PARTS = (
+# Without a Time line, these head a section of the entry above, whose subject they need.
+_SECTION_TITLES = (
     "|background|cause|commands|conclusion|context|details|evidence|example|fix|impact|next steps"
     "|notes|problem|repro|result|results|root cause|solution|steps|summary|verdict|workaround|"
 )
@@ -61,11 +65,15 @@ class Entry:
     def __init__(self, subject: str) -> None:
         self.subject = subject
         self.time_text: str | None = None
+        """What its Time line says, if it has one."""
         self.ours = False
+        """Whether it has our comment."""
         self.as_written = False
+        """Whether it is ours and its body still has the length that the comment records."""
         self.fields: dict[str, Any] = {}
         self.body = ""
         self.flaw: str | None = None
+        """TORN, NEWER, UNSURE or TANGLED."""
         self.is_reformatted = False
         """Whether a formatter has been over it, as the blank line below its heading shows."""
         self.source = ""
@@ -88,176 +96,269 @@ class Entry:
         return f"\n{text}\n"
 
 
+class _Head:
+    """An entry whose body is not read yet, with the numbers of its first line and its body's."""
+
+    __slots__ = ("body_start", "entry", "start")
+
+    def __init__(self, entry: Entry, start: int, body_start: int) -> None:
+        self.entry = entry
+        self.start = start
+        self.body_start = body_start
+
+
 def parse_entries(text: str) -> list[Entry]:
     return split_entries(text)[1]
 
 
 def split_entries(text: str) -> tuple[str, list[Entry]]:
     """The file's title and front matter, and its entries."""
-    # A head as we write it starts an entry whatever is above it, so the file can be cut there.
-    cuts = [*_our_heads(text), len(text)]
+    top = ""
+    entries = []
     last_fence = None
-    top, entries = "", []
-    for start, end in zip([-1, *cuts], cuts, strict=False):
-        piece = text[start + 1 : end]
-        if start >= 0 and (entry := _read_untouched(piece)):
-            entries.append(entry)
+    start = 0
+    # A head as we write it starts an entry whatever is above it, so the file can be cut there.
+    for end in [*_breaks_before_our_heads(text), len(text)]:
+        piece = text[start:end]
+        untouched = _read_untouched(piece) if start > 0 else None
+        if untouched:
+            entries.append(untouched)
         elif piece:
             if last_fence is None:
                 last_fence = max(text.rfind("```"), text.rfind("~~~"))
             above, found = _read_lines(piece.split("\n"), fence_follows=last_fence > end)
             top += above
             entries += found
+        start = end + 1
     return top, entries
 
 
-def _our_heads(text: str) -> list[int]:
+def _breaks_before_our_heads(text: str) -> list[int]:
     """The line break before each heading that has a Time line and our comment right below it."""
-    found, mark = [], 0
-    while (mark := text.find(_MARK_LINE, mark + 1)) > 0:
-        time = text.rfind("\n", 0, mark)
-        start = text.rfind("\n", 0, max(time, 0))
+    found = []
+    before_mark = text.find(_MARK_LINE, 1)
+    while before_mark > 0:
+        before_time = text.rfind("\n", 0, before_mark)
+        before_heading = text.rfind("\n", 0, max(before_time, 0))
         if (
-            start >= 0
-            and text.startswith("\n## ", start)
-            and text.startswith(_TIME_LABEL, time + 1)
+            before_heading >= 0
+            and text.startswith("\n## ", before_heading)
+            and text.startswith(_TIME_LABEL, before_time + 1)
         ):
-            found.append(start)
+            found.append(before_heading)
+        before_mark = text.find(_MARK_LINE, before_mark + 1)
     return found
 
 
 def _read_untouched(piece: str) -> Entry | None:
-    """The entry, if the piece is one just as we wrote it. Its lines need no looking at."""
+    """The entry, if the piece is exactly one as we wrote it. This spares reading line by line."""
     if not piece.endswith(_CLOSING):
         return None
-    title, time, mark, rest = piece.split("\n", 3)
+    title, time_line, comment, rest = piece.split("\n", 3)
     if not rest.startswith("\n") or len(rest) <= len(_CLOSING):
         return None
-    stored, fields = rest[1 : -len(_CLOSING)], read_fields(mark)
+    stored = rest[1 : -len(_CLOSING)]
+    fields = read_fields(comment)
     if len(stored.strip()) != fields.get("chars") or is_newer(fields) or "\n## " in rest:
         return None
     entry = Entry(title[2:].strip())
-    entry.time_text, entry.fields, entry.body = _time_text(time), fields, unescape(stored)
-    entry.ours = entry.as_written = True
+    entry.time_text = _time_text(time_line)
+    entry.fields = fields
+    entry.body = unescape(stored)
+    entry.ours = True
+    entry.as_written = True
     entry.source = piece[:-1]
     return entry
 
 
 def _read_lines(lines: list[str], *, fence_follows: bool) -> tuple[str, list[Entry]]:
-    starts = _find_starts(lines, fence_follows)
-    ends = [start for start, _, _ in starts] + [len(lines)]
-    top, entries = _read_top(lines[: ends[0]])
-    for (start, body_start, entry), end in zip(starts, ends[1:], strict=True):
-        rest = lines[body_start:end]
-        used = _read_our_body(entry, rest) if entry.ours else _read_other_body(entry, rest)
-        entry.source = "\n".join(lines[start : body_start + used])
+    """Read a piece of a file line by line, into its top and its entries.
+
+    `fence_follows` says that a later piece has a code fence, which could close one of this piece.
+    """
+    heads = _HeadFinder(lines, fence_follows).find()
+    boundaries = [*(head.start for head in heads), len(lines)]
+    top, entries = _read_top(lines[: boundaries[0]])
+    for head, end in zip(heads, boundaries[1:], strict=True):
+        entry = head.entry
+        rest = lines[head.body_start : end]
+        read_body = _read_our_body if entry.ours else _read_other_body
+        used = read_body(entry, rest)
+        entry.source = "\n".join(lines[head.start : head.body_start + used])
         entries += [entry, *_stray_note(rest[used:])]
     return top, entries
 
 
-def _find_starts(lines: list[str], fence_follows: bool) -> list[tuple[int, int, Entry]]:
-    """Each entry's first line, the line after its head, and what the head says."""
-    starts: list[tuple[int, int, Entry]] = []
-    above: Entry | None = None
-    fence, after_rule, seen_rule = "", False, False
-    by_script = may_close = False
-    fences = (n for n in range(len(lines))[::-1] if "```" in lines[n] or "~~~" in lines[n])
-    last_fence = len(lines) if fence_follows else next(fences, 0)
-    inside_until = 0
-    for number, line in enumerate(lines):
-        if number < inside_until:
-            continue
-        if line[:2] == "##" and line[2:3] != "#":
-            entry, body_start = _read_head(lines, number)
-            if entry.ours:
-                begins = True
-            elif _has_sure_time(entry, lines[body_start - 1]):
-                begins = after_rule or not fence
-            else:
-                spaced = line[2:3].isspace()
-                begins = spaced and not fence and _stands_alone(entry, above, may_close, seen_rule)
-            if begins:
-                starts.append((number, body_start, entry))
-                above, fence, seen_rule = entry, "", False
-                entry.is_reformatted = entry.time_text is not None and not lines[number + 1].strip()
-                head = lines[number + 1 : number + 4][entry.is_reformatted :][:2]
-                by_script = head[1:] == [""] and head[0].startswith(_TIME_LABEL)
-                if entry.ours and entry.is_reformatted:
-                    inside_until = _likeliest_end(lines, body_start, entry.fields.get("chars"))
-        elif (fence or number < last_fence) and (seen_rule or not (above and above.ours)):
-            fence = fence_after(line, fence)
-        if line and not line.isspace():
-            after_rule = is_rule(line)
-            seen_rule |= after_rule
-            # The script puts a blank line before its own rule, so any other is the body's.
-            may_close = after_rule and not (by_script and lines[number - 1].strip())
-            # With a blank line below its heading and none below the rule, it was typed by hand.
-            if after_rule and above and above.is_reformatted:
-                may_close |= lines[number + 1 : number + 2] != [""]
-    return starts
+class _HeadFinder:
+    """Goes through lines once, and tells the headings that start entries from those in bodies."""
+
+    def __init__(self, lines: list[str], fence_follows: bool) -> None:
+        self._lines = lines
+        self._last_fence = len(lines) if fence_follows else _last_fence_line(lines)
+        """No code block opens from this line on, since nothing could close it."""
+        self._entry: Entry | None = None
+        """The entry that the current line is in."""
+        self._is_by_script = False
+        """Whether that entry's head is laid out as the script does it."""
+        self._seen_rule = False
+        """Whether that entry has had a rule."""
+        self._fence = ""
+        """The fence of the code block that the current line is in."""
+        self._after_rule = False
+        """Whether the last line with text was a rule."""
+        self._after_closing_rule = False
+        """Whether that rule could be the one that closes the entry."""
+
+    def find(self) -> list[_Head]:
+        heads = []
+        skip_until = 0
+        for number, line in enumerate(self._lines):
+            if number < skip_until:
+                continue
+            if line[:2] == "##" and line[2:3] != "#":
+                head = _read_head(self._lines, number)
+                if self._starts_entry(head):
+                    heads.append(head)
+                    self._enter(head)
+                    if head.entry.ours and head.entry.is_reformatted:
+                        skip_until = _likeliest_end(self._lines, head)
+            elif self._fence or number < self._last_fence:
+                # In our own body, which is escaped, a code block hides nothing.
+                in_our_body = self._entry and self._entry.ours and not self._seen_rule
+                if not in_our_body:
+                    self._fence = fence_after(line, self._fence)
+            if line and not line.isspace():
+                self._after_rule = is_rule(line)
+                self._after_closing_rule = self._after_rule and self._may_close_entry(number)
+                if self._after_rule:
+                    self._seen_rule = True
+        return heads
+
+    def _starts_entry(self, head: _Head) -> bool:
+        if head.entry.ours:
+            return True
+        if _has_sure_time(head.entry, self._lines[head.body_start - 1]):
+            return self._after_rule or not self._fence
+        if self._fence or not self._lines[head.start][2:3].isspace():
+            return False
+        if self._entry is None:
+            return True
+        if self._entry.ours:
+            return self._seen_rule
+        if f"|{head.entry.subject.lower().rstrip(':')}|" in _SECTION_TITLES:
+            return False
+        return self._after_closing_rule or self._entry.time_text is None
+
+    def _enter(self, head: _Head) -> None:
+        entry = head.entry
+        below = head.start + 1
+        if entry.time_text is not None and not self._lines[below].strip():
+            entry.is_reformatted = True
+            below += 1
+        self._entry = entry
+        self._is_by_script = self._is_empty(below + 1) and self._lines[below].startswith(
+            _TIME_LABEL
+        )
+        self._seen_rule = False
+        self._fence = ""
+
+    def _may_close_entry(self, rule: int) -> bool:
+        # With a blank line below its heading and none below the rule, it was typed by hand.
+        if self._entry and self._entry.is_reformatted and not self._is_empty(rule + 1):
+            return True
+        # The script puts a blank line before its own rule, so any other is the body's.
+        return not self._is_by_script or not self._lines[rule - 1].strip()
+
+    def _is_empty(self, number: int) -> bool:
+        return number < len(self._lines) and self._lines[number] == ""
 
 
-def _likeliest_end(lines: list[str], start: int, length: object) -> int:
-    """The closing rule of an entry whose own rules and headings a formatter has unescaped.
+def _last_fence_line(lines: list[str]) -> int:
+    """The number of the last line with a code fence in it; 0 if there is none."""
+    for number in reversed(range(len(lines))):
+        if "```" in lines[number] or "~~~" in lines[number]:
+            return number
+    return 0
+
+
+def _likeliest_end(lines: list[str], head: _Head) -> int:
+    """Find the closing rule of our entry after a formatter has unescaped its rules and headings.
 
     The body's recorded length should lie between its present length and that without padding. A
     doubt goes to the later rule: the second half of a withdrawn report must not stand alone.
     """
-    if not isinstance(length, int):
-        return start
-    best, least, bare, padded = start, None, 0, 0
-    for number in range(start, len(lines)):
+    best = head.body_start
+    recorded = head.entry.fields.get("chars")
+    if not isinstance(recorded, int):
+        return best
+    best_error = None
+    # The least and the most that the lines so far can have measured when we wrote them.
+    shortest = 0
+    longest = 0
+    for number in range(head.body_start, len(lines)):
         line = lines[number]
-        if line.startswith(FIELDS_MARK) or (least is not None and bare - length > least):
+        if line.startswith(FIELDS_MARK):
             break
-        off = max(bare - length, length - padded, 0)
-        if is_rule(line) and (least is None or off <= least):
-            best, least = number, off
-        words = line.replace("\\", "").replace("--", "").replace("|", " ").split()
-        bare += 4 if is_rule(line) else len(" ".join(words)) + bool(words)
-        padded += len(line) + 1 + line.startswith(("##", "---"))  # with the escape that it had
+        if best_error is not None and shortest - recorded > best_error:
+            break
+        error = max(shortest - recorded, recorded - longest, 0)
+        if is_rule(line) and (best_error is None or error <= best_error):
+            best = number
+            best_error = error
+        shortest += _unpadded_length(line)
+        longest += len(line) + 1
+        if line.startswith(("##", "---")):
+            longest += 1  # the space that escaped it
     return best
 
 
-def _stands_alone(entry: Entry, above: Entry | None, after_rule: bool, seen_rule: bool) -> bool:
-    """Whether a heading without a Time line starts an entry, rather than a part of one."""
-    if above is None:
-        return True
-    if above.ours:
-        return seen_rule
-    is_part = f"|{entry.subject.lower().rstrip(':')}|" in _PARTS
-    return not is_part and (after_rule or above.time_text is None)
+def _unpadded_length(line: str) -> int:
+    """The length of a line and its line break, without what a formatter may have added."""
+    if is_rule(line):
+        return len("---\n")
+    words = line.replace("\\", "").replace("--", "").replace("|", " ").split()
+    if not words:
+        return 0
+    return len(" ".join(words)) + 1
 
 
 def _has_sure_time(entry: Entry, line: str) -> bool:
-    """`Time: 12:30` and `**Time**: 40 ms` under a heading may be part of a body."""
+    """Whether the last line of the head is a Time line beyond doubt.
+
+    `Time: 12:30` and `**Time**: 40 ms` under a heading may be part of a body.
+    """
     if entry.time_text is None or "time" not in line[:16].lower():
         return False
-    return parse_time(entry.time_text, day=_ANY_DAY if line[:2] == "**" else None) is not None
+    day = _ANY_DAY if line.startswith("**") else None
+    return parse_time(entry.time_text, day=day) is not None
 
 
-def _read_head(lines: list[str], start: int) -> tuple[Entry, int]:
+def _read_head(lines: list[str], start: int) -> _Head:
+    """Read the heading on line `start`, with the Time line and our comment if they follow."""
     entry = Entry(lines[start][2:].strip())
     end = start + 1
-    at, line = _next_line(lines, end)
+    number, line = _next_line(lines, end)
     entry.time_text = _time_text(line)
     if entry.time_text is not None:
-        end = at + 1
-        at, line = _next_line(lines, end)
+        end = number + 1
+        number, line = _next_line(lines, end)
     if not line.startswith(FIELDS_MARK):
-        at = _mark_below(lines, end)
-        if not at:
-            return entry, end
-        for line in lines[end:at]:
-            if entry.time_text is None and line.startswith(_TIME_LABEL):
-                entry.time_text = _time_text(line)
+        comment = _comment_below_typed_lines(lines, end)
+        if comment is None:
+            return _Head(entry, start, end)
+        for typed in lines[end:comment]:
+            if entry.time_text is None and typed.startswith(_TIME_LABEL):
+                entry.time_text = _time_text(typed)
             else:
-                entry.body += line + "\n"
-    entry.ours, entry.fields = True, read_fields(lines[at])
-    return entry, at + 1
+                entry.body += typed + "\n"
+        number = comment
+    entry.ours = True
+    entry.fields = read_fields(lines[number])
+    return _Head(entry, start, number + 1)
 
 
 def _time_text(line: str) -> str | None:
+    """What the line says after its label, if it is a Time line."""
     if line.startswith(_TIME_LABEL):
         return line[len(_TIME_LABEL) :].strip()
     if ":" in line[:24] or "：" in line[:24]:
@@ -267,18 +368,21 @@ def _time_text(line: str) -> str | None:
     return None
 
 
-def _mark_below(lines: list[str], start: int) -> int:
-    """Where our comment is, if somebody has typed lines into the head above it; else 0."""
+def _comment_below_typed_lines(lines: list[str], start: int) -> int | None:
+    """The number of our comment's line, if somebody has typed lines into the head above it."""
     for number, line in enumerate(lines[start : start + _MOST_TYPED], start):
         if line.startswith(FIELDS_MARK):
             return number
         if not line.strip() or line.startswith("##") or is_rule(line):
             break
-    return 0
+    return None
 
 
 def _next_line(lines: list[str], start: int) -> tuple[int, str]:
-    """The next line with text on it. Formatters put a blank line between those of a head."""
+    """The next line with text on it, and its number; an empty line if none is near.
+
+    Formatters put a blank line between those of a head.
+    """
     for number in range(start, min(start + 3, len(lines))):
         if lines[number].strip():
             return number, lines[number]
@@ -286,75 +390,107 @@ def _next_line(lines: list[str], start: int) -> tuple[int, str]:
 
 
 def _read_our_body(entry: Entry, lines: list[str]) -> int:
-    """Fill in the body, and say how many of the lines are the entry's."""
-    length = entry.fields.get("chars")
+    """Fill in the body of an entry that we wrote, and say how many of the lines are the entry's."""
+    recorded = entry.fields.get("chars")
     rules = [number for number, line in enumerate(lines) if is_rule(line)]
     if rules:
-        entry.as_written = len("\n".join(lines[: rules[0]]).strip()) == length
-        end = rules[0] if entry.as_written else rules[-1]
-        inner = lines[:end]
-        first = 1 if inner and not inner[0].strip() else 0
-        last = -1 if inner and not inner[-1].strip() else None
-        stored, used = "\n".join(inner[first:last]), end + 1
+        entry.as_written = len("\n".join(lines[: rules[0]]).strip()) == recorded
+        closing = rules[0] if entry.as_written else rules[-1]
+        stored = "\n".join(_without_margins(lines[:closing]))
+        used = closing + 1
     else:
-        stored, used = "\n".join(lines).strip("\n"), len(lines)
+        stored = "\n".join(lines).strip("\n")
+        used = len(lines)
         # Somebody may have deleted the rule, so only a missing part of the body means a crash.
-        if not isinstance(length, int) or len(stored.strip()) < length:
+        if not isinstance(recorded, int) or len(stored.strip()) < recorded:
             entry.flaw = TORN
-        elif not stored.strip()[length:].strip("-\n"):
-            stored = stored[: len(stored) - len(stored.lstrip()) + length]
+        elif not stored.strip()[recorded:].strip("-\n"):  # at most a piece of the rule follows
+            indent = len(stored) - len(stored.lstrip())
+            stored = stored[: indent + recorded]
     entry.body += unescape(stored)
     if is_newer(entry.fields):
-        entry.flaw, used = NEWER, len(lines)
+        entry.flaw = NEWER
+        return len(lines)
     return used
 
 
+def _without_margins(lines: list[str]) -> list[str]:
+    """The lines without the one blank line that we write on each side of a body."""
+    if lines and not lines[0].strip():
+        lines = lines[1:]
+    if lines and not lines[-1].strip():
+        lines = lines[:-1]
+    return lines
+
+
 def _read_other_body(entry: Entry, lines: list[str]) -> int:
-    end = next((n for n in range(len(lines) - 1, -1, -1) if is_rule(lines[n])), None)
-    if end is not None and (after := "\n".join(lines[end + 1 :]).strip()):
-        fence = ""
-        for line in lines[:end]:
-            fence = fence_after(line, fence)
-        if has_words(after) and (fence or entry.time_text is None or after.startswith("## ")):
-            end = None
-    entry.body = _trimmed(lines[:end])
-    if end is not None:
-        return end + 1
+    """Fill in the body of an entry without our comment, and say how many lines are the entry's."""
+    closing = _closing_rule(entry, lines)
+    if closing is not None:
+        entry.body = _trimmed(lines[:closing])
+        return closing + 1
+    entry.body = _trimmed(lines)
+    # If the body is only the start of the line that we write next, a head of ours was cut short.
     if entry.time_text is not None:
-        entry.flaw = TORN if FIELDS_MARK.startswith(entry.body) else None
+        if FIELDS_MARK.startswith(entry.body):
+            entry.flaw = TORN
     elif _TIME_LABEL.startswith(entry.body):
-        entry.flaw = TORN if entry.body or not entry.subject else UNSURE
+        is_bare_heading = entry.subject and not entry.body
+        entry.flaw = UNSURE if is_bare_heading else TORN
     return len(lines)
 
 
+def _closing_rule(entry: Entry, lines: list[str]) -> int | None:
+    """The number of the last rule, unless the text after it is still the entry's."""
+    last = next((n for n in reversed(range(len(lines))) if is_rule(lines[n])), None)
+    if last is None:
+        return None
+    after = "\n".join(lines[last + 1 :]).strip()
+    if not has_words(after):
+        return last
+    fence = ""
+    for line in lines[:last]:
+        fence = fence_after(line, fence)
+    if fence or entry.time_text is None or after.startswith("## "):
+        return None
+    return last
+
+
 def _read_top(lines: list[str]) -> tuple[str, list[Entry]]:
+    """Split the lines above the first entry into the file's top, and any loose text as a note."""
     _, rest = split_front_matter(lines)
     title = None
     for number, line in enumerate(rest):
-        if heading(line)[0] == 1 or "".join(rest[number + 1 : number + 2])[:3] == "===":
+        is_underlined = number + 1 < len(rest) and rest[number + 1].startswith("===")
+        is_comment = line.startswith("<!--") and line.rstrip().endswith("-->")
+        if heading(line)[0] == 1 or is_underlined:
             title = number
-        elif has_words(line) and not (line.startswith("<!--") and line.rstrip().endswith("-->")):
+        elif has_words(line) and not is_comment:
             # Text under a title needs it: it may say `Do not run`.
-            first = number if title is None else title
-            return "\n".join(lines[: len(lines) - len(rest) + first]), _stray_note(rest[first:])
+            note = rest[number if title is None else title :]
+            return "\n".join(lines[: -len(note)]), _stray_note(note)
     return "\n".join(lines), []
 
 
 def _stray_note(lines: list[str]) -> list[Entry]:
-    """Text that somebody typed outside any entry is a finding too, named by its first line."""
-    worded = [n for n, line in enumerate(lines) if has_words(line) and f"{line}\n" != FILE_TOP]
-    if not worded:
+    """The text that somebody typed outside any entry, if any, as one named by its first line."""
+    with_words = (n for n, line in enumerate(lines) if has_words(line) and f"{line}\n" != FILE_TOP)
+    start = next(with_words, None)
+    if start is None:
         return []
-    title = heading(lines[worded[0]])[1]
-    note = Entry(clip(title, 200))
+    title = heading(lines[start])[1]
+    note = Entry(clip(title, _LONGEST_NOTE_SUBJECT))
     note.source = "\n".join(lines)
+    if note.subject == title:  # a first line that had to be cut stays in the body too
+        start += 1
     end = len(lines)
     while is_rule(lines[end - 1]) or not lines[end - 1].strip():
         end -= 1
-    note.body = _trimmed(lines[worded[0] + (note.subject == title) : end])
+    note.body = _trimmed(lines[start:end])
     return [note]
 
 
 def _trimmed(lines: list[str]) -> str:
+    """The lines as one text, without blank lines at its start or white space at its end."""
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     return "\n".join(lines[first:]).rstrip()

@@ -14,13 +14,11 @@ from mailbox_vault.memory.formats.filenames import agent_of, is_captured
 from mailbox_vault.memory.formats.markdown import flatten
 from mailbox_vault.memory.formats.parser import TANGLED, Entry, parse_entries
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
+_LONGEST_GIST = 3000
 
 
 class Record:
-    """A finding as it stands in its file, before the ledger has its say; or a part of one."""
+    """A finding as it stands in its file, whatever the ledger says of it; or a part of one."""
 
     __slots__ = (
         "_whole",
@@ -39,7 +37,7 @@ class Record:
 
     def __init__(self, id: str, file: str, entry: Entry, time: datetime, day: str) -> None:
         self.id = id
-        """A part's is `ID.N`."""
+        """A part's id is `ID.N`."""
         self.key = id
         """What the ledger calls it. A part's key names its words, and not its number."""
         self.file = file
@@ -48,6 +46,7 @@ class Record:
         self.day = day
         """The date where it was written."""
         self.position = 0
+        """Its place among its file's findings."""
         self.is_report = False
         self.is_users = False
         """Whether it is from the user's own vault."""
@@ -63,12 +62,18 @@ class Record:
         return self._whole or self
 
     def with_body(self, body: str) -> Record:
-        """A copy that says only this."""
+        """A copy with another body, whose `whole` is still the finding in the file."""
         entry = Entry(self.entry.subject)
-        entry.body, entry.fields, entry.flaw = body, self.entry.fields, self.entry.flaw
+        entry.body = body
+        entry.fields = self.entry.fields
+        entry.flaw = self.entry.flaw
         copy = Record(self.id, self.file, entry, self.time, self.day)
-        for name in ("key", "position", "is_report", "is_users", "span", "heading"):
-            setattr(copy, name, getattr(self, name))
+        copy.key = self.key
+        copy.position = self.position
+        copy.is_report = self.is_report
+        copy.is_users = self.is_users
+        copy.span = self.span
+        copy.heading = self.heading
         copy._whole = self.whole
         return copy
 
@@ -81,6 +86,7 @@ class Record:
         return self.entry.subject or "(no subject)"
 
     def field(self, name: str) -> str | None:
+        """A field of the entry's comment, if it is there and is text."""
         value = self.entry.fields.get(name)
         return value if isinstance(value, str) else None
 
@@ -93,17 +99,20 @@ class Record:
 
     def gist(self) -> str:
         """As much of the body as a line could hold; for a report, its verdict."""
-        is_kept_whole = self.entry.fields.get("kept") and "." not in (
-            self.field("supersedes") or ""
-        )
-        if not self.span and (self.is_report or self.is_captured() or is_kept_whole):
+        is_kept_part = "." in (self.field("supersedes") or "")
+        is_kept_answer = self.entry.fields.get("kept") and not is_kept_part
+        if not self.span and (self.is_report or self.is_captured() or is_kept_answer):
+            # Imported here, because most commands show no report.
             from mailbox_vault.memory.formats.reports import verdict
 
             return verdict(self.entry.body, titled=self.is_report)
         body = self.entry.body.strip()
-        return flatten(body[:3000]) + "…" * (len(body) > 3000)
+        if len(body) > _LONGEST_GIST:
+            return flatten(body[:_LONGEST_GIST]) + "…"
+        return flatten(body)
 
     def order(self) -> tuple[datetime, str, int]:
+        """The key that sorts findings from oldest to newest."""
         return self.time, self.file, self.position
 
 
@@ -111,16 +120,22 @@ def identify(agent: str, day: str, text: str) -> dict[str, Entry]:
     """A file's entries by id, from both sides of any conflict. A repeat counts once."""
     found: dict[str, Entry] = {}
     for entry in _entries_of_all_sides(text):
-        id = entry.fields.get("id")
-        if not isinstance(id, str) or not is_short_hash(id):
-            id = derived_id(agent, day, entry.time_text, entry.subject)
-        if (first := found.get(id)) and not _same(first, entry):
+        entry_id = entry.fields.get("id")
+        if not isinstance(entry_id, str) or not is_short_hash(entry_id):
+            entry_id = derived_id(agent, day, entry.time_text, entry.subject)
+        first = found.get(entry_id)
+        if first and not _is_repeat(first, entry):
             if first.is_readable() or not entry.is_readable():
-                id = short_hash(id, entry.subject, entry.body)
+                entry_id = short_hash(entry_id, entry.subject, entry.body)
             else:  # the whole copy takes the id of the one that was cut short
-                found[short_hash(id, "flawed")] = found.pop(id)
-        found.setdefault(id, entry)
+                found[short_hash(entry_id, "flawed")] = found.pop(entry_id)
+        found.setdefault(entry_id, entry)
     return found
+
+
+def entries_in(text: str) -> list[Entry]:
+    """A file's entries as `identify` finds them, for a caller that does not need their ids."""
+    return list(identify(agent="", day="2000-01-01", text=text).values())
 
 
 def derived_id(agent: str, day: str, time_text: str | None, subject: str) -> str:
@@ -132,9 +147,19 @@ def derived_id(agent: str, day: str, time_text: str | None, subject: str) -> str
 
 def _entries_of_all_sides(text: str) -> list[Entry]:
     versions = sides(text)
-    entries = [entry for side in versions for entry in parse_entries(side)]
+    entries = [entry for version in versions for entry in parse_entries(version)]
     if len(versions) == 1 or not is_nested(text):
         return entries
+    _mark_tangled(entries, versions)
+    return [entry for entry in entries if not _is_stray_marker(entry)]
+
+
+def _mark_tangled(entries: list[Entry], versions: list[str]) -> None:
+    """Give the flaw TANGLED to entries that nested conflicts may have made of others' pieces.
+
+    In doubt are those that neither have their recorded length nor read the same in all versions.
+    They are marked if anything else shows that the versions did not come apart cleanly.
+    """
     readings = Counter((entry.subject, entry.time_text, entry.body) for entry in entries)
     doubtful = [
         entry
@@ -142,20 +167,22 @@ def _entries_of_all_sides(text: str) -> list[Entry]:
         if not entry.as_written
         and readings[entry.subject, entry.time_text, entry.body] < len(versions)
     ]
-    has_rivals = len({reading[:2] for reading in readings}) < len(readings)
+    heads = {(subject, time_text) for subject, time_text, _ in readings}
+    has_rival_bodies = len(heads) < len(readings)
     is_misshapen = any(entry.ours or entry.time_text is None for entry in doubtful)
-    if has_rivals or is_misshapen or any(map(has_markers, versions)):
+    if has_rival_bodies or is_misshapen or any(map(has_markers, versions)):
         for entry in doubtful:
             entry.flaw = entry.flaw or TANGLED
-    return [
-        entry for entry in entries if entry.ours or entry.body or not has_markers(entry.subject)
-    ]
 
 
-def entries_in(text: str) -> list[Entry]:
-    """The same where no id is needed."""
-    return list(identify("", "2000-01-01", text).values())
+def _is_stray_marker(entry: Entry) -> bool:
+    """Whether the entry is only a conflict marker that was left over and read as a note."""
+    return not entry.ours and not entry.body and has_markers(entry.subject)
 
 
-def _same(a: Entry, b: Entry) -> bool:
-    return (a.subject, a.body, a.is_readable()) == (b.subject, b.body, b.is_readable())
+def _is_repeat(first: Entry, second: Entry) -> bool:
+    return (
+        first.subject == second.subject
+        and first.body == second.body
+        and first.is_readable() == second.is_readable()
+    )

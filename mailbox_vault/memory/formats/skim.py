@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from collections.abc import Callable
 
 # Any heading that could start an entry. The groups match if it is a head exactly as we write it.
 _HEADING = (
-    rb'\n##(?!#)(?: .*\n\*\*Time\*\*: .*\n<!-- mailbox-vault \{"v":1,"id":"(\w{8})"'
-    rb'(.*),"chars":(\d{1,9})\} -->\n(?=\n))?'
+    rb"\n##(?!#)(?: .*\n\*\*Time\*\*: .*\n"
+    rb'<!-- mailbox-vault \{"v":1,"id":"(?P<id>\w{8})"(?P<fields>.*),"chars":(?P<chars>\d{1,9})\}'
+    rb" -->\n(?=\n))?"
 )
 _RULE = b"\n---\n"
 
@@ -26,32 +24,41 @@ def skim(data: bytes, wanted: Callable[[str, bool], bool]) -> bytes:
         return data
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n")
-    heads = list(re.finditer(_HEADING, data))
-    ends = [head.start() for head in heads[1:]] + [len(data)]
-    plain: dict[bytes, int] = {}
-    odd = [data[: heads[0].start()] if heads else data]
-    for number, head in enumerate(heads):
-        is_followed_by_ours = number + 1 == len(heads) or heads[number + 1][1]
-        if is_followed_by_ours and _is_closed(head, ends[number]) and head[1] not in plain:
-            plain[head[1]] = number
-        else:
-            odd.append(data[head.start() : ends[number]])
-    others = b"".join(odd)
+    removable, other_text = _removable_entries(data)
     # A fence that somebody left open counts only if another follows anywhere in the file.
-    has_fence = b"```" in others or b"~~~" in others
-    last_fence = max(data.rfind(b"```"), data.rfind(b"~~~")) if has_fence else -1
-    kept, until = [], len(data)
-    for id, number in reversed(plain.items()):
-        start, end = heads[number].start(), ends[number]
-        is_wanted = wanted(id.decode(), b',"captured":true' in heads[number][2])
-        if not is_wanted and id not in others and not start <= last_fence < end:
-            kept.append(data[end:until])
-            until = start
+    last_fence = -1
+    if b"```" in other_text or b"~~~" in other_text:
+        last_fence = max(data.rfind(b"```"), data.rfind(b"~~~"))
+    kept = []
+    until = len(data)
+    for entry_id, (head, end) in reversed(removable.items()):
+        if wanted(entry_id.decode(), b',"captured":true' in head["fields"]):
+            continue
+        if entry_id in other_text or head.start() <= last_fence < end:
+            continue
+        kept.append(data[end:until])
+        until = head.start()
     return b"".join([data[:until], *reversed(kept)])
 
 
-def _is_closed(head: re.Match[bytes], end: int) -> bool:
-    """Whether it is ours, and the first rule after a body of its length is the last thing in it."""
-    if not head[1]:
-        return False
-    return head.string.find(_RULE, head.end() + int(head[3]), end) == end - len(_RULE)
+def _removable_entries(data: bytes) -> tuple[dict[bytes, tuple[re.Match[bytes], int]], bytes]:
+    """The head and end of each entry that could be left out, by id; and all the other text."""
+    heads = list(re.finditer(_HEADING, data))
+    if not heads:
+        return {}, data
+    removable = {}
+    others = [data[: heads[0].start()]]
+    for head, following in zip(heads, [*heads[1:], None], strict=True):
+        end = following.start() if following else len(data)
+        is_followed_by_ours = following is None or following["id"]
+        entry_id = head["id"]
+        if entry_id and is_followed_by_ours and entry_id not in removable and _is_intact(head, end):
+            removable[entry_id] = (head, end)
+        else:
+            others.append(data[head.start() : end])
+    return removable, b"".join(others)
+
+
+def _is_intact(head: re.Match[bytes], end: int) -> bool:
+    """Whether the first rule after a body of the recorded length is the last thing in our entry."""
+    return head.string.find(_RULE, head.end() + int(head["chars"]), end) == end - len(_RULE)

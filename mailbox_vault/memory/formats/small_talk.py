@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-_SHORTEST = 12
-_LONGEST = 400
+_SHORTEST_STATEMENT = 12
+_LONGEST_COURTESY = 400
 _GREETINGS = "afternoon day evening great later morning nice night see talk tomorrow weekend"
 # A sentence made of these words alone tells a later reader nothing.
-_EMPTY = """
+_FILLER = """
 a about above absolutely acknowledged additional again ahead all already alright am an analysis and
 another any anything anytime approved are as ask assigned assignment assignments assist assistance
 at available awaiting awesome back be been below by bye can certainly check cheers compile complete
@@ -27,10 +27,13 @@ whenever will with work would wrapping you your
 
 
 def is_courtesy(text: str) -> bool:
+    """Whether the text has only the words of greetings, thanks and sign-offs."""
     words = re.findall(r"[^\W_]+", text.lower())
-    return set(words).issubset(f"{_EMPTY} {_GREETINGS}".split())
+    return set(words).issubset(f"{_FILLER} {_GREETINGS}".split())
 
 
 def says_something(text: str) -> bool:
-    """False for `You're welcome!` and `Done. Let me know if you need anything else.`"""
-    return len(text) > _LONGEST or (len(text) >= _SHORTEST and not is_courtesy(text))
+    """Whether an answer says more than `Done. Let me know if you need anything else.` does."""
+    if len(text) > _LONGEST_COURTESY:
+        return True
+    return len(text) >= _SHORTEST_STATEMENT and not is_courtesy(text)
