@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from mailbox_vault import MailboxError, Vault
-from mailbox_vault.core.git import find_repo
+from mailbox_vault.core.git import batch_contents, call_git, find_repo
 from tests.support import commit_all, git, put, run_mailbox, unavailable
 
 INSIDE = "ψ/memory/mailbox"
@@ -36,7 +36,7 @@ def test_the_branch_of_the_first_commit_is_the_default_one(tmp_path, name):
 @pytest.mark.parametrize("storage", ["files", "reftable"])
 def test_a_branch_that_only_a_remote_has_is_known(project, tmp_path, storage):
     git("branch", "side")
-    options = ["--ref-format=reftable"] * (storage == "reftable")
+    options = ["--ref-format=reftable"] if storage == "reftable" else []
     git("clone", *options, "-o", "upstream", project, tmp_path / "clone", check=False)
     if not (tmp_path / "clone").exists():
         pytest.skip("reftable needs git 2.45")
@@ -89,7 +89,8 @@ def test_a_submodule_in_a_linked_worktree_uses_the_main_checkouts_memory(
 
 
 def test_after_init_a_bare_repositorys_worktrees_share_one_memory(project, tmp_path):
-    git("clone", "--bare", project, bare := tmp_path / "bare.git")
+    bare = tmp_path / "bare.git"
+    git("clone", "--bare", project, bare)
     for name in ("one", "two"):
         git("worktree", "add", tmp_path / name, cwd=bare)
     run_mailbox("init", cwd=tmp_path / "one")
@@ -109,3 +110,21 @@ def test_a_separate_git_folder_does_not_split_the_vault(tmp_path, monkeypatch, n
     Vault().write("scout", "Shared")
     monkeypatch.chdir(tmp_path / "tree")
     assert Vault().path == tmp_path / "main" / INSIDE and Vault().doctor() == []
+
+
+def test_every_work_tree_is_listed_from_any_of_them_with_the_main_one_first(project, tmp_path):
+    linked = tmp_path / "a tree ψ"
+    git("worktree", "add", "--detach", linked)
+    for folder in (project, linked):
+        assert find_repo(str(folder)).work_trees() == [str(project), str(linked)]
+
+
+def test_a_batch_gives_each_objects_bytes_in_order_and_none_for_a_missing_one(project):
+    contents = {"lines": b"one\nlike a header 12\n\n", "empty": b"", "binary": b"\0\xff no end"}
+    for name, content in contents.items():
+        put(project / name, content)
+    commit_all()
+    asked = b"HEAD:lines\nHEAD:gone 7\nHEAD:empty\nHEAD:binary\n"
+    _, printed, _ = call_git(str(project), "cat-file", "--batch", feed=asked)
+    assert batch_contents(printed) == [contents["lines"], None, b"", contents["binary"]]
+    assert batch_contents(b"") == []

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mailbox_vault.memory.formats.entries import render_entry
+from mailbox_vault.core.encoding import decode
+from mailbox_vault.memory.formats.entries import last_field, may_have_field, render_entry, states_id
 from mailbox_vault.memory.formats.parser import UNSURE, parse_entries
 from mailbox_vault.memory.formats.records import entries_in
 from tests.memory.texts import awkward_text
@@ -29,8 +30,6 @@ def readings(text):
 
 @given(st.lists(awkward_text, min_size=1, max_size=4))
 def test_any_body_comes_back_exactly(bodies):
-    from mailbox_vault.core.encoding import decode
-
     text = "".join(ours(f"S{n}", body, n) for n, body in enumerate(bodies))
     for saved in (text.encode(), text.replace("\n", "\r\n").encode("utf-16")):
         assert readings(decode(saved)) == [(f"S{n}", body) for n, body in enumerate(bodies)]
@@ -47,10 +46,13 @@ def test_an_entry_cut_at_any_point_is_never_shown_as_whole_and_spares_its_neighb
     middle = ours("Middle", body, 2)
     for length in range(len(middle)):
         text = ours("Before", "b", 1) + middle[:length]
-        text += ("" if text.endswith("\n") else "\n") + ours("After", "a", 3) if followed else ""
+        expected = [("Before", "b")]
+        if followed:
+            text = text.removesuffix("\n") + "\n" + ours("After", "a", 3)
+            expected.append(("After", "a"))
         found = [e for e in entries_in(text) if e.is_readable() and e.flaw != UNSURE]
         pairs = [(e.subject, e.body) for e in found if (e.subject, e.body) != ("Middle", body)]
-        assert pairs == [("Before", "b"), ("After", "a")][: 1 + followed], middle[:length]
+        assert pairs == expected, middle[:length]
 
 
 def test_a_body_that_quotes_a_whole_entry_stays_one_finding(vault):
@@ -173,3 +175,29 @@ def test_loose_text_keeps_the_title_above_it(vault, root, title):
 def test_a_section_after_a_rule_that_the_script_did_not_write_keeps_its_subject():
     body = "These wiped staging.\n---\n## Reset\ndrop table users;"
     assert readings(old_entry("DO NOT RUN", "2026-04-13T03:45:00Z", body)) == [("DO NOT RUN", body)]
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-32"])
+def test_a_file_with_a_field_is_never_ruled_out(codec):
+    text = render_entry("Café", TIME, "body", {"supersedes": "00000001"})
+    assert may_have_field(text.encode(codec), "supersedes")
+
+
+def test_a_file_that_only_has_a_fields_name_in_its_prose_is_ruled_out():
+    text = render_entry("S", TIME, "This supersedes: nothing.", {"supersedes": None})
+    assert not may_have_field(text.encode(), "supersedes")
+
+
+def test_only_an_entrys_own_id_is_stated_and_not_one_that_it_mentions():
+    fields = {"id": "00000001", "supersedes": "00000002"}
+    data = render_entry("S", TIME, "See 00000003.", fields).encode()
+    assert states_id(data, "00000001")
+    assert not states_id(data, "00000002")
+    assert not states_id(data, "00000003")
+
+
+def test_the_last_field_of_a_name_is_that_of_the_latest_entry_which_has_one():
+    values = ["aaaaaaaa 2026-04-13", "bbbbbbbb 2026-04-14", None]
+    text = "".join(render_entry("S", TIME, "body", {"next": value}) for value in values)
+    assert last_field(text, "next") == "bbbbbbbb 2026-04-14"
+    assert last_field(text, "source") is None

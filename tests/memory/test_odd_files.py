@@ -31,7 +31,8 @@ def test_a_ledger_line_that_names_an_impossible_file_costs_nothing(vault, root):
 
 def test_a_closed_archive_folder_hides_no_other_findings(vault, root):
     vault.write("scout", "Kept")
-    (closed := root / "scout/team-a-archive").mkdir(mode=0)
+    closed = root / "scout/team-a-archive"
+    closed.mkdir(mode=0)
     command = without_write_access(MAILBOX, "load", "scout")
     block = subprocess.run(command, capture_output=True, text=True).stdout
     closed.chmod(0o700)

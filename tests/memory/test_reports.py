@@ -1,11 +1,22 @@
 """Files that are one report, and the order of findings."""
 
 import os
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from mailbox_vault import Vault
-from tests.support import commit_all, every_finding, finding_lines, git, old_entry, put, snapshot
+from tests.support import (
+    commit_all,
+    every_finding,
+    finding_lines,
+    git,
+    mailbox_json,
+    old_entry,
+    put,
+    snapshot,
+)
 
 
 def report(name, date, verdict):
@@ -85,11 +96,6 @@ def test_findings_from_zones_either_side_of_midnight_are_in_order_of_time(vault,
 
 @pytest.mark.parametrize("zone", ["Etc/GMT+12", "Etc/GMT-14"])
 def test_a_files_name_has_the_local_date_and_its_entry_utc(mailbox, root, zone):
-    from datetime import datetime
-    from zoneinfo import ZoneInfo
-
-    from tests.support import mailbox_json
-
     found = mailbox_json("write", "scout", "Now", env={"TZ": zone})
     day = f"{datetime.fromisoformat(found['time']).astimezone(ZoneInfo(zone)):%Y-%m-%d}"
     assert found["file"] == f"scout/{day}_findings.md"

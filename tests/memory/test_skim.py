@@ -34,8 +34,9 @@ def test_what_is_left_reads_as_in_the_whole_file(pieces, crlf):
     data = "".join(pieces).replace("\n", "\r\n" if crlf else "\n").encode()
     declined = set()
 
-    def wanted(id, is_captured):
-        declined.update([id] * is_captured)
+    def wanted(entry_id, is_captured):
+        if is_captured:
+            declined.add(entry_id)
         return not is_captured
 
     left, whole = readings(skim(data, wanted)), readings(data)
@@ -45,7 +46,12 @@ def test_what_is_left_reads_as_in_the_whole_file(pieces, crlf):
 def test_entries_are_offered_from_the_end_and_declined_ones_go():
     data = (ours(1, "é" * 50) + ours(2, "two", captured=False) + ours(3, "a\n---\n## b")).encode()
     asked = []
-    left = skim(data, lambda id, is_captured: asked.append((id[-1], is_captured)) or id[-1] == "2")
+
+    def wanted(entry_id, is_captured):
+        asked.append((entry_id[-1], is_captured))
+        return entry_id[-1] == "2"
+
+    left = skim(data, wanted)
     assert asked == [("3", True), ("2", False), ("1", True)]
     assert left.decode() == ours(2, "two", captured=False)
 
