@@ -10,8 +10,11 @@ from mailbox_vault.core.text import one_line, printable
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Self
 
     from rich.progress import Progress
+
+_LEAST_TOTAL_FOR_A_BAR = 200
 
 
 def say(text: str = "") -> None:
@@ -65,29 +68,6 @@ def say_markdown(text: str) -> None:
     Console().print(page)
 
 
-class IndexProgress:
-    """A progress bar on a terminal, while many files are being indexed."""
-
-    _bar: Progress
-
-    def __call__(self, done: int, total: int) -> None:
-        if total < 200 or not sys.stderr.isatty():
-            return
-        if done == 1:
-            import atexit
-
-            from rich.console import Console
-            from rich.progress import Progress
-
-            self._bar = Progress(console=Console(stderr=True), transient=True)
-            self._bar.add_task("Indexing", total=total)
-            self._bar.start()
-            atexit.register(self._bar.stop)  # or Ctrl-C would leave the cursor hidden
-        self._bar.update(self._bar.task_ids[0], completed=done)
-        if done == total:
-            self._bar.stop()
-
-
 def say_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """A table on a terminal; in a pipe, a line for each row with two spaces between cells."""
     if not sys.stdout.isatty():
@@ -105,3 +85,57 @@ def say_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         first, *others = map(one_line, row)
         table.add_row(Text(first, "bold cyan"), *map(Text, others))
     Console().print(table)
+
+
+class ProgressBar:
+    """A bar on stderr, if that is a terminal. It appears at its first update.
+
+    Use it in a `with` block, whose end erases it and shows the cursor again, also after Ctrl-C.
+    """
+
+    def __init__(self, title: str) -> None:
+        self._title = title
+        self._shown: Progress | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.erase()
+
+    def update(self, done: int, total: int | None) -> None:
+        """Show how much is done. While the total is not known, the bar pulses."""
+        if self._shown is not None:
+            self._shown.update(self._shown.task_ids[0], completed=done, total=total)
+        elif sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import Progress
+
+            # By default, rich would send what is printed on stdout meanwhile to the bar's stream.
+            self._shown = Progress(
+                console=Console(stderr=True), transient=True, redirect_stdout=False
+            )
+            self._shown.add_task(self._title, completed=done, total=total)
+            self._shown.start()
+
+    def erase(self) -> None:
+        """Take the bar away. A later update shows a new one."""
+        if self._shown is not None:
+            self._shown.stop()
+            self._shown = None
+
+
+class IndexProgress(ProgressBar):
+    """Shows a bar for each large job of indexing files or embedding parts, until that job is done.
+
+    A job may report in steps of any size, begin again, or end before it reaches its total.
+    """
+
+    def __init__(self) -> None:
+        super().__init__("Indexing")
+
+    def __call__(self, done: int, total: int) -> None:
+        if done < total and total >= _LEAST_TOTAL_FOR_A_BAR:
+            self.update(done, total)
+        else:
+            self.erase()

@@ -34,16 +34,17 @@ def init(
 
     from mailbox_vault.install.init import init as set_up
 
-    outcome = set_up(
-        locate(call.path, work="." if call.path else None),
-        notice,
-        host_names=[host] if host else [],
-        untracked=_either("--untracked", untracked, "--tracked", tracked),
-        share_captured=_either("--share-captured", share, "--no-share-captured", private),
-        semantic=_either("--semantic", semantic or model is not None, "--no-semantic", words),
-        model=model,
-        progress=IndexProgress(),
-    )
+    with IndexProgress() as progress:
+        outcome = set_up(
+            locate(call.path, work="." if call.path else None),
+            notice,
+            host_names=[host] if host else [],
+            untracked=_either("--untracked", untracked, "--tracked", tracked),
+            share_captured=_either("--share-captured", share, "--no-share-captured", private),
+            semantic=_either("--semantic", semantic or model is not None, "--no-semantic", words),
+            model=model,
+            progress=progress,
+        )
     done = (
         "Ready. Your next session starts with its memory." if outcome.changes else "Already set up."
     )

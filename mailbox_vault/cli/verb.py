@@ -106,6 +106,7 @@ class Call:
         user: bool = False,
     ) -> None:
         self.path, self.caller, self.as_json, self.user = vault, caller, as_json, user
+        self.progress = IndexProgress()
         self._vault: Vault | None = None
 
     @property
@@ -119,7 +120,7 @@ class Call:
                 self.path,
                 caller=self.caller,
                 on_notice=notice,
-                on_progress=IndexProgress(),
+                on_progress=self.progress,
                 user=self.user,
             )
         return self._vault
@@ -207,7 +208,8 @@ class Verb:
 
     def perform(self, values: dict[str, Any]) -> None:
         call = Call(**{parameter.name: values.pop(parameter.name) for parameter in self._shared})
-        self.function(*[call] * self._takes_call, **values)
+        with call.progress:
+            self.function(*[call] * self._takes_call, **values)
 
 
 def _looks_like_an_option(argument: str) -> bool:

@@ -1,7 +1,6 @@
 """The memory commands as scripts and people use them."""
 
 import os
-import pty
 import re
 import subprocess
 
@@ -9,6 +8,7 @@ import pytest
 
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
+from tests.cli.terminal import on_a_terminal
 from tests.support import MAILBOX, commit_all, git, made_up_token, mailbox_json, old_entry, put
 
 
@@ -213,22 +213,6 @@ def test_any_locale_gives_the_same_vault_and_output(mailbox, vault, locale):
     assert "📬" in mailbox("write", "ลาด", "缓存", "é", env=locale).stdout
     assert mailbox("load", "ลาด", env=locale).stdout == vault.load("ลาด") + "\n"
     assert "缓存: é" in vault.load("ลาด")
-
-
-def on_a_terminal(*arguments):
-    reader, writer = pty.openpty()
-    env = {**os.environ, "TERM": "xterm", "NO_COLOR": ""}
-    with subprocess.Popen([MAILBOX, *arguments], stdout=writer, stderr=writer, env=env) as process:
-        os.close(writer)
-        shown = b""
-        while True:
-            try:
-                shown += os.read(reader, 65536)
-            except OSError:
-                break
-    os.close(reader)
-    assert process.returncode == 0, shown
-    return shown.decode()
 
 
 def test_stored_text_cannot_drive_the_terminal_or_pose_as_markup(mailbox, vault, root):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import sys
-
-from mailbox_vault.cli.output import notice
+from mailbox_vault.cli.output import ProgressBar, notice
 from mailbox_vault.cli.verb import Annotated, Argument, Call, Option, verb
 from mailbox_vault.core.text import counted, one_line
 
@@ -25,20 +23,11 @@ def import_memory(
     dry_run: Annotated[bool, Option("--dry-run", "Count, and store nothing.")] = False,
 ) -> None:
     """Bring in other tools' memory and past sessions. Safe to repeat."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from mailbox_vault.vault import Vault
 
-    quiet = not sys.stderr.isatty()
-    with Progress(console=Console(stderr=True), transient=True, disable=quiet) as bar:
-        task = bar.add_task("Importing", total=None)
-        vault = Vault(
-            call.path,
-            caller=call.caller,
-            on_notice=notice,
-            on_progress=lambda done, total: bar.update(task, completed=done, total=total),
-        )
+    with ProgressBar("Importing") as bar:
+        bar.update(0, None)
+        vault = Vault(call.path, caller=call.caller, on_notice=notice, on_progress=bar.update)
         result = vault.import_from(*paths or (), dry_run=dry_run)
     call.answer(result, "\n".join(_lines(result)))
 
