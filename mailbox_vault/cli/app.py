@@ -37,54 +37,82 @@ def run(arguments: list[str], perform: Callable[[Verb, dict[str, Any]], None]) -
         raise
 
 
-def _add(verb: Verb, panel: str) -> None:
+def _add_every_verb() -> None:
+    for panel, modules in catalog.PANELS.items():
+        for module in modules:
+            for verb in catalog.verbs_in(module):
+                _add_verb(verb, panel)
+
+
+def _add_verb(verb: Verb, panel: str) -> None:
+    """Add a command for each of the verb's names. The help lists only the first."""
+    command_class = _command_class(verb)
+    callback = _callback(verb)
+    for name in verb.names:
+        hidden = verb.hidden or name != verb.names[0]
+        if name.startswith("mail "):
+            add = _mail.command(
+                name.removeprefix("mail "), cls=command_class, hidden=hidden, rich_help_panel=None
+            )
+        else:
+            add = app.command(name, cls=command_class, hidden=hidden, rich_help_panel=panel)
+        add(callback)
+
+
+def _command_class(verb: Verb) -> type[TyperCommand]:
+    """A command that tells options from text as the verb does, and shows its arguments first."""
+
     class Command(TyperCommand):
         def collect_usage_pieces(self, ctx: Any) -> list[str]:
-            notes = (parameter.note for parameter in verb.parameters())
-            return [*(str(note.metavar) for note in notes if not note.flags), "[OPTIONS]"]
+            positional = [parameter for parameter in verb.parameters if parameter.is_positional]
+            return [*(str(parameter.declaration.metavar) for parameter in positional), "[OPTIONS]"]
 
         def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
             try:
-                return super().parse_args(ctx, verb.in_order(args))
+                return super().parse_args(ctx, verb.normalize(args))
             except UsageError as error:
                 return ctx.fail(str(error))  # type: ignore[no-any-return]
 
+    return Command
+
+
+def _callback(verb: Verb) -> Callable[..., None]:
+    """A function for typer to call, with the signature and the help that it reads off one."""
+
     def callback(ctx: typer.Context, **values: Any) -> None:
+        perform = ctx.obj
         try:
-            ctx.obj(verb, values)
+            perform(verb, values)
         except UsageError as error:
             ctx.fail(str(error))
 
     context = inspect.Parameter("ctx", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
-    signature = inspect.Signature([context, *map(_for_typer, verb.parameters())])
-    vars(callback)["__signature__"] = signature
-    callback.__annotations__, callback.__doc__ = {}, verb.function.__doc__
-    for name in verb.names:
-        group, _, word = name.rpartition(" ")
-        hidden = verb.hidden or name != verb.names[0]
-        (_mail if group else app).command(
-            word, cls=Command, hidden=hidden, rich_help_panel=None if group else panel
-        )(callback)
+    signature = inspect.Signature([context, *map(_typer_parameter, verb.parameters)])
+    callback.__signature__ = signature  # type: ignore[attr-defined]
+    callback.__annotations__ = {}
+    callback.__doc__ = verb.function.__doc__
+    return callback
 
 
-def _for_typer(parameter: Parameter) -> inspect.Parameter:
-    note = parameter.note
+def _typer_parameter(parameter: Parameter) -> inspect.Parameter:
+    declaration = parameter.declaration
     kind = parameter.kind
-    if note.choices:
-        choice: Any = Literal.__getitem__(tuple(note.choices))
+    if declaration.choices:
+        choice: Any = Literal[tuple(declaration.choices)]
         kind = list[choice] if parameter.is_list else choice
-    declared = (typer.Option if note.flags else typer.Argument)(
+    declare = typer.Argument if parameter.is_positional else typer.Option
+    default = declare(
         parameter.default,
-        *note.flags,
-        metavar=note.metavar,
-        help=note.help,
-        min=note.least,
-        max=note.most,
-        hidden=note.hidden,
-        autocompletion=note.complete,
+        *declaration.flags,
+        metavar=declaration.metavar,
+        help=declaration.help,
+        min=declaration.least,
+        max=declaration.most,
+        hidden=declaration.hidden,
+        autocompletion=declaration.complete,
     )
     return inspect.Parameter(
-        parameter.name, inspect.Parameter.KEYWORD_ONLY, default=declared, annotation=kind
+        parameter.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind
     )
 
 
@@ -104,9 +132,7 @@ def _root(
     pass
 
 
-for _panel, _modules in catalog.PANELS.items():
-    for _verb in (verb for module in _modules for verb in catalog.declared_in(module)):
-        _add(_verb, _panel)
+_add_every_verb()  # before `help`, which is listed last
 
 
 @app.command("help", rich_help_panel="Set-up")

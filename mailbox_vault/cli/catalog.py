@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from mailbox_vault.cli.verb import USUAL, Verb
+from mailbox_vault.cli.verb import SHARED_OPTIONS, USUAL_FLAGS, Verb
 
-# Modules under `cli`, in the order of the help, by the heading that their verbs get there.
 PANELS = {
     "Memory": [
         "memory.findings",
@@ -16,36 +15,55 @@ PANELS = {
         "memory.removing",
     ],
     "Mail": ["mail.everyday", "mail.admin", "mail.handoff"],
-    "Set-up": ["sharing", "setup", "doctor"],
+    "Set-up": ["setup", "hooks", "doctor"],
     "Servers": ["serve", "mcp"],
 }
-# Agents wait for these, so a well-formed call imports only the verb's module, and not typer.
+"""The modules under `cli`, in the order of the help, by the heading that their verbs get there."""
+
 EVERYDAY = {
     "memory.findings": ["write", "load", "search", "show", "keep", "pin", "unpin", "retract"],
     "memory.documents": ["orders", "context"],
     "memory.mailboxes": ["list", "read", "archive"],
     "mail.everyday": ["send", "check", "wait", "reply", "ack", "thread"],
-    "setup": ["restore-hooks"],
+    "hooks": ["restore-hooks"],
 }
+"""The verbs that agents wait for, by module. A well-formed call imports only that, and not typer.
+
+Which verbs agents may run without asking is another matter: see `install.grants.GRANTED_VERBS`.
+"""
 
 
-def declared_in(module: str) -> list[Verb]:
-    __import__(name := f"mailbox_vault.cli.{module}")
+def verbs_in(module: str) -> list[Verb]:
+    """Import a module under `cli`, and give the verbs that it declares."""
+    name = f"mailbox_vault.cli.{module}"
+    __import__(name)  # `importlib` would be one more import
     return [member for member in vars(sys.modules[name]).values() if isinstance(member, Verb)]
 
 
 def everyday(name: str) -> Verb | None:
+    """The everyday verb of this name, or None for any other name."""
     for module, names in EVERYDAY.items():
         if name in names:
-            return next(verb for verb in declared_in(module) if name in verb.names)
+            return next(verb for verb in verbs_in(module) if name in verb.names)
     return None
 
 
 def verb_first(arguments: list[str]) -> list[str]:
     """Move `--vault`, `--as` and `--json` behind the verb, which is `list` if there is none."""
-    at = 0
-    while at < len(arguments) and arguments[at].partition("=")[0] in USUAL:
-        at += 2 if arguments[at] in ("--vault", "--as") else 1
-    shared, rest = arguments[:at], arguments[at:] or ["list"]
-    length = 2 if rest[0] == "mail" else 1
-    return [*rest[:length], *shared, *rest[length:]]
+    start = _verb_position(arguments)
+    options = arguments[:start]
+    rest = arguments[start:] or ["list"]
+    words_in_name = 2 if rest[0] == "mail" else 1
+    return [*rest[:words_in_name], *options, *rest[words_in_name:]]
+
+
+def _verb_position(arguments: list[str]) -> int:
+    position = 0
+    while position < len(arguments):
+        flag, equals, _ = arguments[position].partition("=")
+        if flag not in USUAL_FLAGS:
+            break
+        position += 1
+        if not equals and not SHARED_OPTIONS[flag].is_switch:
+            position += 1  # its value
+    return position

@@ -3,37 +3,67 @@
 from __future__ import annotations
 
 import sys
+from typing import TYPE_CHECKING, Annotated
 
 from mailbox_vault.cli.output import notice, say, say_json
-from mailbox_vault.cli.verb import Annotated, Argument, Call, Option, verb
+from mailbox_vault.cli.verb import Argument, Invocation, Option, verb
 from mailbox_vault.core.text import counted, one_line
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from mailbox_vault.memory.store.results import Problem
 
 
 @verb()
 def doctor(
-    call: Call, fix: Annotated[bool, Option("--fix", "Make the repairs that lose nothing.")] = False
+    call: Invocation,
+    fix: Annotated[bool, Option("--fix", "Make the repairs that lose nothing.")] = False,
 ) -> None:
     """Check the vault and the set-up. Exits 1 on any problem."""
-    from mailbox_vault.install import doctor as set_up
+    from mailbox_vault.install import doctor as setup_doctor
 
     problems = call.vault.doctor(fix=fix)
-    problems += set_up.fix(call.vault.location) if fix else set_up.problems(call.vault.location)
-    left = [problem for problem in problems if not problem.fixed]
+    if fix:
+        problems += setup_doctor.fix(call.vault.location)
+    else:
+        problems += setup_doctor.problems(call.vault.location)
+    unfixed = [problem for problem in problems if not problem.fixed]
     if call.as_json:
         say_json(problems)
     else:
         for problem in problems:
-            say(f"{'Fixed' if problem.fixed else 'Problem'}: {one_line(problem.message)}")
-            if not problem.fixed:
-                say(f"    {one_line(problem.remedy)}")
-        if left or call.vault.path.exists():
-            say(f"{counted(len(left), 'problem') if left else 'No problems'} in {call.vault.path}")
-        else:
-            say(f"No problems, and no vault yet at {call.vault.path}. Start with: mailbox init")
-    if unsent := call.vault._unsent():
-        line = f"{counted(unsent, 'file')} with memory not yet sent. Run: mailbox sync"
-        (notice if call.as_json else say)(line)
-    sys.exit(1 if left else 0)
+            _say_problem(problem)
+        say(_summary(len(unfixed), call.vault.path))
+    _mention_unsent_files(call)
+    sys.exit(1 if unfixed else 0)
+
+
+def _say_problem(problem: Problem) -> None:
+    if problem.fixed:
+        say(f"Fixed: {one_line(problem.message)}")
+    else:
+        say(f"Problem: {one_line(problem.message)}")
+        say(f"    {one_line(problem.remedy)}")
+
+
+def _summary(unfixed: int, vault: Path) -> str:
+    if unfixed:
+        return f"{counted(unfixed, 'problem')} in {vault}"
+    if vault.exists():
+        return f"No problems in {vault}"
+    return f"No problems, and no vault yet at {vault}. Start with: mailbox init"
+
+
+def _mention_unsent_files(call: Invocation) -> None:
+    unsent = call.vault._unsent()
+    if not unsent:
+        return
+    line = f"{counted(unsent, 'file')} with memory not yet sent. Run: mailbox sync"
+    if call.as_json:
+        notice(line)
+    else:
+        say(line)
 
 
 @verb("merge-driver")

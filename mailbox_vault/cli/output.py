@@ -1,19 +1,26 @@
-"""Results to stdout and notices to stderr. Stored text never reaches a terminal as commands."""
+"""Results to stdout and notices to stderr. Stored text never reaches a terminal as commands.
+
+Rich is slow to import, so it is imported only where the output goes to a terminal.
+"""
 
 from __future__ import annotations
 
+import json
 import re
 import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Self
 
 from mailbox_vault.core.text import one_line, printable
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Self
-
     from rich.progress import Progress
 
+StyledText = list[tuple[str, str]]
+"""Pieces of text, each with its style in rich's notation."""
+
+_UNSAFE_IN_JSON = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+"""What could drive a terminal or cannot be encoded, beside the C0 controls that JSON escapes."""
 _LEAST_TOTAL_FOR_A_BAR = 200
 
 
@@ -26,17 +33,13 @@ def notice(text: str) -> None:
 
 
 def say_json(value: object) -> None:
-    """Results in the value are printed as their `to_json()` gives them."""
-    import json
-
+    """Print a value as JSON. Results in it are printed as their `to_json()` gives them."""
     text = json.dumps(value, ensure_ascii=False, indent=2, default=lambda result: result.to_json())
-    # JSON escapes the C0 controls by itself, but not these.
-    unsafe = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-    print(re.sub(unsafe, lambda match: f"\\u{ord(match[0]):04x}", text), flush=True)
+    print(re.sub(_UNSAFE_IN_JSON, lambda match: f"\\u{ord(match[0]):04x}", text), flush=True)
 
 
-def say_styled(pieces: Sequence[tuple[str, str]]) -> None:
-    """Pieces of text, each in its rich style on a terminal."""
+def say_styled(pieces: StyledText) -> None:
+    """Print the pieces as one text: in their styles on a terminal, and plain in a pipe."""
     if not sys.stdout.isatty():
         say("".join(text for text, _ in pieces))
         return
@@ -48,7 +51,7 @@ def say_styled(pieces: Sequence[tuple[str, str]]) -> None:
 
 
 def say_markdown(text: str) -> None:
-    """Rendered on a terminal; as it is in a pipe."""
+    """Print Markdown: rendered on a terminal, with its line breaks kept, and as it is in a pipe."""
     if not sys.stdout.isatty():
         say(text)
         return
@@ -56,11 +59,10 @@ def say_markdown(text: str) -> None:
     from rich.console import Console
     from rich.markdown import Markdown
 
-    text = printable(text)
     page = Markdown("", hyperlinks=False)
     # Rich's own parser drops what looks like HTML, such as `Vec<T>`, and decodes `&#27;`.
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("entity")
-    page.parsed = parser.parse(text)
+    page.parsed = parser.parse(printable(text))
     for block in page.parsed:
         for token in block.children or ():
             if token.type == "softbreak":
@@ -69,7 +71,7 @@ def say_markdown(text: str) -> None:
 
 
 def say_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """A table on a terminal; in a pipe, a line for each row with two spaces between cells."""
+    """Print a table on a terminal; in a pipe, a line for each row with two spaces between cells."""
     if not sys.stdout.isatty():
         for row in rows:
             say("  ".join(one_line(cell) for cell in row if cell))

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from mailbox_vault.cli.verb import Annotated, Argument, Option
+from typing import Annotated
+
+from mailbox_vault.cli.verb import Argument, Option
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import locate
 
 
 def complete_agent(incomplete: str) -> list[str]:
+    """The names of the agents that begin with this text, for the shell to offer."""
     try:
         agents = names.agent_folders(locate().root)
     except MailboxError:

@@ -1,12 +1,14 @@
-"""Verbs that connect the vault to the programs that run agents."""
+"""Verbs that connect a project to its team and to the programs that run its agents."""
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Annotated
+
 from mailbox_vault import hosts
-from mailbox_vault.cli.verb import Annotated, Call, Option, verb
+from mailbox_vault.cli.output import notice
+from mailbox_vault.cli.verb import Invocation, Option, UsageError, verb
 from mailbox_vault.core.location import Location, locate
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mailbox_vault.install.install import Outcome
 
@@ -14,8 +16,69 @@ User = Annotated[bool, Option("--user", "For all your projects, rather than for 
 
 
 @verb()
+def init(
+    call: Invocation,
+    host: Annotated[
+        str | None,
+        Option("--for HOST", "The program that runs your agents.", choices=hosts.NAMES),
+    ] = None,
+    tracked: Annotated[bool, Option("--tracked", "Share the vault by committing it.")] = False,
+    untracked: Annotated[
+        bool, Option("--untracked", "Take a committed vault off the branches.")
+    ] = False,
+    share: Annotated[bool, Option("--share-captured", "Share captured answers too.")] = False,
+    no_share: Annotated[bool, Option("--no-share-captured", "Stop sharing them.")] = False,
+    semantic: Annotated[
+        bool, Option("--semantic", "Fetch a model, and search by meaning too.")
+    ] = False,
+    no_semantic: Annotated[bool, Option("--no-semantic", "Search by words alone.")] = False,
+    model: Annotated[
+        str | None, Option("--model NAME", "Another model for --semantic, or a folder.")
+    ] = None,
+) -> None:
+    """Set this project up: the vault, git and the hooks. It can be repeated."""
+    from mailbox_vault.install.init import init as set_up
+
+    if model is not None:
+        semantic = True
+    with call.progress:
+        outcome = set_up(
+            _locate(call.path),
+            notice,
+            host_names=[host] if host else [],
+            untracked=_choice("--untracked", untracked, "--tracked", tracked),
+            share_captured=_choice("--share-captured", share, "--no-share-captured", no_share),
+            semantic=_choice("--semantic", semantic, "--no-semantic", no_semantic),
+            model=model,
+            progress=call.progress,
+        )
+    _report(
+        call,
+        outcome,
+        if_changed="Ready. Your next session starts with its memory.",
+        if_unchanged="Already set up.",
+    )
+
+
+def _choice(on_flag: str, on: bool, off_flag: str, off: bool) -> bool | None:
+    """What a pair of opposite switches chose, or None if neither was given."""
+    if on and off:
+        raise UsageError(f"{on_flag} and {off_flag} contradict each other. Give one of them.")
+    if not on and not off:
+        return None
+    return on
+
+
+@verb()
+def sync(call: Invocation) -> None:
+    """Exchange written memory with the team's git remote."""
+    report = call.vault.sync()
+    call.answer(report, report.text())
+
+
+@verb()
 def install(
-    call: Call,
+    call: Invocation,
     host: Annotated[
         str, Option("--for", "The program that runs your agents.", choices=hosts.NAMES)
     ] = hosts.DEFAULT,
@@ -28,60 +91,45 @@ def install(
 
     location = _locate(call.path)
     target = target_of(hosts.named(host), location, user=user)
-    vault = location.root if call.path else None
-    outcome = installing.install(location, target, mcp=mcp, vault=vault)
+    named_vault = location.root if call.path else None
+    outcome = installing.install(location, target, mcp=mcp, vault=named_vault)
     outcome.notes += installing.team_agents_advice(target)
-    title = target.host.title
-    done = f"Installed for {title}. It takes effect in the next session."
-    _report(call, outcome, done if outcome.changes else f"Already installed for {title}.")
+    _report(
+        call,
+        outcome,
+        if_changed=f"Installed for {target.host.title}. It takes effect in the next session.",
+        if_unchanged=f"Already installed for {target.host.title}.",
+    )
 
 
 @verb()
 def uninstall(
-    call: Call,
+    call: Invocation,
     host: Annotated[
         str | None, Option("--for", "Only this host. Default: all of them.", choices=hosts.NAMES)
     ] = None,
     user: User = False,
 ) -> None:
     """Undo install. Memory and mail are kept."""
-    from mailbox_vault.install import install as installing
+    from mailbox_vault.install import install as uninstalling
 
-    outcome = installing.uninstall(
-        _locate(call.path), hosts.named(host) if host else None, user=user
+    only_host = hosts.named(host) if host else None
+    outcome = uninstalling.uninstall(_locate(call.path), only_host, user=user)
+    where = "for this user" if user else "in this project"
+    _report(
+        call, outcome, if_changed="Uninstalled.", if_unchanged=f"Nothing was installed {where}."
     )
-    nothing = f"Nothing was installed {'for this user' if user else 'in this project'}."
-    _report(call, outcome, "Uninstalled." if outcome.changes else nothing)
-
-
-@verb(shared=["--vault"])
-def hook(
-    call: Call,
-    host: Annotated[
-        str | None, Option("--host", "The program that calls.", choices=hosts.NAMES)
-    ] = None,
-) -> None:
-    """Answer one event of a host, given as JSON on standard input. Hosts call this."""
-    from mailbox_vault.hooks.dispatch import answer
-
-    answer(["--host", host or "", "--vault", call.path or ""])
-
-
-@verb("restore-hooks", hidden=True)
-def restore_hooks(
-    host: Annotated[str, Option("--host", "The program that calls.", choices=hosts.NAMES)],
-) -> None:
-    """Put back the project's hooks if git has removed them. Hosts call this when they start."""
-    from mailbox_vault.install.restore import answer
-
-    answer(host)
 
 
 def _locate(vault: str | None) -> Location:
-    """The project is the one we stand in, even if the vault named is another project's."""
-    return locate(vault, work="." if vault else None)
+    """Find the vault. The project is the current folder's, even if another's vault is named."""
+    if vault:
+        return locate(vault, work=".")
+    return locate(vault)
 
 
-def _report(call: Call, outcome: Outcome, summary: str) -> None:
-    lines = [*(f"- {change}" for change in outcome.changes), summary, *outcome.notes]
-    call.answer(vars(outcome), "\n".join(lines))
+def _report(call: Invocation, outcome: Outcome, *, if_changed: str, if_unchanged: str) -> None:
+    """Print the changes, then one of the two summaries, then the notes."""
+    changes = [f"- {change}" for change in outcome.changes]
+    summary = if_changed if changes else if_unchanged
+    call.answer(vars(outcome), "\n".join([*changes, summary, *outcome.notes]))

@@ -27,15 +27,17 @@ def by_typer(name, arguments):
 
 def command_lines(verb):
     """As many words as the verb needs, or none, in any order with anything else."""
-    choices = [choice for option in verb.options().values() for choice in option.note.choices]
+    choices = [
+        choice for option in verb.options().values() for choice in option.declaration.choices
+    ]
     word = st.sampled_from(["scout", "two words", *NUMBERS, *choices])
     flag = st.sampled_from(sorted(verb.options()))
     value = st.one_of(word, st.sampled_from(ODD), st.text(max_size=5), flag)
     piece = (
         st.tuples(value) | st.tuples(flag, value) | st.tuples(st.tuples(flag, value).map("=".join))
     )
-    notes = [parameter.note for parameter in verb.parameters() if parameter.default is REQUIRED]
-    needed = [(*note.flags[:1], [*note.choices, "scout"][0]) for note in notes]
+    required = [each.declaration for each in verb.parameters if each.default is REQUIRED]
+    needed = [(*each.flags[:1], [*each.choices, "scout"][0]) for each in required]
     pieces = st.builds(list.__add__, st.sampled_from([needed, []]), st.lists(piece, max_size=4))
     return pieces.flatmap(st.permutations).map(lambda parts: [a for part in parts for a in part])
 
@@ -58,9 +60,9 @@ def test_the_short_way_makes_the_call_that_typer_makes(name):
 @pytest.mark.parametrize("name", EVERYDAY)
 def test_every_option_of_an_everyday_verb_can_take_the_short_way(name):
     verb, arguments = catalog.everyday(name), []
-    for parameter in verb.parameters():
-        value = [*parameter.note.choices, "200"][0]
-        arguments += parameter.note.flags[:1] + [value] * (parameter.kind is not bool)
+    for parameter in verb.parameters:
+        value = [*parameter.declaration.choices, "200"][0]
+        arguments += parameter.declaration.flags[:1] + [value] * (parameter.kind is not bool)
     assert verb.read(arguments) == by_typer(name, arguments) is not None
 
 

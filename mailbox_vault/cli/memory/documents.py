@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Annotated
+
 from mailbox_vault.cli.inputs import given_text
 from mailbox_vault.cli.memory import pages
 from mailbox_vault.cli.parameters import Agent, File, Redact
-from mailbox_vault.cli.verb import SHARED, Annotated, Argument, Call, Option, UsageError, verb
+from mailbox_vault.cli.verb import WITH_USER, Argument, Invocation, Option, UsageError, verb
 from mailbox_vault.core.text import one_line
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mailbox_vault.memory.store.results import Version
 
@@ -17,9 +18,9 @@ Text = Annotated[list[str] | None, Argument("[TEXT...]", "The new text, or - for
 History = Annotated[bool, Option("--history", "Show the earlier versions.")]
 
 
-@verb("orders", "standing-orders", shared=SHARED)
+@verb("orders", "standing-orders", shared=WITH_USER)
 def orders(
-    call: Call,
+    call: Invocation,
     agent: Agent,
     words: Text = None,
     file: File = None,
@@ -30,26 +31,28 @@ def orders(
 ) -> None:
     """Show or set an agent's standing orders; `all` is every agent. Also: standing-orders."""
     has_text = bool(words) or file is not None
-    if history + revert + has_text > 1:
+    if [has_text, history, revert].count(True) > 1:
         raise UsageError("give only one of a text, --history and --revert.")
     if add and not has_text:
         raise UsageError("--add needs the text to add.")
     name = one_line(call.vault._spelling(agent))
     if history:
-        return _show_history(call, call.vault.orders_history(agent), f"standing orders for {name}")
-    if revert:
+        _show_history(call, call.vault.orders_history(agent), f"standing orders for {name}")
+    elif revert:
         text = call.vault.revert_orders(agent)
-    else:
+        call.answer({"agent": name, "orders": text}, f"📋 Standing orders reverted for {name}")
+    elif has_text:
         text = call.vault.orders(agent, given_text(words, file, "the text"), add=add, redact=redact)
-    shown = text if text.strip() else f"No standing orders for {name}."
-    if changed := revert or has_text:
-        shown = f"📋 Standing orders {'reverted' if revert else 'set'} for {name}"
-    return call.answer({"agent": name, "orders": text}, shown, markdown=not changed)
+        call.answer({"agent": name, "orders": text}, f"📋 Standing orders set for {name}")
+    else:
+        text = call.vault.orders(agent)
+        shown = text if text.strip() else f"No standing orders for {name}."
+        call.answer({"agent": name, "orders": text}, shown, markdown=True)
 
 
 @verb()
 def context(
-    call: Call,
+    call: Invocation,
     agent: Agent,
     words: Text = None,
     file: File = None,
@@ -62,14 +65,16 @@ def context(
         raise UsageError("give a text or --history, not both.")
     name = one_line(call.vault._spelling(agent))
     if history:
-        return _show_history(call, call.vault.context_history(agent), f"context for {name}")
-    text = call.vault.context(agent, given_text(words, file, "the text"), redact=redact)
-    shown = text if text.strip() else f"No saved context for {name}."
-    if has_text:
-        shown = f"📝 Context saved for {name}"
-    return call.answer({"agent": name, "context": text}, shown, markdown=not has_text)
+        _show_history(call, call.vault.context_history(agent), f"context for {name}")
+    elif has_text:
+        text = call.vault.context(agent, given_text(words, file, "the text"), redact=redact)
+        call.answer({"agent": name, "context": text}, f"📝 Context saved for {name}")
+    else:
+        text = call.vault.context(agent)
+        shown = text if text.strip() else f"No saved context for {name}."
+        call.answer({"agent": name, "context": text}, shown, markdown=True)
 
 
-def _show_history(call: Call, versions: list[Version], what: str) -> None:
-    shown = "\n\n".join(map(pages.version, versions)) or f"No earlier {what}."
+def _show_history(call: Invocation, versions: list[Version], what: str) -> None:
+    shown = "\n\n".join(map(pages.format_version, versions)) or f"No earlier {what}."
     call.answer(versions, shown, markdown=True)

@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING, Annotated
 
 from mailbox_vault.cli.inputs import given_body, given_moment
 from mailbox_vault.cli.memory import pages
 from mailbox_vault.cli.output import say_styled
 from mailbox_vault.cli.parameters import Agent, Body, File, Id, Redact, Since, complete_agent
-from mailbox_vault.cli.verb import SHARED, Annotated, Argument, Call, Option, UsageError, verb
+from mailbox_vault.cli.verb import WITH_USER, Argument, Invocation, Option, UsageError, verb
 from mailbox_vault.core.errors import NotFoundError
 from mailbox_vault.core.limits import CHARS, LINES
 from mailbox_vault.core.names import EVERYONE
 from mailbox_vault.core.text import clip, one_line
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from mailbox_vault.mail.message import Message
     from mailbox_vault.memory.store.results import Finding
 
+# How much of what was asked for is repeated when nothing is found.
+_QUOTED_QUERY_LENGTH = 200
+_QUOTED_ID_LENGTH = 60
 
-@verb(shared=SHARED)
+
+@verb(shared=WITH_USER)
 def write(
-    call: Call,
+    call: Invocation,
     agent: Agent,
     subject: Annotated[str, Argument("SUBJECT", "What was found, in brief.")],
     body: Body = None,
@@ -42,7 +47,7 @@ def write(
 
 @verb()
 def load(
-    call: Call,
+    call: Invocation,
     agent: Agent,
     task: Annotated[
         str | None, Option("--task TEXT", "Add the findings that bear on this task.")
@@ -55,9 +60,9 @@ def load(
     call.answer({"agent": call.vault._spelling(agent), "block": block}, block)
 
 
-@verb(shared=SHARED)
+@verb(shared=WITH_USER)
 def search(
-    call: Call,
+    call: Invocation,
     words: Annotated[list[str] | None, Argument("[WORDS...]", "What to look for.")] = None,
     file: Annotated[
         str | None, Option("--file PATH", "Only what is known about this file or folder.")
@@ -78,67 +83,81 @@ def search(
         raise UsageError("give the WORDS to look for, or --file.")
     if mail and (file is not None or withdrawn or call.user):
         raise UsageError("--mail does not go with --file, --withdrawn or --user.")
-    query, start = " ".join(words or []), given_moment(since)
+    query = " ".join(words or [])
+    start = given_moment(since)
     end = given_moment(until, "--until", after=start)
-    asked = clip(one_line(f"{query} {file or ''}"), 200)
+    asked = clip(one_line(f"{query} {file or ''}"), _QUOTED_QUERY_LENGTH)
     if mail:
-        from mailbox_vault.cli.mail.pages import say_rows
-
-        sent = call.vault.mail.search(query, agent=agent, since=start, until=end, limit=limit)
-        if call.as_json or not sent:
-            return call.answer(sent, f"No messages match: {asked}")
-        return say_rows(call, sent)
+        messages = call.vault.mail.search(query, agent=agent, since=start, until=end, limit=limit)
+        _say_messages_found(call, messages, asked)
+        return
     if file and os.path.lexists(file):  # otherwise it is taken from the top of the repository
         file = os.path.abspath(file)
     hits = call.vault.search(query, agent, limit, end, since=start, withdrawn=withdrawn, file=file)
     if call.as_json or not hits:
-        return call.answer(hits, f"No findings match: {asked}")
-    for hit in hits:
-        say_styled(pages.hit(hit))
-    return None
+        call.answer(hits, f"No findings match: {asked}")
+    else:
+        for hit in hits:
+            say_styled(pages.format_hit(hit))
+
+
+def _say_messages_found(call: Invocation, messages: list[Message], asked: str) -> None:
+    from mailbox_vault.cli.mail.pages import say_rows
+
+    if call.as_json or not messages:
+        call.answer(messages, f"No messages match: {asked}")
+    else:
+        say_rows(call, messages)
 
 
 @verb()
-def show(call: Call, id: Id) -> None:
+def show(call: Invocation, id: Id) -> None:
     """Show one finding, part or message, whole."""
     try:
         finding = call.vault.show(id)
     except NotFoundError:
         if "." in id:  # only a finding has parts
             raise
-        from mailbox_vault.cli.mail.pages import show_message
+        _show_message(call, id)
+    else:
+        call.answer(finding, pages.format_finding(finding), markdown=True)
 
-        try:
-            return show_message(call, id)
-        except NotFoundError as error:
-            raise NotFoundError(
-                f"no finding or message has the id '{clip(one_line(id), 60)}'. "
-                "`mailbox search WORDS` and `mailbox mail list` show ids."
-            ) from error
-    return call.answer(finding, pages.finding(finding), markdown=True)
+
+def _show_message(call: Invocation, message_id: str) -> None:
+    """Show the message with an id that no finding has."""
+    from mailbox_vault.cli.mail.pages import show_message
+
+    try:
+        show_message(call, message_id)
+    except NotFoundError as error:
+        quoted = clip(one_line(message_id), _QUOTED_ID_LENGTH)
+        raise NotFoundError(
+            f"no finding or message has the id '{quoted}'. "
+            "`mailbox search WORDS` and `mailbox mail list` show ids."
+        ) from error
 
 
 @verb()
-def keep(call: Call, id: Id) -> None:
+def keep(call: Invocation, id: Id) -> None:
     """Make a captured answer, or a part of one, a written finding."""
     _report(call, "Kept as", call.vault.keep(id))
 
 
 @verb()
-def pin(call: Call, id: Id) -> None:
+def pin(call: Invocation, id: Id) -> None:
     """Keep a finding in its agent's spawn block, however old it gets."""
     _report(call, "📌 Pinned", call.vault.pin(id))
 
 
 @verb()
-def unpin(call: Call, id: Id) -> None:
+def unpin(call: Invocation, id: Id) -> None:
     """Let a pinned finding age like any other."""
     _report(call, "Unpinned", call.vault.unpin(id))
 
 
 @verb()
 def retract(
-    call: Call,
+    call: Invocation,
     id: Id,
     why: Annotated[list[str] | None, Argument("[WHY]", "The reason.")] = None,
     undo: Annotated[bool, Option("--undo", "Let it stand again.")] = False,
@@ -151,6 +170,7 @@ def retract(
     _report(call, "Brought back" if undo else "Retracted", finding)
 
 
-def _report(call: Call, done: str, finding: Finding) -> None:
+def _report(call: Invocation, action: str, finding: Finding) -> None:
+    """Say what was done to a finding, such as "Unpinned"."""
     where = "for all agents" if finding.agent == EVERYONE else f"in {finding.agent}'s mailbox"
-    call.answer(finding, f"{done} [{finding.id}] {where}: {one_line(finding.subject)}")
+    call.answer(finding, f"{action} [{finding.id}] {where}: {one_line(finding.subject)}")

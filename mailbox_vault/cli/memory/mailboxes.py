@@ -1,19 +1,19 @@
-"""Verbs for whole mailboxes: list, read, archive, clear and restore."""
+"""Verbs for whole mailboxes: list, read, review, archive, clear and restore."""
 
 from __future__ import annotations
 
 import sys
+from typing import TYPE_CHECKING, Annotated
 
 from mailbox_vault.cli.inputs import given_moment
 from mailbox_vault.cli.memory import pages
 from mailbox_vault.cli.output import say_styled, say_table
 from mailbox_vault.cli.parameters import Agent, Since, complete_agent
-from mailbox_vault.cli.verb import SHARED, Annotated, Argument, Call, Option, verb
+from mailbox_vault.cli.verb import WITH_USER, Argument, Invocation, Option, verb
 from mailbox_vault.core.text import counted, one_line
 from mailbox_vault.memory.store.archive import UNKNOWN_TEAM
 from mailbox_vault.vault import LATEST
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mailbox_vault.memory.store.results import Summary
 
@@ -22,51 +22,61 @@ All = Annotated[bool, Option("--all", "Every finding, withdrawn ones too.")]
 
 
 @verb("list")
-def list_mailboxes(call: Call) -> None:
+def list_mailboxes(call: Invocation) -> None:
     """List the mailboxes."""
-    rows = call.vault.list()
-    if call.as_json or not rows:
-        call.answer(rows, _nothing_yet(call))
+    summaries = call.vault.list()
+    if call.as_json or not summaries:
+        call.answer(summaries, _no_mailboxes(call))
     else:
-        say_table([], [_cells(row, for_people=sys.stdout.isatty()) for row in rows])
+        say_table([], [_cells(summary) for summary in summaries])
 
 
-def _cells(row: Summary, *, for_people: bool) -> list[str]:
+def _cells(summary: Summary) -> list[str]:
     # Scripts match the word `files`, whatever the number.
-    files = counted(row.files, "file") if for_people else f"{row.files} files"
-    orders, last = f"orders: {'yes' if row.orders else 'no'}", f"last: {row.last or 'never'}"
-    unread = f"unread: {row.unread}" if row.unread else ""
-    captured = f"captured: {counted(row.captured, 'run')}" if row.captured else ""
-    return [row.agent, files, orders, last, unread, f"findings: {row.findings}", captured]
+    files = counted(summary.files, "file") if sys.stdout.isatty() else f"{summary.files} files"
+    return [
+        summary.agent,
+        files,
+        "orders: yes" if summary.orders else "orders: no",
+        f"last: {summary.last or 'never'}",
+        f"unread: {summary.unread}" if summary.unread else "",
+        f"findings: {summary.findings}",
+        f"captured: {counted(summary.captured, 'run')}" if summary.captured else "",
+    ]
 
 
-def _nothing_yet(call: Call) -> str:
-    return (
-        f"No mailboxes in {call.vault.location.root}. Start one: mailbox write scout SUBJECT BODY"
-    )
+def _no_mailboxes(call: Invocation) -> str:
+    root = call.vault.location.root
+    return f"No mailboxes in {root}. Start one: mailbox write scout SUBJECT BODY"
 
 
-@verb(shared=SHARED)
-def read(call: Call, agent: Agent, everything: All = False, since: Since = None) -> None:
+@verb(shared=WITH_USER)
+def read(call: Invocation, agent: Agent, everything: All = False, since: Since = None) -> None:
     """Show an agent's orders, context and latest findings."""
-    limit = None if everything or since else LATEST
-    contents = call.vault.read(agent, since=given_moment(since), limit=limit)
-    call.answer(contents, pages.contents(contents), markdown=True)
+    contents = call.vault.read(agent, since=given_moment(since), limit=_limit(everything, since))
+    call.answer(contents, pages.format_mailbox(contents), markdown=True)
 
 
 @verb("read-all")
-def read_all(call: Call, everything: All = False, since: Since = None) -> None:
+def read_all(call: Invocation, everything: All = False, since: Since = None) -> None:
     """Read every mailbox."""
-    found = call.vault.read_all(
-        since=given_moment(since), limit=None if everything or since else LATEST
-    )
-    shown = "\n\n".join(map(pages.contents, found))
-    call.answer(found, shown or _nothing_yet(call), markdown=bool(found))
+    mailboxes = call.vault.read_all(since=given_moment(since), limit=_limit(everything, since))
+    if mailboxes:
+        call.answer(mailboxes, "\n\n".join(map(pages.format_mailbox, mailboxes)), markdown=True)
+    else:
+        call.answer(mailboxes, _no_mailboxes(call))
+
+
+def _limit(everything: bool, since: str | None) -> int | None:
+    """How many findings of a mailbox to show. `--all` and `--since` lift the limit."""
+    if everything or since:
+        return None
+    return LATEST
 
 
 @verb()
 def review(
-    call: Call,
+    call: Invocation,
     agent: Annotated[
         str | None, Argument("[AGENT]", "Only this mailbox.", complete=complete_agent)
     ] = None,
@@ -80,17 +90,20 @@ def review(
     if call.as_json or not concerns:
         call.answer(concerns, "Nothing needs a look.")
     else:
-        for line in pages.advice(concerns):
+        for line in pages.format_concerns(concerns):
             say_styled(line)
 
 
 @verb()
 def archive(
-    call: Call, agent: Agent, team: Annotated[str, Argument("[TEAM]", "Its team.")] = UNKNOWN_TEAM
+    call: Invocation,
+    agent: Agent,
+    team: Annotated[str, Argument("[TEAM]", "Its team.")] = UNKNOWN_TEAM,
 ) -> None:
     """Mark the end of an agent's session."""
     marker = call.vault.archive(agent, team)
-    name, team = marker.parent.name, one_line(team) or UNKNOWN_TEAM
+    name = marker.parent.name
+    team = one_line(team) or UNKNOWN_TEAM
     call.answer(
         {"agent": name, "team": team, "path": str(marker)},
         f"📦 Session archived for {name} (team: {team})",
@@ -98,7 +111,7 @@ def archive(
 
 
 @verb()
-def clear(call: Call, agent: Agent) -> None:
+def clear(call: Invocation, agent: Agent) -> None:
     """Move a mailbox out of the vault. `restore` undoes it."""
     name = one_line(call.vault._spelling(agent))
     folder = call.vault.clear(agent)
@@ -106,10 +119,12 @@ def clear(call: Call, agent: Agent) -> None:
 
 
 @verb()
-def restore(call: Call, agent: Agent) -> None:
+def restore(call: Invocation, agent: Agent) -> None:
     """Bring back what `clear` or git took away. `all`: what git took from any mailbox."""
     files = call.vault.restore(agent)
     name = one_line(call.vault._spelling(agent))
-    done = f"📬 Restored {counted(len(files), 'file')}" if files else "Nothing is missing"
-    shown = f"{done} for {name}" + ("" if files else ".")
+    if files:
+        shown = f"📬 Restored {counted(len(files), 'file')} for {name}"
+    else:
+        shown = f"Nothing is missing for {name}."
     call.answer({"agent": name, "paths": [str(file) for file in files]}, shown)

@@ -3,118 +3,158 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from datetime import datetime
 from itertools import groupby
+from typing import TYPE_CHECKING
 
+from mailbox_vault.cli.output import StyledText
 from mailbox_vault.core.text import clip, one_line, shell_word
 from mailbox_vault.core.times import local_date, stamp
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from datetime import datetime
-
     from mailbox_vault.memory.review.concerns import Concern
     from mailbox_vault.memory.store.results import Change, Contents, Finding, Version
 
-_DONE = {"pin": "pinned", "unpin": "unpinned", "retract": "retracted", "undo": "brought back"}
+_PAST_TENSES = {
+    "pin": "pinned",
+    "unpin": "unpinned",
+    "retract": "retracted",
+    "undo": "brought back",
+}
+_EXCERPT_LENGTH = 200
+_QUESTION_LENGTH = 120
+_OPENING_LENGTH = 400
+"""How far into a body we look for its subject."""
 
 
-def contents(mailbox: Contents) -> str:
-    parts = [f"# 📬 Mailbox: {mailbox.agent}"]
-    for title, text in (
-        ("Standing Orders for all", mailbox.shared_orders),
-        ("Standing Orders", mailbox.orders),
-        ("Saved Context", mailbox.context),
-        ("Findings", "\n\n".join(map(_entry, mailbox.findings))),
-    ):
-        if text.strip():
-            parts.append(f"## {title}\n\n{text}")
-    if mailbox.more:
-        user = " --user" * any(found.user for found in mailbox.findings)
-        parts.append(f"Older findings: mailbox read {shell_word(mailbox.agent)} --all{user}")
-    return "\n\n".join([*parts, f"Total files: {mailbox.files}"])
-
-
-def finding(found: Finding) -> str:
-    facts = {
-        "Mailbox": found.agent,
-        "Time": stamp(found.time),
-        "Author": found.author,
-        "Branch": found.branch,
-        "Commit": found.commit,
-        "File": found.file,
-        "Asked": found.asked,
+def format_mailbox(mailbox: Contents) -> str:
+    """A mailbox's orders, context and findings, as Markdown."""
+    sections = {
+        "Standing Orders for all": mailbox.shared_orders,
+        "Standing Orders": mailbox.orders,
+        "Saved Context": mailbox.context,
+        "Findings": "\n\n".join(map(_format_entry, mailbox.findings)),
     }
-    lines = [f"- {name}: {one_line(value)}" for name, value in facts.items() if value]
-    lines += [f"- {_when(change.time)}: {_change(change, found.id)}" for change in found.history]
-    return "\n".join(
-        [f"## {_head(found, one_line(found.subject))}", "", *lines, "", found.body]
-    ).rstrip("\n")
+    blocks = [f"# 📬 Mailbox: {mailbox.agent}"]
+    blocks += [f"## {title}\n\n{text}" for title, text in sections.items() if text.strip()]
+    if mailbox.more:
+        command = f"mailbox read {shell_word(mailbox.agent)} --all"
+        if any(finding.user for finding in mailbox.findings):
+            command += " --user"
+        blocks.append(f"Older findings: {command}")
+    blocks.append(f"Total files: {mailbox.files}")
+    return "\n\n".join(blocks)
 
 
-def hit(found: Finding, gist: str = "") -> list[tuple[str, str]]:
-    """Pieces of text with their styles."""
-    below = found.snippet or gist
-    return [
-        (f"[{found.part or found.id}] {local_date(found.time)} {one_line(found.agent)}: ", "dim"),
-        *((f"({mark}) ", "yellow") for mark in _marks(found)),
-        (_title(found, below), "bold"),
-        (f"\n    {below}" if below else "", ""),
-    ]
+def format_finding(finding: Finding) -> str:
+    """One finding with its origin and its history, as Markdown."""
+    facts = {
+        "Mailbox": finding.agent,
+        "Time": stamp(finding.time),
+        "Author": finding.author,
+        "Branch": finding.branch,
+        "Commit": finding.commit,
+        "File": finding.file,
+        "Asked": finding.asked,
+    }
+    lines = [f"## {_heading(finding, one_line(finding.subject))}", ""]
+    lines += [f"- {name}: {one_line(value)}" for name, value in facts.items() if value]
+    for change in finding.history:
+        lines.append(f"- {_format_time(change.time)}: {_format_change(change, finding)}")
+    lines += ["", finding.body]
+    return "\n".join(lines).rstrip("\n")
 
 
-def advice(concerns: list[Concern]) -> Iterator[list[tuple[str, str]]]:
-    """Lines of styled pieces. What several concerns have in common is said once."""
-    for (message, remedy), group in groupby(concerns, lambda one: (one.message, one.remedy)):
+def format_hit(finding: Finding, excerpt: str = "") -> StyledText:
+    """A finding in a list: one line, and below it its snippet, or else the excerpt."""
+    below = finding.snippet or excerpt
+    origin = f"[{finding.part or finding.id}] {local_date(finding.time)} {one_line(finding.agent)}"
+    pieces = [(f"{origin}: ", "dim")]
+    pieces += [(f"({mark}) ", "yellow") for mark in _marks(finding)]
+    pieces.append((_title(finding, below), "bold"))
+    if below:
+        pieces.append((f"\n    {below}", ""))
+    return pieces
+
+
+def format_concerns(concerns: list[Concern]) -> Iterator[StyledText]:
+    """The lines of a review. A message and a remedy that several concerns share are said once."""
+    groups = groupby(concerns, lambda concern: (concern.message, concern.remedy))
+    for (message, remedy), group in groups:
         yield [(one_line(message), "bold cyan")]
         for concern in group:
-            for place, found in enumerate(concern.findings):
-                yield [("  " if place else "- ", ""), *hit(found, clip(one_line(found.body), 200))]
+            margin = "- "
+            for finding in concern.findings:
+                excerpt = clip(one_line(finding.body), _EXCERPT_LENGTH)
+                yield [(margin, ""), *format_hit(finding, excerpt)]
+                margin = "  "
         yield [(f"{one_line(remedy)}\n", "")]
 
 
-def version(earlier: Version) -> str:
-    return f"## Until {_when(earlier.time)}\n\n{earlier.text}"
+def format_version(version: Version) -> str:
+    """An earlier text of orders or context, as Markdown."""
+    return f"## Until {_format_time(version.time)}\n\n{version.text}"
 
 
-def _entry(found: Finding) -> str:
-    return f"### {_head(found, _title(found, found.body[:400]))}\n\n{found.body}".rstrip()
+def _format_entry(finding: Finding) -> str:
+    title = _title(finding, finding.body[:_OPENING_LENGTH])
+    return f"### {_heading(finding, title)}\n\n{finding.body}".rstrip()
 
 
-def _head(found: Finding, title: str) -> str:
-    """On a terminal the marks stand below the heading, as code, which has a colour of its own."""
-    start, marks = f"[{found.id}] {local_date(found.time)}", _marks(found)
+def _heading(finding: Finding, title: str) -> str:
+    """The id, date, marks and title.
+
+    On a terminal the marks go on the next line as code, which has a colour of its own.
+    """
+    start = f"[{finding.id}] {local_date(finding.time)}"
+    marks = [f"({mark})" for mark in _marks(finding)]
     if marks and sys.stdout.isatty():
-        spans = (f"`({mark.replace('`', '')})`" for mark in marks)
-        return f"{start} {title}\n{' '.join(spans)}"
-    return one_line(" ".join([start, *(f"({mark})" for mark in marks), title]))
+        as_code = " ".join(f"`{mark.replace('`', '')}`" for mark in marks)
+        return f"{start} {title}\n{as_code}"
+    return one_line(" ".join([start, *marks, title]))
 
 
-def _title(found: Finding, below: str) -> str:
-    """A captured answer's subject is taken from its text, so the question may say more."""
-    subject = one_line(found.subject)
-    is_repeated = subject.rstrip(" …") in one_line(below)
-    return f"Asked: {clip(one_line(found.asked), 120)}" if found.asked and is_repeated else subject
+def _title(finding: Finding, text_below: str) -> str:
+    """The subject, or the question that was asked if the text below repeats the subject.
+
+    A captured answer's subject is taken from its text, so there the question says more.
+    """
+    subject = one_line(finding.subject)
+    if finding.asked and subject.rstrip(" …") in one_line(text_below):
+        return f"Asked: {clip(one_line(finding.asked), _QUESTION_LENGTH)}"
+    return subject
 
 
-def _marks(found: Finding) -> list[str]:
-    marks = ["pinned"] * found.pinned + ["captured"] * found.captured + ["user"] * found.user
-    return [found.status] * (found.status != "current") + [*marks, *map(one_line, found.labels)]
+def _marks(finding: Finding) -> list[str]:
+    """What is shown in brackets beside a finding's title."""
+    marks = []
+    if finding.status != "current":
+        marks.append(finding.status)
+    if finding.pinned:
+        marks.append("pinned")
+    if finding.captured:
+        marks.append("captured")
+    if finding.user:
+        marks.append("user")
+    return [*marks, *map(one_line, finding.labels)]
 
 
-def _change(change: Change, id: str) -> str:
-    what = _DONE.get(change.action)
-    what = what or (
-        f"superseded by {change.correction}"
-        if change.correction != id
-        else f"supersedes {change.id}"
-    )
-    if change.id.startswith(f"{id}."):
-        what = f"{change.id} {what}"
-    return one_line(
-        f"{what} ({change.by or 'unknown'})" + (f": {change.why}" if change.why else "")
-    )
+def _format_change(change: Change, finding: Finding) -> str:
+    """What was done to the finding or one of its parts, by whom and why."""
+    if change.action in _PAST_TENSES:
+        text = _PAST_TENSES[change.action]
+    elif change.correction == finding.id:
+        text = f"supersedes {change.id}"
+    else:
+        text = f"superseded by {change.correction}"
+    if change.id.startswith(f"{finding.id}."):
+        text = f"{change.id} {text}"
+    text += f" ({change.by or 'unknown'})"
+    if change.why:
+        text += f": {change.why}"
+    return one_line(text)
 
 
-def _when(time: datetime | None) -> str:
+def _format_time(time: datetime | None) -> str:
     return stamp(time) if time else "an unknown time"

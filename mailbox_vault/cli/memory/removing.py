@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
 from mailbox_vault.cli.parameters import Id
-from mailbox_vault.cli.verb import Annotated, Argument, Call, verb
+from mailbox_vault.cli.verb import Argument, Invocation, verb
 from mailbox_vault.core.text import one_line
 
 
 @verb()
-def forget(call: Call, id: Id) -> None:
+def forget(call: Invocation, id: Id) -> None:
     """Take a finding's text out of the vault, its safety copies and its index."""
     folder = call.vault.forget(id)
     call.answer({"id": id, "path": str(folder)}, f"📦 {one_line(id)} moved to {folder}")
@@ -16,7 +18,7 @@ def forget(call: Call, id: Id) -> None:
 
 @verb()
 def rename(
-    call: Call,
+    call: Invocation,
     old: Annotated[str, Argument("OLD", "The agent's name.")],
     new: Annotated[str, Argument("NEW", "Its new name, or the agent to merge it into.")],
 ) -> None:

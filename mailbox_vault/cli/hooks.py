@@ -1,0 +1,32 @@
+"""The verbs that hosts call from their hooks."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from mailbox_vault import hosts
+from mailbox_vault.cli.verb import Invocation, Option, verb
+
+
+@verb(shared=["--vault"])
+def hook(
+    call: Invocation,
+    host: Annotated[
+        str | None, Option("--host", "The program that calls.", choices=hosts.NAMES)
+    ] = None,
+) -> None:
+    """Answer one event of a host, given as JSON on standard input. Hosts call this."""
+    # A host's call does not come this far: `__main__` answers it before any verb is loaded.
+    from mailbox_vault.hooks.dispatch import answer
+
+    answer(["--host", host or "", "--vault", call.path or ""])
+
+
+@verb("restore-hooks", hidden=True)
+def restore_hooks(
+    host: Annotated[str, Option("--host", "The program that calls.", choices=hosts.NAMES)],
+) -> None:
+    """Put back the project's hooks if git has removed them. Hosts call this when they start."""
+    from mailbox_vault.install.restore import answer
+
+    answer(host)
