@@ -27,6 +27,6 @@ def restore_hooks(
     host: Annotated[str, Option("--host", "The program that calls.", choices=hosts.NAMES)],
 ) -> None:
     """Put back the project's hooks if git has removed them. Hosts call this when they start."""
-    from mailbox_vault.install.restore import answer
+    from mailbox_vault.install.restore import restore_if_missing
 
-    answer(host)
+    restore_if_missing(hosts.named(host))

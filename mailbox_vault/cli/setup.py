@@ -111,7 +111,7 @@ def uninstall(
     user: User = False,
 ) -> None:
     """Undo install. Memory and mail are kept."""
-    from mailbox_vault.install import install as uninstalling
+    from mailbox_vault.install import uninstall as uninstalling
 
     only_host = hosts.named(host) if host else None
     outcome = uninstalling.uninstall(_locate(call.path), only_host, user=user)

@@ -7,7 +7,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,141 +18,196 @@ from mailbox_vault.core.text import counted
 from mailbox_vault.hooks import failures
 from mailbox_vault.hosts import every_host
 from mailbox_vault.install import git, grants, hook_entries, install, skill
-from mailbox_vault.install.settings import open_settings
-from mailbox_vault.install.target import Target, has_plugin, setting, target_of
+from mailbox_vault.install.hook_entries import Hook
+from mailbox_vault.install.settings import mentions_us, open_settings
+from mailbox_vault.install.target import Target, effective_setting, has_plugin, targets_of
 from mailbox_vault.memory.store.results import Problem
 
 _RECENT_SECONDS = 24 * 3600
-_Found = tuple[Problem, Callable[[], object] | None]
-"""A problem, and its repair if there is a safe one."""
+_FIRST_LINE_BYTES = 4096
+
+
+@dataclass
+class _Fault:
+    """A problem, and its repair if there is a safe one."""
+
+    kind: str
+    message: str
+    remedy: str
+    repair: Callable[[], object] | None = None
+
+    def as_problem(self) -> Problem:
+        return Problem(kind=self.kind, message=self.message, remedy=self.remedy)
 
 
 def problems(location: Location) -> list[Problem]:
-    return [problem for problem, _ in _examine(location)]
+    return [fault.as_problem() for fault in _examine(location)]
 
 
 def fix(location: Location) -> list[Problem]:
-    """Repair what an earlier `install` set up. Entering a host anew is left to the user."""
-    found = []
-    for problem, repair in list(_examine(location)):
-        try:
-            if repair:
-                repair()
-            found.append(replace(problem, fixed=bool(repair)))
-        except (MailboxError, OSError) as error:
-            found.append(replace(problem, remedy=f"It could not be repaired: {error}"))
-    return found
+    """Repair what an earlier `install` set up, and give every problem, fixed or not.
+
+    Installing for a further host is left to the user.
+    """
+    faults = list(_examine(location))  # all of them, before a repair changes anything
+    return [_try_to_repair(fault) for fault in faults]
 
 
-def _examine(location: Location) -> Iterator[_Found]:
-    in_use = any(has_plugin(host, location) for host in every_host())
-    for target in (target_of(h, location, user=u) for h in every_host() for u in (False, True)):
+def _try_to_repair(fault: _Fault) -> Problem:
+    problem = fault.as_problem()
+    if not fault.repair:
+        return problem
+    try:
+        fault.repair()
+    except (MailboxError, OSError) as error:
+        return replace(problem, remedy=f"It could not be repaired: {error}")
+    return replace(problem, fixed=True)
+
+
+def _examine(location: Location) -> Iterator[_Fault]:
+    is_installed = any(has_plugin(host, location) for host in every_host())
+    targets = [target for host in every_host() for target in targets_of(host, location)]
+    for target in targets:
         try:
-            hooks = _hooks(target)
+            hooks = _find_hooks(target)
         except (MailboxError, OSError) as error:
-            in_use = True
-            yield (
-                _problem("settings", str(error), f"Then run: mailbox install{target.options}"),
-                None,
-            )
+            is_installed = True
+            yield _Fault("settings", str(error), f"Then run: {target.install_command}")
             continue
         if hooks or skill.is_installed(target):
-            in_use = True
-            yield from _examine_target(location, target, hooks)
+            is_installed = True
+            yield from _examine_hooks(location, target, hooks)
+            yield from _examine_skill(target)
         elif not target.project:
             yield from _examine_restoring_hook(target)
     if not location.exists():
         return
-    if not in_use:
-        yield from _never_installed(location)
-    if git.holder(location) and (in_use or git.is_committed(location)):
+    if not is_installed:
+        yield from _hosts_without_hooks(targets)
+    if git.repo_holding(location) and (is_installed or git.is_committed(location)):
         yield from _examine_driver(location)
-    if failed := failures.logged_within(location, _RECENT_SECONDS):
-        message = f"hooks logged {counted(len(failed), 'failure')} in a day. The last: {failed[-1]}"
-        remedy = f"Remove the cause, then delete {' and '.join(failures.logs(location))}"
-        yield _problem("hook-failures", message, remedy), None
+    yield from _examine_failure_log(location)
 
 
-def _examine_target(
-    location: Location, target: Target, hooks: dict[str, hook_entries.Hook]
-) -> Iterator[_Found]:
-    remedy, title = f"Run: mailbox install{target.options}", target.host.title
-    by_hand = hooks and not any(hook.is_ours for hook in hooks.values())
-    repair = None if by_hand else partial(install.install, location, target, mcp=False, vault=None)
-    if missing := [event for event in target.host.kinds if event not in hooks]:
-        message = f"{target.hooks} lacks our hooks for {', '.join(missing)}."
-        # With none left, somebody may have taken them out on purpose.
-        yield _problem("hooks-missing", message, remedy), repair if hooks else None
-    for command in sorted({hook.program for hook in hooks.values() if hook.is_ours}):
-        if not _runs(command):
-            message = f"the hooks in {target.hooks} call {command}, which no longer runs."
-            yield _problem("hook-program-gone", message, remedy), repair
-    if hooks and not by_hand and grants.is_stale(target):
-        message = f"{target.grants} does not let agents run this installation."
-        yield _problem("permissions-missing", message, remedy), repair
-    keys, off = target.host.off_switch
-    if hooks and keys and setting(target.host, location, *keys) == off:
-        message = f"{title} runs no hooks, because {'.'.join(keys)} is {str(off).lower()}."
-        yield _problem("hooks-disabled", message, "Remove that from its settings."), None
-    elif hooks and (
-        way := target.host.missing_approval(_read, str(target.project or ""), str(target.hooks))
-    ):
-        message = f"{title} skips the hooks in {target.hooks} until you approve them."
-        yield _problem("hooks-unapproved", message, way), None
+def _examine_hooks(location: Location, target: Target, hooks: dict[str, Hook]) -> Iterator[_Fault]:
+    """Hooks that a person wrote, or that are all gone, may be so on purpose: they get no repair."""
+    remedy = f"Run: {target.install_command}"
+    our_programs = {hook.program for hook in hooks.values() if hook.is_ours}
+    repair = None
+    if our_programs:
+        repair = partial(install.install, location, target, mcp=False, vault=None)
+
+    missing = [event for event in target.host.kinds if event not in hooks]
+    if missing:
+        message = f"{target.hooks_file} lacks our hooks for {', '.join(missing)}."
+        yield _Fault("hooks-missing", message, remedy, repair)
+    for command in sorted(our_programs):
+        if not _can_run(command):
+            message = f"the hooks in {target.hooks_file} call {command}, which no longer runs."
+            yield _Fault("hook-program-gone", message, remedy, repair)
+    if our_programs and grants.is_stale(target):
+        message = f"{target.grants_file} does not let agents run this installation."
+        yield _Fault("permissions-missing", message, remedy, repair)
+    if hooks:
+        yield from _examine_whether_hooks_run(location, target)
+
+
+def _examine_whether_hooks_run(location: Location, target: Target) -> Iterator[_Fault]:
+    """A host may have its hooks switched off, or be waiting for the user to approve them."""
+    host = target.host
+    keys, off = host.off_switch
+    if keys and effective_setting(host, location, *keys) == off:
+        message = f"{host.title} runs no hooks, because {'.'.join(keys)} is {str(off).lower()}."
+        yield _Fault("hooks-disabled", message, "Remove that from its settings.")
+        return
+    project = str(target.project or "")
+    how_to_approve = host.missing_approval(_read_settings, project, str(target.hooks_file))
+    if how_to_approve:
+        message = f"{host.title} skips the hooks in {target.hooks_file} until you approve them."
+        yield _Fault("hooks-unapproved", message, how_to_approve)
+
+
+def _examine_skill(target: Target) -> Iterator[_Fault]:
     if skill.is_installed(target) and skill.is_stale(target):
-        message = f"the skill in {target.skill} is not the one that belongs to this installation."
-        yield _problem("skill-stale", message, remedy), partial(skill.install, target)
+        yield _Fault(
+            "skill-stale",
+            f"the skill in {target.skill_folder} is not the one that belongs to this installation.",
+            f"Run: {target.install_command}",
+            partial(skill.install, target),
+        )
 
 
-def _examine_restoring_hook(user: Target) -> Iterator[_Found]:
-    if (command := install.restoring_program(user)) and not _runs(command):
-        message = f"the hook in {user.hooks} calls {command}, which no longer runs."
-        problem = _problem("hook-program-gone", message, "Run: mailbox init")
-        yield problem, partial(install.install_restoring_hook, user)
+def _examine_restoring_hook(user: Target) -> Iterator[_Fault]:
+    command = hook_entries.restoring_program(user)
+    if command and not _can_run(command):
+        yield _Fault(
+            "hook-program-gone",
+            f"the hook in {user.hooks_file} calls {command}, which no longer runs.",
+            "Run: mailbox init",
+            partial(install.install_restoring_hook, user),
+        )
 
 
-def _never_installed(location: Location) -> Iterator[_Found]:
-    for host in every_host():
-        target = target_of(host, location, user=False)
-        if target.project and any((target.project / sign).is_dir() for sign in host.signs):
-            message = f"this project uses {host.title}, but no hooks load or keep its memory."
-            remedy = f"Run: mailbox install{target.options}"
-            yield _problem("hooks-missing", message, remedy), None
+def _hosts_without_hooks(targets: list[Target]) -> Iterator[_Fault]:
+    """Where nothing is installed: a fault for each host that the project is used with."""
+    for target in targets:
+        if target.is_used_by_project():
+            title = target.host.title
+            message = f"this project uses {title}, but no hooks load or keep its memory."
+            yield _Fault("hooks-missing", message, f"Run: {target.install_command}")
 
 
-def _examine_driver(location: Location) -> Iterator[_Found]:
+def _examine_driver(location: Location) -> Iterator[_Fault]:
     command = git.driver_program(location)
-    if not command or not _runs(command):
-        state = f"calls {command}, which no longer runs" if command else "is not registered"
-        message = f"the merge driver {state}, so findings from two branches will conflict."
-        problem = _problem("merge-driver", message, "Run: mailbox doctor --fix")
-        yield problem, partial(git.register_driver, location)
+    if not command:
+        state = "is not registered"
+    elif not _can_run(command):
+        state = f"calls {command}, which no longer runs"
+    else:
+        return
+    yield _Fault(
+        "merge-driver",
+        f"the merge driver {state}, so findings from two branches will conflict.",
+        "Run: mailbox doctor --fix",
+        partial(git.register_driver, location),
+    )
 
 
-def _hooks(target: Target) -> dict[str, hook_entries.Hook]:
-    found: dict[str, hook_entries.Hook] = {}
-    for file in filter(install.mentions_us, target.settings_files()):
-        found = hook_entries.find_hooks(target.open(file)) | found
+def _examine_failure_log(location: Location) -> Iterator[_Fault]:
+    logged = failures.logged_within(location, _RECENT_SECONDS)
+    if logged:
+        yield _Fault(
+            "hook-failures",
+            f"hooks logged {counted(len(logged), 'failure')} in a day. The last: {logged[-1]}",
+            f"Remove the cause, then delete {' and '.join(failures.logs(location))}",
+        )
+
+
+def _find_hooks(target: Target) -> dict[str, Hook]:
+    """Each event's hook, from the most local of the target's files that has one."""
+    found: dict[str, Hook] = {}
+    for file in target.settings_files():
+        if mentions_us(file):
+            found = hook_entries.find_hooks(target.open_settings(file)) | found
     return found
 
 
-def _read(file: str) -> dict[str, Any]:
+def _read_settings(file: str) -> dict[str, Any]:
+    """What a file of settings holds, or nothing if it cannot be read."""
     try:
         return open_settings(Path(file), comments=True).data
     except (MailboxError, OSError):
         return {}
 
 
-def _runs(command: str) -> bool:
+def _can_run(command: str) -> bool:
     """Whether the program is still there. Its name comes from a file, so it is not started."""
     try:
         path = shutil.which(shlex.split(command)[0])
-        with open(path or "", "rb") as file:
-            script = re.match(rb"#!(/\S+)", file.read(4096))
+        if not path:
+            return False
+        with open(path, "rb") as file:
+            interpreter = re.match(rb"#!(/\S+)", file.read(_FIRST_LINE_BYTES))
     except (OSError, ValueError, IndexError):
         return False
-    return not script or os.path.exists(script[1])  # a virtualenv may outlive its Python
-
-
-def _problem(kind: str, message: str, remedy: str) -> Problem:
-    return Problem(kind=kind, message=message, remedy=remedy)
+    return not interpreter or os.path.exists(interpreter[1])  # a virtualenv may outlive its Python

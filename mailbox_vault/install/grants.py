@@ -1,4 +1,4 @@
-"""What agents may run unasked, for hosts that read it from a file of its own."""
+"""What agents may run unasked, and the file that says so for hosts that read one of its own."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from mailbox_vault.core.files import read_text, write_atomically
 from mailbox_vault.install import skill
 from mailbox_vault.install.target import Target
 
-VERBS = [
+GRANTED_VERBS = [
     "write",
     "context",
     "load",
@@ -21,36 +21,41 @@ VERBS = [
     "reply",
     "ack",
 ]
-"""It leaves out orders, clearing, servers and set-up."""
+"""The verbs that agents may run without asking. Orders, clearing, servers and set-up are not."""
+
 _HEADING = "# Written by `mailbox install`, which replaces any change.\n"
 
 
 def programs(target: Target) -> list[list[str]]:
-    """Each way in which agents are told to start us."""
+    """The words of each command by which agents are told to start us."""
     return [[program.NAME], program.words(), [str(skill.script(target))]]
 
 
 def is_stale(target: Target) -> bool:
     """Whether the file is missing, or ours and out of date. Somebody else's is left alone."""
-    if not target.grants:
+    if not target.grants_file:
         return False
-    text = read_text(str(target.grants))
-    return text != _wanted(target) and (not text or text.startswith(_HEADING))
+    text = read_text(str(target.grants_file))
+    if text and not text.startswith(_HEADING):
+        return False
+    return text != _wanted_text(target)
 
 
 def install(target: Target) -> bool:
-    """True if that changed anything."""
-    if changes := is_stale(target):
-        write_atomically(str(target.grants), _wanted(target))
-    return changes
+    """Write the file if it is stale. True if it was."""
+    if not is_stale(target):
+        return False
+    write_atomically(str(target.grants_file), _wanted_text(target))
+    return True
 
 
 def uninstall(target: Target) -> bool:
-    if target.grants and read_text(str(target.grants)).startswith(_HEADING):
-        target.grants.unlink()
+    """Remove the file if it is ours. True if it was."""
+    if target.grants_file and read_text(str(target.grants_file)).startswith(_HEADING):
+        target.grants_file.unlink()
         return True
     return False
 
 
-def _wanted(target: Target) -> str:
-    return _HEADING + target.host.grants(programs(target), VERBS)
+def _wanted_text(target: Target) -> str:
+    return _HEADING + target.host.grants(programs(target), GRANTED_VERBS)

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Callable
 
 from mailbox_vault import hosts
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location, locate
 from mailbox_vault.core.text import counted, one_line, shell_word
-from mailbox_vault.install import git
-from mailbox_vault.install.install import Outcome, install_unseen, present_hosts
+from mailbox_vault.hosts.base import Host
+from mailbox_vault.install import git, hook_entries, restore
+from mailbox_vault.install.install import Outcome, install, install_restoring_hook
+from mailbox_vault.install.settings import mentions_us
+from mailbox_vault.install.target import Target, target_of, targets_of
 from mailbox_vault.memory.backup import tracking
 from mailbox_vault.memory.backup.auto_restore import repair
 from mailbox_vault.memory.backup.git_objects import GitObjects
 from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.importers.importing import mention
+from mailbox_vault.memory.search import semantic as search_by_meaning
 from mailbox_vault.memory.store.writer import Notify
 from mailbox_vault.memory.sync.exchange import sync
 from mailbox_vault.memory.sync.remote import remote_name
@@ -32,75 +37,97 @@ def init(
     model: str | None,
     progress: Callable[[int, int], None],
 ) -> Outcome:
-    """What is not chosen stays as an earlier `init` recorded it."""
-    outcome, earlier = Outcome(), location.choices()
-    holds_vault = _holds_vault(location, wanted=untracked)
-    if not (location.exists() or earlier):
-        outcome.changes.append(f"Created the vault {location.root}")
-    location.prepare()
-    repair(location, notify)
-    if holds_vault:
-        _place(location, notify, outcome, untracked)
-    shares = bool(earlier.get("share_captured")) if share_captured is None else share_captured
-    tracking.share_captured(location, wanted=shares)
-    if shares != bool(earlier.get("share_captured")):
-        outcome.changes.append(
-            "Captured answers are now shared like the rest of the memory"
-            if shares
-            else "Captured answers now stay on this machine, except those already shared"
-        )
-    _install(location, outcome, host_names)
-    if location.is_untracked():
-        _fetch(location, notify, outcome)
-    if semantic is not None:
-        outcome.changes += _search_by_meaning(location, model, progress, wanted=semantic)
-    if location.root != locate().root:
-        outcome.notes.append(
-            f"Hooks find this vault only with MAILBOX_VAULT={shell_word(location.root)}"
-        )
-    outcome.notes += filter(None, [mention(location)])
-    return outcome
-
-
-def _holds_vault(location: Location, *, wanted: bool | None) -> bool:
-    """Whether the vault's files are in the project's own repository. If not, git is left alone."""
-    home, holder = location.home, git.holder(location)
-    top = os.path.realpath(home.project_folder()) if home else ""
-    is_inside = os.path.realpath(location.root) == os.path.join(top, *location.inside().split("/"))
-    if home and holder and holder.common_dir == home.common_dir and is_inside:
-        if refusal := home.refusal():
-            raise MailboxError(f"git does not work here: {one_line(refusal)}")
-        if warning := location.hidden():
-            raise MailboxError(warning)
-        return True
-    if wanted:
+    """Set a project up. A choice that is None stays as an earlier `init` recorded it."""
+    outcome = Outcome()
+    earlier = location.choices()
+    is_in_project = _is_in_projects_repository(location)
+    if is_in_project:
+        _check_git(location)
+    elif untracked:
         raise MailboxError(
             f"{location.root} is not a plain folder of a git repository: it is outside git, behind "
             "a link, or in a repository of its own. Run `mailbox init` without --untracked."
         )
-    return False
+
+    if not location.exists() and not earlier:
+        outcome.changes.append(f"Created the vault {location.root}")
+    location.prepare()
+    repair(location, notify)
+    if is_in_project:  # otherwise git is left alone
+        _set_tracking(location, notify, outcome, untracked)
+    _set_sharing(location, outcome, share_captured, before=bool(earlier.get("share_captured")))
+    _set_up_hosts(location, outcome, host_names)
+    if location.is_untracked():
+        _fetch_team_memory(location, notify, outcome)
+    if semantic:
+        _switch_meaning_on(location, outcome, model, progress)
+    elif semantic is not None:
+        _switch_meaning_off(location, outcome)
+
+    if location.root != locate().root:
+        outcome.notes.append(
+            f"Hooks find this vault only with MAILBOX_VAULT={shell_word(location.root)}"
+        )
+    what_to_import = mention(location)
+    if what_to_import:
+        outcome.notes.append(what_to_import)
+    return outcome
 
 
-def _place(location: Location, notify: Notify, outcome: Outcome, untracked: bool | None) -> None:
-    objects, was_untracked = GitObjects(location), location.is_untracked()
+def _is_in_projects_repository(location: Location) -> bool:
+    """Whether the vault is a plain folder of the project's own repository, behind no link."""
+    home = location.home
+    holder = git.repo_holding(location)
+    if not home or not holder or holder.common_dir != home.common_dir:
+        return False
+    top = os.path.realpath(home.project_folder())
+    return os.path.realpath(location.root) == os.path.join(top, *location.inside().split("/"))
+
+
+def _check_git(location: Location) -> None:
+    """Refuse to go on if git does not work here, or a sparse checkout leaves out memory."""
+    assert location.home
+    refusal = location.home.refusal()
+    if refusal:
+        raise MailboxError(f"git does not work here: {one_line(refusal)}")
+    warning = location.hidden()
+    if warning:
+        raise MailboxError(warning)
+
+
+def _set_tracking(
+    location: Location, notify: Notify, outcome: Outcome, untracked: bool | None
+) -> None:
+    """Keep the vault off the branches, or let git see it.
+
+    If that was never chosen, it is kept off unless memory has been committed.
+    """
+    objects = GitObjects(location)
+    was_untracked = location.is_untracked()
     committed = [file for file in objects.tracked if not file.startswith("teams/")]
     folder = f"{location.inside()}/"
     if untracked is None:
-        untracked = location.choices().get("untracked", not any(map(filenames.kind, committed)))
-    if not untracked:
+        has_committed_memory = any(map(filenames.kind, committed))
+        untracked = location.choices().get("untracked", not has_committed_memory)
+
+    if untracked:
+        tracking.untrack(location, notify)
+        newly_excluded = git.exclude_vault(location, wanted=True)
+        if newly_excluded or not was_untracked:
+            outcome.changes.append(
+                f"Kept {folder} out of git's way: it is the same on every branch"
+            )
+        if committed:
+            outcome.notes.append(_how_to_stop_tracking(objects.top, folder, committed))
+    else:
         tracking.track(location, notify)
         git.exclude_vault(location, wanted=False)
-        outcome.changes += [f"Let git see {folder} again"] * was_untracked
+        if was_untracked:
+            outcome.changes.append(f"Let git see {folder} again")
         outcome.notes.append(
             f"This vault is shared by committing {folder}. To keep it off your branches instead: "
             "mailbox init --untracked"
         )
-        return
-    tracking.untrack(location, notify)
-    if git.exclude_vault(location, wanted=True) or not was_untracked:
-        outcome.changes.append(f"Kept {folder} out of git's way: it is the same on every branch")
-    if committed:
-        outcome.notes.append(_how_to_stop_tracking(objects.top, folder, committed))
 
 
 def _how_to_stop_tracking(top: str, folder: str, committed: list[str]) -> str:
@@ -117,23 +144,38 @@ def _how_to_stop_tracking(top: str, folder: str, committed: list[str]) -> str:
         f"  {command} pull",
         "  mailbox sync",
     ]
-    if others := [file for file in committed if not filenames.kind(file) and file[0] != "."]:
-        lines.append(
-            f"These are not memory, so other clones will no longer get them: {one_line(others[0])}"
-            + f" and {len(others) - 1} more" * (len(others) > 1)
-        )
+    others = [file for file in committed if not filenames.kind(file) and not file.startswith(".")]
+    if others:
+        which = one_line(others[0])
+        if len(others) > 1:
+            which += f" and {len(others) - 1} more"
+        lines.append(f"These are not memory, so other clones will no longer get them: {which}")
     return "\n".join(lines)
 
 
-def _install(location: Location, outcome: Outcome, names: list[str]) -> None:
-    """For the hosts named now or before, else for those that are here."""
-    chosen = [
-        name for name in hosts.NAMES if name in (*names, *location.choices().get("hosts", ()))
-    ]
+def _set_sharing(
+    location: Location, outcome: Outcome, wanted: bool | None, *, before: bool
+) -> None:
+    """Share captured answers, or keep them on this machine."""
+    if wanted is None:
+        wanted = before
+    tracking.share_captured(location, wanted=wanted)
+    if wanted and not before:
+        outcome.changes.append("Captured answers are now shared like the rest of the memory")
+    elif before and not wanted:
+        outcome.changes.append(
+            "Captured answers now stay on this machine, except those already shared"
+        )
+
+
+def _set_up_hosts(location: Location, outcome: Outcome, names: list[str]) -> None:
+    """Set up the hosts named now or before. If none was ever named, those that are present."""
+    named = [*names, *location.choices().get("hosts", ())]
+    chosen = [name for name in hosts.NAMES if name in named]
     location.record_choices(hosts=chosen)
     for host in [hosts.named(name) for name in chosen] or present_hosts(location):
         try:
-            done = install_unseen(location, host)
+            done = set_up_host(location, host)
         except MailboxError as error:
             raise MailboxError(
                 f"the vault is ready, but {host.title} is not set up: {error}"
@@ -142,23 +184,45 @@ def _install(location: Location, outcome: Outcome, names: list[str]) -> None:
         outcome.notes += [note for note in done.notes if note not in outcome.notes]
 
 
-def _search_by_meaning(
-    location: Location, model: str | None, progress: Callable[[int, int], None], *, wanted: bool
-) -> list[str]:
-    from mailbox_vault.memory.search import semantic
-
-    if not wanted:
-        was_on = bool(location.choices().get("semantic"))
-        semantic.switch_off(location)
-        return ["Search by meaning is off"] * was_on
-    try:
-        return [f"Search by meaning is on, with {semantic.switch_on(location, model, progress)}"]
-    except MailboxError as error:
-        raise MailboxError(f"all is set up except search by meaning: {error}") from error
+def present_hosts(location: Location) -> list[Host]:
+    """The hosts that this project or this machine uses; the default one if none shows."""
+    present = [
+        host
+        for host in hosts.every_host()
+        if shutil.which(host.name) or target_of(host, location, user=False).is_used_by_project()
+    ]
+    return present or [hosts.named(hosts.DEFAULT)]
 
 
-def _fetch(location: Location, notify: Notify, outcome: Outcome) -> None:
-    if not (name := remote_name(GitObjects(location))):
+def set_up_host(location: Location, host: Host) -> Outcome:
+    """Install for a host so that git shows no change, and cannot remove the hooks for good."""
+    project, user = targets_of(host, location)
+    is_tracked = project.is_tracked()
+    target = project
+    if is_tracked or (_has_hooks(user) and not _has_hooks(project)):
+        target = user
+    outcome = install(location, target, mcp=False, vault=None)
+    if not outcome.changes:
+        outcome.notes.clear()
+    elif is_tracked:
+        outcome.notes.append(
+            f"Git tracks this project's settings for {host.title}, so yours were changed instead."
+        )
+    if location.home and _has_hooks(project) and not _has_hooks(user):
+        restore.set_enabled(location, host, enabled=True)
+        outcome.changes += install_restoring_hook(user)
+    return outcome
+
+
+def _has_hooks(target: Target) -> bool:
+    file = target.hooks_file
+    return mentions_us(file) and bool(hook_entries.find_hooks(target.open_settings(file)))
+
+
+def _fetch_team_memory(location: Location, notify: Notify, outcome: Outcome) -> None:
+    """Receive from the remote, if there is one. Nothing is sent, and a failure is only noted."""
+    remote = remote_name(GitObjects(location))
+    if not remote:
         return
     try:
         report = sync(location, notify, send=False)
@@ -166,6 +230,25 @@ def _fetch(location: Location, notify: Notify, outcome: Outcome) -> None:
         outcome.notes.append(f"The team's memory was not fetched: {error}")
         return
     if report.received.files:
-        outcome.changes.append(f"Fetched from {name}: {report.received.summary()}")
-    outcome.notes += [*report.received.quoted_orders(), *report.notes]
-    outcome.notes.append(f"`mailbox sync` exchanges written memory with your team, through {name}.")
+        outcome.changes.append(f"Fetched from {remote}: {report.received.summary()}")
+    outcome.notes += [
+        *report.received.quoted_orders(),
+        *report.notes,
+        f"`mailbox sync` exchanges written memory with your team, through {remote}.",
+    ]
+
+
+def _switch_meaning_on(
+    location: Location, outcome: Outcome, model: str | None, progress: Callable[[int, int], None]
+) -> None:
+    try:
+        model_name = search_by_meaning.switch_on(location, model, progress)
+    except MailboxError as error:
+        raise MailboxError(f"all is set up except search by meaning: {error}") from error
+    outcome.changes.append(f"Search by meaning is on, with {model_name}")
+
+
+def _switch_meaning_off(location: Location, outcome: Outcome) -> None:
+    if location.choices().get("semantic"):
+        outcome.changes.append("Search by meaning is off")
+    search_by_meaning.switch_off(location)

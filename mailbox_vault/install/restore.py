@@ -11,12 +11,10 @@ import sys
 
 from mailbox_vault import hosts
 from mailbox_vault.core.files import read_text
+from mailbox_vault.core.git import Repo
 from mailbox_vault.core.location import Location, locate
 from mailbox_vault.hosts import events
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.hosts.base import Host
+from mailbox_vault.hosts.base import Host
 
 _CHOICE = "restored_hosts"
 _RESTART = (
@@ -25,12 +23,17 @@ _RESTART = (
 )
 
 
-def answer(host_name: str) -> None:
-    """If the project's files had to be put back, also do the work of their start hook."""
-    host, data = hosts.named(host_name), sys.stdin.buffer.read(events.MOST_BYTES + 1)
+def restore_if_missing(host: Host) -> None:
+    """Answer the start of a session, which the host describes on standard input.
+
+    If the project's hooks or skill are missing, install them and do the work of their start hook.
+    """
+    data = sys.stdin.buffer.read(events.MOST_BYTES + 1)
     payload = events.parse(data)
     location = locate(start=host.project(payload), work=events.text_of(payload, "cwd") or None)
-    if host.name not in _chosen(location) or _is_whole(location, host):
+    if not location.work or host.name not in _enabled_hosts(location):
+        return
+    if _has_hooks_and_skill(location.work, host):
         return
     from mailbox_vault.hooks import dispatch, runs
     from mailbox_vault.install.install import install
@@ -39,26 +42,35 @@ def answer(host_name: str) -> None:
     target = target_of(host, location, user=False)
     if runs.mode() == "on" and not has_plugin(host, location) and not target.is_tracked():
         install(location, target, mcp=False, vault=None)
-        dispatch.answer(["--host", host.name], data, "" if host.reloads_hooks else _RESTART)
+        message = "" if host.reloads_hooks else _RESTART
+        dispatch.answer(["--host", host.name], data, message)
 
 
-def choose(location: Location, host: Host, *, wanted: bool) -> None:
+def set_enabled(location: Location, host: Host, *, enabled: bool) -> None:
     """Record for this clone whether the host's files are to be put back."""
-
-    if wanted != (host.name in (chosen := _chosen(location))):
-        location.record_choices(**{_CHOICE: sorted(set(chosen) ^ {host.name})})
-
-
-def _chosen(location: Location) -> list[str]:
-    chosen = location.choices().get(_CHOICE) if location.home and location.work else None
-    return [name for name in hosts.NAMES if name in chosen] if isinstance(chosen, list) else []
+    before = _enabled_hosts(location)
+    after = before | {host.name} if enabled else before - {host.name}
+    if after != before:
+        location.record_choices(**{_CHOICE: sorted(after)})
 
 
-def _is_whole(location: Location, host: Host) -> bool:
-    assert location.work
-    top, main = location.work.top, location.work.main_checkout() or location.work.top
-    skills, hooks = (
-        os.path.join(main if file in host.from_main_checkout else top, file)
-        for file in host.project_files[:2]
-    )
-    return " hook --" in read_text(hooks) and os.path.isdir(os.path.join(skills, "mailbox"))
+def _enabled_hosts(location: Location) -> set[str]:
+    if not location.home or not location.work:
+        return set()
+    recorded = location.choices().get(_CHOICE)
+    if not isinstance(recorded, list):
+        return set()
+    return {name for name in hosts.NAMES if name in recorded}
+
+
+def _has_hooks_and_skill(repo: Repo, host: Host) -> bool:
+    """A quick look, which neither parses the settings nor imports `Target` to find them."""
+
+    def path(file: str) -> str:
+        if file in host.from_main_checkout:
+            return os.path.join(repo.project_folder(), file)
+        return os.path.join(repo.top, file)
+
+    skills, hooks, _ = host.project_files
+    has_hooks = " hook --" in read_text(path(hooks))
+    return has_hooks and os.path.isdir(os.path.join(path(skills), "mailbox"))

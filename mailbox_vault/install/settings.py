@@ -10,20 +10,23 @@ from typing import Any, NoReturn
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from mailbox_vault.core import program
 from mailbox_vault.core.encoding import decode
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.files import read_bytes, write_atomically
 from mailbox_vault.hosts.events import value_at
-from mailbox_vault.install import comments
+from mailbox_vault.install import jsonc
 
 
 class Settings:
+    """A file of plain JSON. Change `data`, directly or through the methods, and then `save`."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._text = read_as_saved(path)
+        self._text = _read_as_saved(path)
         self.data = self._parse()
 
-    def table(self, *keys: str) -> dict[str, Any]:
+    def ensure_table(self, *keys: str) -> dict[str, Any]:
         """The object at these keys, made if it is missing."""
         found = self.data
         for depth, key in enumerate(keys):
@@ -34,9 +37,9 @@ class Settings:
                 self.refuse(f'"{".".join(keys[: depth + 1])}" is not an object')
         return found
 
-    def items(self, *keys: str) -> list[Any]:
+    def ensure_list(self, *keys: str) -> list[Any]:
         """The list at these keys, made if it is missing."""
-        parent = self.table(*keys[:-1])
+        parent = self.ensure_table(*keys[:-1])
         if parent.get(keys[-1]) is None:
             parent[keys[-1]] = []
         found = parent[keys[-1]]
@@ -44,22 +47,23 @@ class Settings:
             self.refuse(f'"{".".join(keys)}" is not a list')
         return found
 
-    def peek(self, *keys: str) -> Any:
+    def get(self, *keys: str) -> Any:
+        """The value at these keys, or None."""
         return value_at(self.data, keys)
 
-    def drop(self, *keys: str) -> None:
+    def remove(self, *keys: str) -> None:
         """Remove a value, and each object that this leaves empty."""
-        parent = self.peek(*keys[:-1])
+        parent = self.get(*keys[:-1])
         del parent[keys[-1]]
-        if not parent and keys[1:]:
-            self.drop(*keys[:-1])
+        if not parent and len(keys) > 1:
+            self.remove(*keys[:-1])
 
-    def keep(self, kept: list[Any], *keys: str) -> None:
+    def keep_only(self, kept: list[Any], *keys: str) -> None:
         """Replace a list by some of its items. It goes if this leaves it empty."""
         if kept:
-            self.items(*keys)[:] = kept
-        elif self.peek(*keys):
-            self.drop(*keys)
+            self.ensure_list(*keys)[:] = kept
+        elif self.get(*keys):
+            self.remove(*keys)
 
     def is_changed(self) -> bool:
         return self.data != self._parse()
@@ -70,10 +74,18 @@ class Settings:
         if not text.strip() and not self.path.is_symlink():
             self.path.unlink(missing_ok=True)
             return
-        text = re.sub(r"\r?\n", "\r\n", text) if "\r\n" in self._text else text
+        if "\r\n" in self._text:
+            text = re.sub(r"\r?\n", "\r\n", text)
         write_atomically(str(self.path), text.encode(errors="backslashreplace"))
 
+    def refuse(self, why: str) -> NoReturn:
+        """Raise the error that says why this file cannot be used."""
+        raise InvalidError(
+            f"cannot use {self.path}: {why}. Nothing was changed; correct it and try again."
+        )
+
     def _render(self) -> str:
+        """The text to save. It is empty if the file should go, which a link never does."""
         if not self.data and not self.path.is_symlink():
             return ""
         return json.dumps(self.data, ensure_ascii=False, indent=self._indent()) + "\n"
@@ -82,26 +94,25 @@ class Settings:
         found = re.search(r'^([ \t]+)"', self._text, re.MULTILINE)
         return found[1] if found else "  "
 
-    def _json(self) -> str:
+    def _json_text(self) -> str:
+        """The part of the file that is JSON."""
         return self._text
 
-    def refuse(self, why: str) -> NoReturn:
-        raise unusable(self.path, why)
-
     def _parse(self) -> dict[str, Any]:
+        text = self._json_text().rstrip() or "{}"
         try:
-            data = json.loads(self._json().rstrip() or "{}", object_pairs_hook=self._object)
+            data = json.loads(text, object_pairs_hook=self._refuse_repeated_keys)
         except json.JSONDecodeError as error:
-            at = f"line {error.lineno}, column {error.colno}"
-            self.refuse(f"it is not plain JSON at {at} ({error.msg.lower()})")
+            place = f"line {error.lineno}, column {error.colno}"
+            self.refuse(f"it is not plain JSON at {place} ({error.msg.lower()})")
         except (ValueError, RecursionError):
             self.refuse("it is not plain JSON")
         if not isinstance(data, dict):
             self.refuse("it does not hold a JSON object")
         return data
 
-    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        """Saving would drop all but the last value of a repeated key."""
+    def _refuse_repeated_keys(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        """Make an object of the pairs. Saving would drop all but the last value of a key."""
         found: dict[str, Any] = {}
         for key, value in pairs:
             if key in found:
@@ -111,13 +122,16 @@ class Settings:
 
 
 class CommentedSettings(Settings):
-    def _json(self) -> str:
-        return comments.blanked(self._text)
+    """A file of JSON that may have comments, which are kept."""
+
+    def _json_text(self) -> str:
+        return jsonc.blank_comments(self._text)
 
     def _render(self) -> str:
-        if self._json() == self._text:
+        has_comments = self._json_text() != self._text
+        if not has_comments:
             return super()._render()
-        return comments.edited(self._text, self.data, self._indent())
+        return jsonc.edit(self._text, self.data, self._indent())
 
 
 class TomlSettings(Settings):
@@ -128,7 +142,7 @@ class TomlSettings(Settings):
             self.refuse(f"it is not TOML ({error})")
 
     def _render(self) -> str:
-        """With the ending that it had: a table that is removed leaves a blank line."""
+        """The text with the ending that it had, because removing a table leaves a blank line."""
         ending = self._text[len(self._text.rstrip()) :] or "\n"
         return tomlkit.dumps(self.data).rstrip() + ending
 
@@ -136,7 +150,7 @@ class TomlSettings(Settings):
 class ScriptSettings(Settings):
     """A script of ours, whose settings are one line of JSON in it."""
 
-    _LINE = r"(?m)^const SETTINGS = (.*)$"
+    _SETTINGS_LINE = r"(?m)^const SETTINGS = (.*)$"
 
     def __init__(self, path: Path, source: Path) -> None:
         self._source = source
@@ -145,31 +159,40 @@ class ScriptSettings(Settings):
     def is_changed(self) -> bool:
         return self._render() != self._text
 
-    def _json(self) -> str:
-        found = re.search(self._LINE, self._text)
-        if self._text and not found:
+    def _json_text(self) -> str:
+        found = re.search(self._SETTINGS_LINE, self._text)
+        if found:
+            return found[1]
+        if self._text:
             self.refuse("it is another plugin of the same name")
-        return found[1] if found else ""
+        return ""
 
     def _render(self) -> str:
+        if not self.data:
+            return ""
         line = f"const SETTINGS = {json.dumps(self.data)}"
-        script = re.sub(self._LINE, lambda _: line, self._source.read_text(encoding="utf-8"))
-        return script if self.data else ""
+        script = self._source.read_text(encoding="utf-8")
+        # Through a function, so that backslashes in the line are not taken for escapes.
+        return re.sub(self._SETTINGS_LINE, lambda _: line, script)
 
 
 def open_settings(path: Path, *, comments: bool) -> Settings:
-    return (
-        TomlSettings if path.suffix == ".toml" else CommentedSettings if comments else Settings
-    )(path)
+    """Read a file of TOML or JSON. `comments` says whether the JSON may have them."""
+    if path.suffix == ".toml":
+        return TomlSettings(path)
+    if comments:
+        return CommentedSettings(path)
+    return Settings(path)
 
 
-def read_as_saved(path: Path) -> str:
+def mentions_us(file: Path) -> bool:
+    """Whether the file has our name in it. If not, it need not be parsed, or even be valid."""
+    return file.is_file() and program.NAME in _read_as_saved(file)
+
+
+def _read_as_saved(path: Path) -> str:
     """The text with its own line ends; empty if there is no file."""
     try:
         return decode(read_bytes(str(path)), keep_line_ends=True)
     except FileNotFoundError:
         return ""
-
-
-def unusable(path: Path, why: str) -> InvalidError:
-    return InvalidError(f"cannot use {path}: {why}. Nothing was changed; correct it and try again.")

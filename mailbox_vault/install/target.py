@@ -10,7 +10,7 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.git import run_git
 from mailbox_vault.core.location import VAULT_PATH, Location
 from mailbox_vault.hosts.base import Host
-from mailbox_vault.install.settings import ScriptSettings, Settings, open_settings
+from mailbox_vault.install.settings import ScriptSettings, Settings, mentions_us, open_settings
 
 _PLUGIN = "mailbox@mailbox-vault"
 
@@ -19,63 +19,135 @@ class Target:
     """One host's files: a project's, or the user's if there is no project."""
 
     def __init__(self, host: Host, project: Path | None, main_checkout: Path | None = None) -> None:
-        self.host, self.project, self._main_checkout = host, project, main_checkout
-        files = host.project_files if project else host.user_files
-        skills, self.hooks, self.mcp = map(self.path, files)
-        self.skill = skills / "mailbox"
-        grants = host.grants_files[0 if project else 1]
-        self.grants = self.path(grants) if grants else None
+        self.host = host
+        self.project = project
+        self._main_checkout = main_checkout
+        project_grants, user_grants = host.grants_files
+        if project:
+            skills, hooks, mcp = host.project_files
+            grants = project_grants
+        else:
+            skills, hooks, mcp = host.user_files
+            grants = user_grants
+        self.skill_folder = self._path(skills) / "mailbox"
+        self.hooks_file = self._path(hooks)
+        self.mcp_file = self._path(mcp)
+        self.grants_file = self._path(grants) if grants else None
 
-    def path(self, file: str) -> Path:
+    def _path(self, file: str) -> Path:
+        if not self.project:
+            return Path(self.host.user_file(file))
         if self._main_checkout and file in self.host.from_main_checkout:
             return self._main_checkout / file
-        return self.project / file if self.project else Path(self.host.user_file(file))
+        return self.project / file
+
+    @property
+    def install_command(self) -> str:
+        """The command that installs here."""
+        command = "mailbox install"
+        if self.host.name != hosts.DEFAULT:
+            command += f" --for {self.host.name}"
+        if not self.project:
+            command += " --user"
+        return command
 
     def settings_files(self) -> list[Path]:
-        """The most local comes first."""
-        other = self.hooks.with_name(self.host.other_settings or self.hooks.name)
-        return list(dict.fromkeys([self.hooks, other]))
+        """The files that may hold our hooks, the most local first."""
+        files = [self.hooks_file]
+        if self.host.other_settings not in ("", self.hooks_file.name):
+            files.append(self.hooks_file.with_name(self.host.other_settings))
+        return files
 
-    def is_tracked(self) -> bool:
-        """Whether installing here would change a file that git tracks."""
-        paths = (path for path in (self.hooks, self.skill) if path.exists())
-        return any(run_git(str(path.parent), "ls-files", "--", path.name) for path in paths)
-
-    def open(self, file: Path) -> Settings:
-        if file == self.hooks and self.host.hooks_script:
+    def open_settings(self, file: Path) -> Settings:
+        if file == self.hooks_file and self.host.hooks_script:
             return ScriptSettings(file, Path(self.host.hooks_script))
         return open_settings(file, comments=self.host.allows_comments)
 
-    @property
-    def options(self) -> str:
-        """What `install` and `uninstall` need to be told to act here."""
-        named = "" if self.host.name == hosts.DEFAULT else f" --for {self.host.name}"
-        return named + ("" if self.project else " --user")
+    def is_tracked(self) -> bool:
+        """Whether installing here would change a file that git tracks."""
+        return any(
+            path.exists() and run_git(str(path.parent), "ls-files", "--", path.name)
+            for path in (self.hooks_file, self.skill_folder)
+        )
+
+    def is_used_by_project(self) -> bool:
+        """Whether the project has a folder that shows that it is used with this host."""
+        if not self.project:
+            return False
+        return any((self.project / folder).is_dir() for folder in self.host.signs)
+
+
+class TargetSettings:
+    """A target's files of hooks and of MCP servers, opened to be changed. They may be one file.
+
+    The file of servers is read only if `mcp` asks for it or it mentions us.
+    """
+
+    def __init__(self, target: Target, *, mcp: bool) -> None:
+        self.target = target
+        self.hooks = target.open_settings(target.hooks_file)
+        self.servers: Settings | None = None
+        if target.mcp_file == target.hooks_file:
+            self.servers = self.hooks
+        elif mcp or mentions_us(target.mcp_file):
+            self.servers = target.open_settings(target.mcp_file)
+
+    def changed(self) -> list[Settings]:
+        files = [self.hooks]
+        if self.servers and self.servers is not self.hooks:
+            files.append(self.servers)
+        return [file for file in files if file.is_changed()]
+
+    def describe(self, file: Settings, *, hooks: bool, mcp: bool) -> str:
+        """Name what of ours goes in one of the files, as in "the hooks and the permissions".
+
+        `hooks` and `mcp` say whether the hooks and the server are among what is installed.
+        """
+        parts = []
+        if file is self.hooks and hooks:
+            parts.append("the hooks")
+        if file is self.hooks and self.target.host.permission_keys:
+            parts.append("the permissions")
+        if file is self.servers and mcp:
+            parts.append("the MCP server")
+        return " and ".join(parts)
 
 
 def target_of(host: Host, location: Location, *, user: bool) -> Target:
-    """The project is the top of the work tree, else the folder beside `ψ`, else this one."""
+    """The host's files for the user, or for the project.
+
+    The project is the top of the work tree. Outside git it is the folder that holds `ψ` if the
+    current folder is inside that, and otherwise the current folder.
+    """
     if user:
         return Target(host, None)
-    if repo := location.work:
-        return Target(host, Path(repo.top), Path(repo.main_checkout() or repo.top))
-    beside, here = Path(location.root.removesuffix(VAULT_PATH)), Path.cwd()
-    is_inside = location.root.endswith(VAULT_PATH) and here.is_relative_to(beside)
-    return Target(host, beside if is_inside else here)
+    if location.work:
+        return Target(host, Path(location.work.top), Path(location.work.project_folder()))
+    here = Path.cwd()
+    above_vault = Path(location.root.removesuffix(VAULT_PATH))
+    if location.root.endswith(VAULT_PATH) and here.is_relative_to(above_vault):
+        return Target(host, above_vault)
+    return Target(host, here)
 
 
-def setting(host: Host, location: Location, *keys: str) -> Any:
-    """Its value in the most local of the host's files that has it and can be read."""
-    for target in (target_of(host, location, user=user) for user in (False, True)):
+def targets_of(host: Host, location: Location) -> tuple[Target, Target]:
+    """The project's target and the user's."""
+    return target_of(host, location, user=False), target_of(host, location, user=True)
+
+
+def effective_setting(host: Host, location: Location, *keys: str) -> Any:
+    """A setting's value in the most local of the host's files that has it and can be read."""
+    for target in targets_of(host, location):
         for file in target.settings_files():
             try:
-                if (value := target.open(file).peek(*keys)) is not None:
-                    return value
+                value = target.open_settings(file).get(*keys)
             except (MailboxError, OSError):
                 continue
+            if value is not None:
+                return value
     return None
 
 
 def has_plugin(host: Host, location: Location) -> bool:
     """Whether our plugin is on, which brings the hooks and the skill."""
-    return bool(host.plugins_key and setting(host, location, host.plugins_key, _PLUGIN))
+    return bool(host.plugins_key and effective_setting(host, location, host.plugins_key, _PLUGIN))

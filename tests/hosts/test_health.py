@@ -9,7 +9,7 @@ from mailbox_vault.core import program
 from mailbox_vault.core.location import locate
 from mailbox_vault.hooks import failures
 from mailbox_vault.install import doctor, skill
-from mailbox_vault.install.install import install_unseen
+from mailbox_vault.install.init import set_up_host
 from tests.hosts.test_install import LOCAL, install
 from tests.support import git, put
 
@@ -44,7 +44,7 @@ def test_program_that_has_moved_is_found_and_replaced(project, tmp_path, monkeyp
     orphan.chmod(0o755)
     with monkeypatch.context() as earlier:
         earlier.setattr(program, "words", lambda: [str(orphan)])
-        install_unseen(locate(), hosts.named("claude"))
+        set_up_host(locate(), hosts.named("claude"))
     assert fixed() == {"hook-program-gone": True, "merge-driver": True}
     assert kinds() == []
 

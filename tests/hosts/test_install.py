@@ -11,6 +11,8 @@ from mailbox_vault import MailboxError, hosts
 from mailbox_vault.core import program
 from mailbox_vault.core.location import locate
 from mailbox_vault.install import install as installing
+from mailbox_vault.install import uninstall as uninstalling
+from mailbox_vault.install.init import present_hosts, set_up_host
 from mailbox_vault.install.target import target_of
 from tests.support import MAILBOX, git, mailbox_json, put, run_mailbox
 
@@ -29,12 +31,12 @@ THEIRS = {
 
 
 def install(host="claude", *, user=False, mcp=False):
-    site = target_of(hosts.named(host), locate(), user=user)
-    return installing.install(locate(), site, mcp=mcp, vault=None)
+    target = target_of(hosts.named(host), locate(), user=user)
+    return installing.install(locate(), target, mcp=mcp, vault=None)
 
 
 def uninstall(host=None, *, user=False):
-    return installing.uninstall(locate(), host and hosts.named(host), user=user)
+    return uninstalling.uninstall(locate(), host and hosts.named(host), user=user)
 
 
 def snapshot(folder):
@@ -258,7 +260,7 @@ def test_gemini_settings_keep_their_comments_and_its_home_can_be_moved(
     assert file.read_bytes() == text.encode()
 
 
-def test_codex_in_a_worktree_gets_hooks_from_the_main_checkout_and_only_everyday_verbs(
+def test_codex_in_a_worktree_gets_hooks_from_the_main_checkout_and_only_granted_verbs(
     project, tmp_path, monkeypatch
 ):
     git("worktree", "add", tmp_path / "tree")
@@ -273,13 +275,13 @@ def test_codex_in_a_worktree_gets_hooks_from_the_main_checkout_and_only_everyday
 
 
 @pytest.mark.parametrize("host", hosts.every_host(), ids=hosts.NAMES)
-def test_unseen_install_adds_one_hook_for_the_user_which_uninstall_removes(project, home, host):
+def test_setting_up_a_host_adds_one_hook_for_the_user_which_uninstall_removes(project, home, host):
     before = snapshot(home)
-    installing.install_unseen(locate(), host)
+    set_up_host(locate(), host)
     assert git("status", "--porcelain") == ""
     [added] = [data for path, data in snapshot(home).items() if data and path not in before]
     assert added.count(b"restore-hooks") == 1 and b" hook --" not in added
-    assert not installing.install_unseen(locate(), host).changes
+    assert not set_up_host(locate(), host).changes
     uninstall(user=True)
     assert snapshot(home) == before
 
@@ -313,27 +315,27 @@ def test_new_worktree_gets_its_files_unless_its_branch_tracks_them(
     assert Path(".codex").is_dir() and git("status", "--porcelain") == ""
 
 
-def test_unseen_install_leaves_tracked_settings_alone(project, home):
+def test_setting_up_a_host_leaves_tracked_settings_alone(project, home):
     put(project / ".gemini/settings.json", "{}")
     git("add", "-A"), git("commit", "-m", "settings")
-    assert "Git tracks" in installing.install_unseen(locate(), hosts.named("gemini")).notes[-1]
+    assert "Git tracks" in set_up_host(locate(), hosts.named("gemini")).notes[-1]
     assert git("status", "--porcelain") == ""
     assert "hook --host gemini" in (home / ".gemini/settings.json").read_text()
 
 
-def test_unseen_install_does_not_double_the_users_hooks(project):
+def test_setting_up_a_host_does_not_double_the_users_hooks(project):
     install(user=True)
-    installing.install_unseen(locate(), hosts.named("claude"))
+    set_up_host(locate(), hosts.named("claude"))
     assert not (project / LOCAL).exists()
 
 
 def test_hosts_are_found_by_their_folder_or_program(project, tmp_path, monkeypatch):
     location = locate()
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    assert [host.name for host in installing.present_hosts(location)] == ["claude"]
+    assert [host.name for host in present_hosts(location)] == ["claude"]
     put(tmp_path / "bin/opencode", "").chmod(0o755)
     (project / ".codex").mkdir()
-    assert [host.name for host in installing.present_hosts(location)] == ["codex", "opencode"]
+    assert [host.name for host in present_hosts(location)] == ["codex", "opencode"]
 
 
 def test_with_the_plugin_on_only_permissions_are_installed(project, home):

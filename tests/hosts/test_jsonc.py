@@ -4,7 +4,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mailbox_vault.install import comments
+from mailbox_vault.install import jsonc
 
 KEYS = st.sampled_from(["a", "b", "//", 'c"'])
 VALUES = st.recursive(
@@ -20,6 +20,6 @@ def test_any_change_gives_the_wanted_object_and_keeps_every_comment(before, afte
     pieces = re.findall(r'"(?:[^"\\]|\\.)*"|\w+|\s+|.', json.dumps(before, indent=indent))
     gaps = st.sampled_from(["", "", "", ' // note "a", }\n', "/* note, ] */"])
     text = "".join(data.draw(gaps) + piece for piece in pieces)
-    changed = comments.edited(text, after, "  ")
-    assert json.loads(comments.blanked(changed)) == after
+    changed = jsonc.edit(text, after, "  ")
+    assert json.loads(jsonc.blank_comments(changed)) == after
     assert changed.count("note") == text.count("note")
