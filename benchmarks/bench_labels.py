@@ -28,11 +28,9 @@ WORDINGS = (
 
 def run(report, scratch, data):
     tally = replay(new_project(scratch / "replay"))
-    edited, spared = (tally[e, True] + tally[e, False] for e in (True, False))
-    report.figure(
-        f"of {edited:,} edits of the named function, missed", tally[True, False], at_most=0
-    )
-    share = 100 * tally[False, True] / spared
+    edited, spared = tally["edited"], tally["spared"]
+    report.figure(f"of {edited:,} edits of the named function, missed", tally["missed"], at_most=0)
+    share = 100 * tally["needless"] / spared
     report.figure(f"of {spared:,} edits elsewhere in the file, labelled", share, "%", at_most=10)
     speed(report, new_project(scratch / "speed"))
 
@@ -51,30 +49,42 @@ def edits():
 
 
 def functions(source):
-    """Each name's docstring and code, without blank lines."""
-    lines, found = source.split("\n"), {}
+    """For each name, its first docstring and the code of each definition, without blank lines."""
+    lines = source.split("\n")
+    found = {}
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             first = min(part.lineno for part in [node, *node.decorator_list])
             code = "\n".join(filter(str.strip, lines[first - 1 : node.end_lineno]))
-            found.setdefault(node.name, (ast.get_docstring(node) or "", set()))[1].add(code)
+            _, bodies = found.setdefault(node.name, (ast.get_docstring(node) or "", set()))
+            bodies.add(code)
     return found
 
 
 def replay(project):
-    location, tally = locate(start=str(project)), Counter()
+    """Count the functions that were edited or spared, and the labels missed or needless."""
+    location = locate(start=str(project))
+    tally = Counter()
     for path, before, after in edits():
         file = project / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(before)
         fields = recorded(location, path)
         file.write_text(after)
-        labeller, now = Labeller(location), functions(after)
+        labeller = Labeller(location)
+        code_after = {name: code for name, (_, code) in functions(after).items()}
         for number, (name, (doc, code)) in enumerate(functions(before).items()):
             entry = Entry(WORDINGS[number % len(WORDINGS)].format(name=name, path=path, doc=doc))
             entry.fields = fields
             is_labelled = bool(labeller.changes(Record("0" * 8, "a/b.md", entry, times.now(), "")))
-            tally[name not in now or now[name][1] != code, is_labelled] += 1
+            if code_after.get(name) == code:
+                tally["spared"] += 1
+                if is_labelled:
+                    tally["needless"] += 1
+            else:
+                tally["edited"] += 1
+                if not is_labelled:
+                    tally["missed"] += 1
         file.unlink()
     return tally
 
@@ -96,17 +106,21 @@ def speed(report, project):
         for file in files[:count]:
             file.write_text(file.read_text() + "# more\n")
 
+    def edit_and_load(count):
+        edit(count)
+        load()
+
     location = locate(start=str(project))
     answer = "\n".join(claim + " And so on." * 53 for claim in claims)
     edit(20)
     jobs = {
         "bare": command(BARE_PYTHON, cwd=project),
-        "one": lambda: (edit(1), load()),
+        "one": lambda: edit_and_load(1),
         "load": load,
         "record": lambda: recorded(location, answer),
     }
     taken = medians(jobs, rounds=21)
-    taken |= medians({"all": lambda: (edit(20), load())}, rounds=5)
+    taken |= medians({"all": lambda: edit_and_load(20)}, rounds=5)
     for name, job, most in (
         ("load, 20 findings whose files have changed", "load", 4),
         ("the first load after an edit of one of them", "one", None),

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from mailbox_vault.memory.labels.named_code import Names, Source, differs
+from mailbox_vault.memory.labels.named_code import CodeNames, SourceCode, differs
 from tests.support import commit_all, git, put
 
 AUTH = '''TTL = 900
@@ -58,9 +58,9 @@ def without_our_copies(root):
 
 def is_labelled(text, source, old, new):
     assert old in source
-    names = Names(text, ["auth.py"], "auth.py")
-    versions = (Source(version.encode()) for version in (source, source.replace(old, new)))
-    return differs(names, names.lines_of("auth.py", is_only_file=True), *versions) is not False
+    names = CodeNames(text, ["auth.py"], "auth.py")
+    versions = (SourceCode(version.encode()) for version in (source, source.replace(old, new)))
+    return differs(names, names.cited_lines("auth.py", is_only_file=True), *versions)
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,10 @@ def test_what_has_been_worked_out_needs_no_git_again(vault, auth, root, monkeypa
 def test_a_renamed_file_is_followed(vault, auth, project, by_git):
     found = vault.write("scout", "`logout` in src/auth.py")
     moved = project / "src/login.py"
-    git("mv", auth, moved) if by_git else auth.rename(moved)
+    if by_git:
+        git("mv", auth, moved)
+    else:
+        auth.rename(moved)
     edit(moved, "900", "600")
     assert labels(vault, found) == ["src/auth.py moved to src/login.py"]
     edit(moved, "= 3", "= 4")

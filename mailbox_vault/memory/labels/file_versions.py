@@ -6,45 +6,49 @@ All that is kept here is a disposable cache in this machine's state: git can mos
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import read_bytes
+from mailbox_vault.core.git import Repo
 from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.location import Location
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from mailbox_vault.core.git import Repo
-    from mailbox_vault.core.location import Location
-
-LARGEST_FILE = 1 << 20
+_LARGEST_FILE = 1 << 20
 _FOLDER = "versions"
-_NOTES = "notes"
-_MOST_COPIES = 2000
-_MOST_NOTES_BYTES = 200_000
+_COPIES_KEPT = 2000
+_MOST_COPIES = 2200
+
+# Each answer is stored as a line break, a key, a space, the answer and a tab. The tab shows that
+# it was not cut short.
+_ANSWERS_FILE = "notes"
+_MOST_ANSWERS_BYTES = 200_000
+_LONGEST_LINE = 5000
+_YES, _NO = "y", ""
 
 
-def content(repo: Repo, file: str) -> bytes | None:
-    """The file with LF line ends, unless it is too large or cannot be read."""
+def current_content(repo: Repo, file: str) -> bytes | None:
+    """The file in the work tree, with LF line ends. None if it is too large or cannot be read."""
     path = os.path.join(repo.top, file)
-    try:
-        if os.path.getsize(path) <= LARGEST_FILE:
+    with suppress(OSError, ValueError):
+        if os.path.getsize(path) <= _LARGEST_FILE:
             return read_bytes(path).replace(b"\r\n", b"\n")
-    except (OSError, ValueError):
-        pass
     return None
 
 
-class Cache:
-    """Where it cannot be written, as in a read-only vault, things are worked out each time."""
+class VersionCache:
+    """Copies of files by their hash, and answers that took git or a comparison to work out.
+
+    Where it cannot be written, as in a read-only vault, things are worked out each time.
+    """
 
     def __init__(self, location: Location) -> None:
         self._location = location
-        self._notes: bytes | None = None
+        self._answers: bytes | None = None
 
-    def copy(self, name: str) -> bytes | None:
-        import zlib
+    def read_copy(self, name: str) -> bytes | None:
+        import zlib  # most loads need no copy
 
         try:
             return zlib.decompress(read_bytes(self._path(name)))
@@ -54,53 +58,69 @@ class Cache:
     def has_copy(self, name: str) -> bool:
         return os.path.exists(self._path(name))
 
-    def keep_copy(self, name: str, data: bytes) -> None:
-        """Compressed, which keeps it out of searches and shows if it was cut short."""
+    def save_copy(self, name: str, data: bytes) -> None:
+        """Save it compressed, which keeps it out of searches and shows if it was cut short."""
         import zlib
 
-        self._write(name, zlib.compress(data, 1), os.O_TRUNC)
-        if name.startswith("0"):  # one time in 32
+        self._write(name, zlib.compress(data, 1), append=False)
+        if name.startswith("0"):  # names are hashes, so this is one time in 32
             self._drop_oldest()
 
     def answer(self, question: tuple[str, ...], work_out: Callable[[], str]) -> str:
-        """One line of text. The question has to hold all that the answer depends on."""
-        if self._notes is None:
-            try:
-                self._notes = read_bytes(self._path(_NOTES))
-            except OSError:
-                self._notes = b""
+        """Give the saved answer to a question, or else work it out and save it.
+
+        The question has to hold all that the answer depends on. The answer is one line of text.
+        """
+        answers = self._saved_answers()
+        # Two hashes, because one is short enough for two questions to share it.
         key = f"\n{short_hash(*question)}{short_hash('', *question)} ".encode()
-        if (start := self._notes.find(key)) >= 0:
-            line = self._notes[start + len(key) : start + 5000].partition(b"\n")[0]
-            if line.endswith(b"\t"):
-                return os.fsdecode(line[:-1])
+        start = answers.find(key)
+        if start >= 0:
+            saved = answers[start + len(key) : start + _LONGEST_LINE].partition(b"\n")[0]
+            if saved.endswith(b"\t"):
+                return os.fsdecode(saved[:-1])
         answer = work_out()
-        note, is_full = key + os.fsencode(answer) + b"\t", len(self._notes) > _MOST_NOTES_BYTES
-        self._notes = note if is_full else note + self._notes
-        self._write(_NOTES, note, os.O_TRUNC if is_full else os.O_APPEND)
+        self._save_answer(key + os.fsencode(answer) + b"\t")
         return answer
+
+    def is_true(self, question: tuple[str, ...], work_out: Callable[[], bool]) -> bool:
+        """As `answer`, for a question whose answer is yes or no."""
+        return self.answer(question, lambda: _YES if work_out() else _NO) == _YES
+
+    def _saved_answers(self) -> bytes:
+        if self._answers is None:
+            try:
+                self._answers = read_bytes(self._path(_ANSWERS_FILE))
+            except OSError:
+                self._answers = b""
+        return self._answers
+
+    def _save_answer(self, line: bytes) -> None:
+        """Add a line to the file of answers, or start that anew if it is full."""
+        answers = self._saved_answers()
+        has_room = len(answers) <= _MOST_ANSWERS_BYTES
+        self._answers = line + answers if has_room else line
+        self._write(_ANSWERS_FILE, line, append=has_room)
 
     def _path(self, name: str = "") -> str:
         return self._location.state(_FOLDER, name)
 
-    def _write(self, name: str, data: bytes, how: int) -> None:
-        def opener(path: str, flags: int) -> int:
-            return os.open(path, flags & ~os.O_TRUNC | how, 0o600)
-
-        try:
+    def _write(self, name: str, data: bytes, *, append: bool) -> None:
+        with suppress(OSError, MailboxError):
             if not os.path.isdir(self._path()):
                 self._location.prepare()
                 os.makedirs(self._path(), exist_ok=True)
-            with open(self._path(name), "wb", opener=opener) as file:
+            with open(self._path(name), "ab" if append else "wb", opener=_open_private) as file:
                 file.write(data)
-        except (OSError, MailboxError):
-            pass
 
     def _drop_oldest(self) -> None:
-        try:
+        with suppress(OSError):
             names = os.listdir(self._path())
-            if len(names) > _MOST_COPIES * 1.1:
-                for path in sorted(map(self._path, names), key=os.path.getmtime)[:-_MOST_COPIES]:
+            if len(names) > _MOST_COPIES:
+                oldest_first = sorted(map(self._path, names), key=os.path.getmtime)
+                for path in oldest_first[:-_COPIES_KEPT]:
                     os.unlink(path)
-        except OSError:
-            pass
+
+
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

@@ -3,105 +3,153 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
-from mailbox_vault.core.git import call_git
+from mailbox_vault.core.git import Repo, batch_contents, call_git
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.memory.labels.file_versions import content
+from mailbox_vault.memory.labels.file_versions import current_content
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.core.git import Repo
-
-_MOST_COMMITS = 20
+_MOST_LATER_COMMITS = 20
 _MOST_NEW_FILES = 200
+_LEAST_SIMILARITY = 0.5
+"""A new file is taken for a moved one only if more than this share of their lines is the same."""
+_GIT_SECONDS = 3
+_RAW_DIFF = ("--raw", "--no-abbrev", "--no-renames")
 
 
-def earlier_text(repo: Repo, file: str, hash: str, commit: str, time: str) -> tuple[bytes, bool]:
-    """The version that a finding saw, and True; failing that, the one in its commit, and False."""
-    in_commit = _texts(repo, file, [commit] if commit else [])
-    if in_commit and short_hash(in_commit[0]) == hash:
-        return in_commit[0], True
-    # It was written amid changes that were committed later, or its commit has been rebased.
+class EarlierText(NamedTuple):
+    text: bytes
+    is_exact: bool
+    """Whether it has the hash that was asked for."""
+
+
+def earlier_text(repo: Repo, file: str, file_hash: str, commit: str, time: str) -> EarlierText:
+    """Find the version of a file that a finding saw, which was written at this commit and time.
+
+    If no version has the hash, this gives the one in the commit, or else an empty text.
+    """
+    in_commit = b""
+    if commit and (texts := _texts_in(repo, file, [commit])):
+        in_commit = texts[0]
+        if short_hash(in_commit) == file_hash:
+            return EarlierText(in_commit, is_exact=True)
+    # The finding was written amid changes that were committed later, or its commit was rebased.
     later = _git(repo, "rev-list", "--reverse", f"--since={time}", "HEAD", "--", file).split()
     earlier = _git(repo, "rev-list", "-n3", f"--until={time}", "HEAD", "--", file).split()
-    for text in _texts(repo, file, later[:_MOST_COMMITS] + earlier):
-        if short_hash(text) == hash:
-            return text, True
-    return b"".join(in_commit), False
+    for text in _texts_in(repo, file, later[:_MOST_LATER_COMMITS] + earlier):
+        if short_hash(text) == file_hash:
+            return EarlierText(text, is_exact=True)
+    return EarlierText(in_commit, is_exact=False)
 
 
-def new_place(repo: Repo, file: str, hash: str, text: bytes, commit: str) -> str:
-    """Where a file that is no longer there has moved to, if anywhere."""
-    changes = ("diff-index", "-zM", "--name-status", "--diff-filter=AR", commit, "--")
-    fields = iter(_git(repo, *changes).split("\0") if commit else [])
-    new = []
-    for status in fields:
-        old = next(fields, "")
-        new.append(next(fields, "") if status.startswith("R") else old)
-        if old == file and new[-1] != file and os.path.isfile(os.path.join(repo.top, new[-1])):
-            return new[-1]
+def new_path(repo: Repo, file: str, file_hash: str, text: bytes, commit: str) -> str | None:
+    """Find where a missing file has moved to. It had this hash and text at about this commit."""
+    candidates = []
+    for old, new in _added_since(repo, commit):
+        if old == file and os.path.isfile(os.path.join(repo.top, new)):
+            return new
+        candidates.append(new)
     # Git follows neither a plain `mv` nor a file that the commit did not have yet.
-    name, ending = os.path.basename(file), os.path.splitext(file)[1]
-    new += _git(repo, "ls-files", "-zo", "--exclude-standard").split("\0")
+    candidates += _git(repo, "ls-files", "-zo", "--exclude-standard").split("\0")
     if not commit or not _git(repo, "cat-file", "-t", commit):
-        new += _git(repo, "ls-files", "-z").split("\0")
-    new = sorted((f for f in new if f and f.endswith(ending)), key=lambda f: not f.endswith(name))
+        candidates += _git(repo, "ls-files", "-z").split("\0")
+    name = os.path.basename(file)
+    extension = os.path.splitext(file)[1]
+    candidates = [path for path in candidates if path and path.endswith(extension)]
+    candidates.sort(key=lambda path: not path.endswith(name))  # those of the same name first
+    return _most_similar(repo, candidates[:_MOST_NEW_FILES], file_hash, text)
+
+
+def _added_since(repo: Repo, commit: str) -> list[tuple[str | None, str]]:
+    """The old and new path of each file renamed since the commit. An added one has no old path."""
+    if not commit:
+        return []
+    listed = _git(repo, "diff-index", "-zM", "--name-status", "--diff-filter=AR", commit, "--")
+    fields = iter(listed.split("\0"))
+    added: list[tuple[str | None, str]] = []
+    for status in fields:
+        if status.startswith("R"):
+            added.append((next(fields, ""), next(fields, "")))
+        elif status:
+            added.append((None, next(fields, "")))
+    return added
+
+
+def _most_similar(repo: Repo, candidates: list[str], file_hash: str, text: bytes) -> str | None:
+    """The first file that has this hash, or else the one that shares most lines with the text."""
     lines = set(text.split(b"\n"))
-    best, most = "", 0.5
-    for candidate in new[:_MOST_NEW_FILES]:
-        if other := content(repo, candidate):
-            theirs = set(other.split(b"\n"))
-            alike = 2 if short_hash(other) == hash else len(lines & theirs) / len(lines | theirs)
-            if alike > most:
-                best, most = candidate, alike
+    best = None
+    best_similarity = _LEAST_SIMILARITY
+    for candidate in candidates:
+        content = current_content(repo, candidate)
+        if not content:
+            continue
+        if short_hash(content) == file_hash:
+            return candidate
+        its_lines = set(content.split(b"\n"))
+        similarity = len(lines & its_lines) / len(lines | its_lines)
+        if similarity > best_similarity:
+            best, best_similarity = candidate, similarity
     return best
 
 
 def is_merged(repo: Repo, branch: str, tip: str, target: str) -> bool:
     """Whether the commit `target` has the branch's work, by a merge, a rebase or a squash."""
-    if not (base := _git(repo, "merge-base", tip, target)):
+    base = _git(repo, "merge-base", tip, target)
+    if not base:
         return False
     if base == tip:
         # A branch without a commit of its own is not merged: its work is still in the work tree.
-        moves = _git(repo, "reflog", "--format=%gs", f"refs/heads/{branch}", "--").split("\n")
-        is_new = moves[-1].startswith("branch: Created") and not moves[-1].endswith(f"/{branch}")
-        return len(moves) > 1 or not is_new
-    raw = ("--raw", "--no-abbrev", "--no-renames")
-    wanted = _results(_git(repo, "diff-tree", "-r", *raw, base, tip))
-    made = _results(_git(repo, "log", "-n1000", "--format=", *raw, f"{base}..{target}", "--"))
-    if wanted and wanted <= made:
+        return not _is_just_created(repo, branch)
+    on_branch = _new_contents(_git(repo, "diff-tree", "-r", *_RAW_DIFF, base, tip))
+    log = _git(repo, "log", "-n1000", "--format=", *_RAW_DIFF, f"{base}..{target}", "--")
+    if on_branch and on_branch <= _new_contents(log):
         return True
-    picks = _git(repo, "cherry", target, tip)
-    return bool(picks) and "+" not in picks
+    # `git cherry` puts a plus before each commit that the target has no equivalent of.
+    compared = _git(repo, "cherry", target, tip)
+    return bool(compared) and "+" not in compared
 
 
-def _results(raw_diff: str) -> set[tuple[str, str]]:
+def _is_just_created(repo: Repo, branch: str) -> bool:
+    """Whether the branch has not moved since it was made here, and not from a remote's own."""
+    moves = _git(repo, "reflog", "--format=%gs", f"refs/heads/{branch}", "--").split("\n")
+    if len(moves) > 1:
+        return False
+    return moves[0].startswith("branch: Created") and not moves[0].endswith(f"/{branch}")
+
+
+def _new_contents(raw_diff: str) -> set[tuple[str, str]]:
     """Each changed file, with the id of its new content."""
-    changes = (line.partition("\t") for line in raw_diff.split("\n") if line.startswith(":"))
-    return {(file, modes_and_ids.split()[-2]) for modes_and_ids, _, file in changes}
+    contents = set()
+    for line in raw_diff.split("\n"):
+        if line.startswith(":"):  # ":OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS\tFILE"
+            details, _, file = line.partition("\t")
+            contents.add((file, details.split()[-2]))
+    return contents
 
 
-def _texts(repo: Repo, file: str, commits: list[str]) -> list[bytes]:
+def _texts_in(repo: Repo, file: str, commits: list[str]) -> list[bytes]:
     """The file in each of the commits that has it, with LF line ends."""
     if not commits or "\n" in file:
         return []
-    asked = os.fsencode("".join(f"{commit}:{file}\n" for commit in commits))
-    printed, at, texts = _call(repo, "cat-file", "--batch", feed=asked), 0, []
-    while (end := printed.find(b"\n", at)) >= 0:
-        size, at = printed[at:end].rpartition(b" ")[2], end + 1
-        if size.isdigit():
-            texts.append(printed[at : at + int(size)].replace(b"\r\n", b"\n"))
-            at += int(size) + 1
-    return texts
+    wanted = os.fsencode("".join(f"{commit}:{file}\n" for commit in commits))
+    contents = batch_contents(_git_bytes(repo, "cat-file", "--batch", feed=wanted))
+    return [content.replace(b"\r\n", b"\n") for content in contents if content is not None]
 
 
 def _git(repo: Repo, *arguments: str) -> str:
-    return os.fsdecode(_call(repo, *arguments)).rstrip("\n")
+    return os.fsdecode(_git_bytes(repo, *arguments)).rstrip("\n")
 
 
-def _call(repo: Repo, *arguments: str, feed: bytes = b"") -> bytes:
+def _git_bytes(repo: Repo, *arguments: str, feed: bytes = b"") -> bytes:
+    """What git printed, or nothing if it failed."""
     # With no protocol allowed, a partial clone cannot go to its remote for what it lacks.
     status, printed, _ = call_git(
-        repo.top, "--literal-pathspecs", *arguments, feed=feed, seconds=3, GIT_ALLOW_PROTOCOL="none"
+        repo.top,
+        "--literal-pathspecs",
+        *arguments,
+        feed=feed,
+        seconds=_GIT_SECONDS,
+        GIT_ALLOW_PROTOCOL="none",
     )
     return b"" if status else printed
