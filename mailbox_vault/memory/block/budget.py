@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.limits import CHARS, LINES
 from mailbox_vault.core.text import clip, counted, for_prompt, one_line, shell_word, units
@@ -9,11 +11,19 @@ from mailbox_vault.memory.block.prose import Prose
 from mailbox_vault.memory.block.rows import CONTEXT, FRAME, MAIL, ORDERS, Row
 from mailbox_vault.memory.block.sections import Findings, Notice, Section, Text
 
-_KEPT_LINES = 2
-_KEPT_CHARS = 400
+# What is reserved for each section, however much those before it want.
+_RESERVED_LINES = 2
+_RESERVED_CHARS = 400
+
 _SHORT_ORDERS = 800
-_QUOTE = 500
+"""Orders of up to this many characters get more lines only after the findings have theirs."""
+_ORDERS_CHARS_PER_LINE = 100
+_CONTEXT_CHARS_PER_LINE = 400
+_SHORTEST_MATCH = 500
 """A match is dropped sooner than cut to less than this: the fact may be at its end."""
+_SMALL_BUDGET = 1000
+"""With fewer characters than this, the last line is a short one."""
+_LONGEST_AGENT = 200
 
 _ORDERS_HEADING = "### Standing Orders"
 _CONTEXT_HEADING = "### Saved Context"
@@ -28,26 +38,32 @@ class Material:
         self.shared_orders = ""
         self.orders = ""
         self.user_orders: list[str] = []
+        """From the user's own vault: those for all, then this agent's."""
         self.context = ""
         self.context_day = ""
         self.context_note = ""
-        """What else its reader must know, such as that another session wrote it."""
+        """What else the context's reader must know, such as that another session wrote it."""
         self.mail: str | None = None
         self.trouble: str | None = None
+        """A warning that the block may be incomplete."""
         self.pins: list[Row] = []
         self.more_pins = 0
-        """How many were not read, because no block could hold them."""
+        """How many pins were not read, because no block could hold them."""
         self.matches: list[Row] = []
         self.runs: list[Row] = []
         self.newest: list[Row] = []
         self.has_older = False
+        """Whether there are findings beyond those in `newest`."""
 
     def leave_out(self, ids: list[str]) -> None:
+        """Drop the pins, runs and newest findings that have these ids."""
         for rows in (self.pins, self.runs, self.newest):
             rows[:] = [row for row in rows if row.id not in ids]
 
 
 class Block:
+    """A finished block, and what did not fit into it."""
+
     __slots__ = ("orders_are_whole", "pins_left_out", "rows")
 
     def __init__(self, rows: list[Row], orders_are_whole: bool, pins_left_out: int) -> None:
@@ -66,133 +82,191 @@ class Block:
 
 
 def compose(material: Material, lines: int = LINES, chars: int = CHARS) -> Block:
-    """The block, within the budget even with a line break after its last line."""
-    return _Layout(material, lines, chars).block()
+    """Make the block. It is within the budget even with a line break after its last line."""
+    return _Layout(material, lines, chars).compose()
 
 
 class _Layout:
-    def __init__(self, material: Material, lines: int, chars: int) -> None:
-        self.lines, self.chars, self.material = lines, chars, material
-        self.agent = clip(one_line(for_prompt(material.agent)), 200)
-        self.word = shell_word(self.agent)
-        users = f"all --user; mailbox orders {self.word} --user"
-        self.orders = [
-            _orders("orders for all", [material.shared_orders], "all"),
-            _orders("standing orders", [material.orders], self.word),
-            _orders("the user's orders", material.user_orders, users, "for all projects"),
-        ]
-        note = material.context_note
-        rest = f"(The context is cut here. All of it: mailbox context {self.word})"
-        saved = material.context_day and f"saved {material.context_day}"
-        prose = Prose([material.context], rest, " ".join(filter(None, (saved, note))))
-        self.context = Text("saved context", _CONTEXT_HEADING, CONTEXT, prose)
-        self.pins = Findings("pins", _FINDINGS_HEADING, material.pins)
-        self.matches = Findings("older findings", _FINDINGS_HEADING, material.matches, _QUOTE)
-        self.runs = Findings("older findings", _FINDINGS_HEADING, material.runs)
-        self.newest = Findings("older findings", _FINDINGS_HEADING, material.newest)
-        self.findings = [self.pins, self.matches, self.runs, self.newest]
-        self.notices = [Notice("mail", MAIL, material.mail)]
-        self.notices.append(Notice("a warning", FRAME, material.trouble))
-        claims = [*self.orders, self.pins, self.context, *self.notices, *self.findings[1:]]
-        self.claims: list[Section] = [part for part in claims if part.wanted]
-        self.spare_lines = lines - 2  # less the title and the last line
-        self.spaced = False
+    """Shares out first the lines and then the characters among the sections of one block."""
 
-    def block(self) -> Block:
-        only_mail = all(part is self.notices[0] for part in self.claims)
-        title = (
-            f"No previous context for {self.agent}."
-            if only_mail and not self.material.has_older
-            else f"## Previous Context for {self.agent}"
-        )
-        longest_end = self._last_line([self._mention(part) for part in self.claims])
-        spare_chars = self.chars - units(title) - units(longest_end) - 2
-        if self.spare_lines < 0 or spare_chars < 0:
+    def __init__(self, material: Material, lines: int, chars: int) -> None:
+        self._material = material
+        self._lines = lines
+        self._chars = chars
+        self._spare_lines = lines - 2  # less the title and the last line
+        self._has_room_for_gaps = False
+        self._agent = clip(one_line(for_prompt(material.agent)), _LONGEST_AGENT)
+        self._agent_argument = shell_word(self._agent)
+
+        self._orders = _orders_sections(material, self._agent_argument)
+        self._context = _context_section(material, self._agent_argument)
+        self._pins = Findings("pins", _FINDINGS_HEADING, material.pins)
+        older = "older findings"
+        self._matches = Findings(older, _FINDINGS_HEADING, material.matches, _SHORTEST_MATCH)
+        self._runs = Findings(older, _FINDINGS_HEADING, material.runs)
+        self._newest = Findings(older, _FINDINGS_HEADING, material.newest)
+        self._unpinned = [self._matches, self._runs, self._newest]
+        self._findings = [self._pins, *self._unpinned]
+        self._mail = Notice("mail", MAIL, material.mail)
+        self._notices = [self._mail, Notice("a warning", FRAME, material.trouble)]
+
+        by_priority = [*self._orders, self._pins, self._context, *self._notices, *self._unpinned]
+        self._sections: list[Section] = [section for section in by_priority if section.wanted_lines]
+        """Those that have something to show, the most important first."""
+
+    def compose(self) -> Block:
+        has_memory = any(section is not self._mail for section in self._sections)
+        if has_memory or self._material.has_older:
+            title = f"## Previous Context for {self._agent}"
+        else:
+            title = f"No previous context for {self._agent}."
+        longest_last_line = self._last_line([self._name_of(section) for section in self._sections])
+        spare_chars = self._chars - (units(title) + 1) - (units(longest_last_line) + 1)
+        if self._spare_lines < 0 or spare_chars < 0:
             raise InvalidError(
-                f"{counted(self.lines, 'line')} and {counted(self.chars, 'character')} leave no "
+                f"{counted(self._lines, 'line')} and {counted(self._chars, 'character')} leave no "
                 "room for the block's title and last line. Allow more."
             )
         self._share_lines()
         self._share_chars(spare_chars)
-        rows = [Row(FRAME, title), *self._body(spaced=self.spaced and not only_mail)]
-        return Block(rows, all(part.whole for part in self.orders), self._pins_left_out())
+        body = self._body(with_gaps=self._has_room_for_gaps and has_memory)
+        orders_are_whole = all(orders.is_whole for orders in self._orders)
+        return Block([Row(FRAME, title), *body], orders_are_whole, self._pins_left_out())
 
     def _share_lines(self) -> None:
-        """Texts can be joined into few lines without loss, so they spread out last."""
-        for part in self.claims:
-            needs_heading = part.heading and not self._has_section(part.heading)
-            if self.spare_lines >= 1 + bool(needs_heading):
-                self.spare_lines -= 1 + bool(needs_heading)
-                part.granted = 1
-        for part in self.claims:
-            if part in self.findings or part.size() > _KEPT_CHARS:
-                self._grant(part, _KEPT_LINES)
-        for text in self.orders:
-            others = sum(other.granted for other in self.orders if other is not text)
-            if text.size() > _SHORT_ORDERS:
-                self._grant(text, min(text.size() // 100, self.lines // 2 - others))
-        self._grant(self.pins, self.lines)
-        self._grant(self.context, min(self.context.size() // _KEPT_CHARS, self.lines // 5))
-        self._grant(self.matches, self.lines // 3)
-        self._grant(self.runs, self.lines // 10)
-        above = sum(part.granted for part in self.findings[:-1])
-        self._grant(self.newest, self.lines * 2 // 3 - above)
-        for text in (*self.orders, self.context):
-            self._grant(text, self.lines)
-        gaps = len({part.heading for part in self.claims})
-        if self.spare_lines >= gaps:
-            self.spaced = True
-            self.spare_lines -= gaps
-        for part in self.findings[1:]:
-            self._grant(part, self.lines)
+        """Grant lines in rounds, each of which gets what the rounds before it have left."""
+        self._grant_first_lines()
+        for section in self._sections:
+            if section in self._findings or section.wanted_chars() > _RESERVED_CHARS:
+                self._grant(section, _RESERVED_LINES)
+        self._grant_shares()
+        # Texts can be joined into few lines without loss, so they spread out this late.
+        for text in (*self._orders, self._context):
+            self._grant(text, self._lines)
+        gaps = len({section.heading for section in self._sections})
+        if self._spare_lines >= gaps:
+            self._has_room_for_gaps = True
+            self._spare_lines -= gaps
+        for findings in self._unpinned:
+            self._grant(findings, self._lines)
 
-    def _has_section(self, heading: str) -> bool:
-        return any(part.granted for part in self.claims if part.heading == heading)
+    def _grant_first_lines(self) -> None:
+        """Give each section one line, and pay for each heading once."""
+        headings = set()
+        for section in self._sections:
+            needed = 1
+            if section.heading and section.heading not in headings:
+                needed += 1
+            if self._spare_lines >= needed:
+                self._spare_lines -= needed
+                section.granted_lines = 1
+                headings.add(section.heading)
 
-    def _grant(self, part: Section, total: int) -> None:
-        if part.granted:
-            more = max(min(min(total, part.wanted) - part.granted, self.spare_lines), 0)
-            part.granted += more
-            self.spare_lines -= more
+    def _grant_shares(self) -> None:
+        """Give each kind of section up to its share of all the lines. Pins have no limit."""
+        lines = self._lines
+        for orders in self._orders:
+            if orders.wanted_chars() > _SHORT_ORDERS:
+                others = sum(other.granted_lines for other in self._orders if other is not orders)
+                needed = orders.wanted_chars() // _ORDERS_CHARS_PER_LINE
+                self._grant(orders, min(needed, lines // 2 - others))
+        self._grant(self._pins, lines)
+        needed = self._context.wanted_chars() // _CONTEXT_CHARS_PER_LINE
+        self._grant(self._context, min(needed, lines // 5))
+        self._grant(self._matches, lines // 3)
+        self._grant(self._runs, lines // 10)
+        above = sum(findings.granted_lines for findings in (self._pins, self._matches, self._runs))
+        self._grant(self._newest, lines * 2 // 3 - above)
+
+    def _grant(self, section: Section, total: int) -> None:
+        """Bring a section that has its first line up to `total`, if it wants and we have them."""
+        if not section.granted_lines:
+            return
+        more = min(min(total, section.wanted_lines) - section.granted_lines, self._spare_lines)
+        if more > 0:
+            section.granted_lines += more
+            self._spare_lines -= more
 
     def _share_chars(self, spare: int) -> None:
-        parts = [part for part in self.claims if part.granted]
-        spare -= sum(len(heading) + 2 for heading in {part.heading for part in parts})
-        kept = min(_KEPT_CHARS, max(spare, 0) // (2 * len(parts) or 1))
-        for number, part in enumerate(parts):
-            reserved = sum(min(later.size(), kept) for later in parts[number + 1 :])
-            part.fit(spare - reserved)
-            spare -= sum(units(row.text) + 1 for row in part.shown)
+        """Let each section in turn take what is not reserved for those after it."""
+        sections = [section for section in self._sections if section.granted_lines]
+        if not sections:
+            return
+        headings = {section.heading for section in sections}
+        spare -= sum(len(heading) + 2 for heading in headings)  # with its line break and gap
+        most_reserved = min(_RESERVED_CHARS, max(spare, 0) // (2 * len(sections)))
+        for number, section in enumerate(sections):
+            later = sections[number + 1 :]
+            reserved = sum(min(other.wanted_chars(), most_reserved) for other in later)
+            section.fit(spare - reserved)
+            spare -= sum(units(row.text) + 1 for row in section.shown)
 
-    def _body(self, *, spaced: bool) -> list[Row]:
-        left_out = [self._mention(part) for part in self.claims if part.is_left_out()]
-        if self.material.has_older:
-            left_out.append(self.newest.name)
+    def _body(self, *, with_gaps: bool) -> list[Row]:
+        """The rows below the title."""
+        gap = [Row(FRAME, "")] if with_gaps else []
         body: list[Row] = []
-        gap = [Row(FRAME, "")] * spaced
-        for parts in (self.orders, [self.context], self.findings):
-            if shown := [line for part in parts for line in part.shown]:
-                body += [*gap, Row(FRAME, parts[0].heading), *shown]
-        if left_out or any(part.shown for part in self.findings):
+        for heading, shown in (
+            (_ORDERS_HEADING, _shown(self._orders)),
+            (_CONTEXT_HEADING, self._context.shown),
+            (_FINDINGS_HEADING, _shown(self._findings)),
+        ):
+            if shown:
+                body += [*gap, Row(FRAME, heading), *shown]
+        left_out = [self._name_of(section) for section in self._sections if section.is_left_out()]
+        if self._material.has_older:
+            left_out.append(self._newest.name)
+        if left_out or _shown(self._findings):
             body.append(Row(FRAME, self._last_line(left_out)))
-        if shown := [line for part in self.notices for line in part.shown]:
-            body += gap + shown
+        notices = _shown(self._notices)
+        if notices:
+            body += [*gap, *notices]
         return body
 
-    def _mention(self, part: Section) -> str:
-        return counted(self._pins_left_out(), "pin") if part is self.pins else part.name
+    def _name_of(self, section: Section) -> str:
+        """What the last line calls a section that is left out."""
+        if section is self._pins:
+            return counted(self._pins_left_out(), "pin")
+        return section.name
 
     def _pins_left_out(self) -> int:
-        return self.pins.wanted + self.material.more_pins - len(self.pins.shown)
+        return self._pins.wanted_lines + self._material.more_pins - len(self._pins.shown)
 
     def _last_line(self, left_out: list[str]) -> str:
-        more = f"More: mailbox search WORDS --agent {self.word} · mailbox show ID"
-        rest = f"Left out: {', '.join(dict.fromkeys(left_out))} (mailbox read {self.word} --all)"
-        if self.chars < 1000:
-            return rest if left_out else "More: mailbox show ID"
-        return f"{more} · {rest}" if left_out else more
+        """The line that says how to get more, and what is left out."""
+        agent = self._agent_argument
+        is_short = self._chars < _SMALL_BUDGET
+        more = f"More: mailbox search WORDS --agent {agent} · mailbox show ID"
+        if not left_out:
+            return "More: mailbox show ID" if is_short else more
+        missing = f"Left out: {', '.join(dict.fromkeys(left_out))} (mailbox read {agent} --all)"
+        return missing if is_short else f"{more} · {missing}"
 
 
-def _orders(name: str, texts: list[str], agent: str, label: str = "") -> Text:
-    notice = f"(More orders are cut here. Read them before you start: mailbox orders {agent})"
-    return Text(name, _ORDERS_HEADING, ORDERS, Prose(texts, notice, label))
+def _shown(sections: Iterable[Section]) -> list[Row]:
+    return [row for section in sections for row in section.shown]
+
+
+def _orders_sections(material: Material, agent_argument: str) -> list[Text]:
+    def section(name: str, texts: list[str], command: str, label: str = "") -> Text:
+        cut_notice = f"(More orders are cut here. Read them before you start: {command})"
+        return Text(name, _ORDERS_HEADING, ORDERS, Prose(texts, cut_notice, label))
+
+    read_shared = "mailbox orders all"
+    read_own = f"mailbox orders {agent_argument}"
+    read_users = f"{read_shared} --user; {read_own} --user"
+    return [
+        section("orders for all", [material.shared_orders], read_shared),
+        section("standing orders", [material.orders], read_own),
+        section("the user's orders", material.user_orders, read_users, "for all projects"),
+    ]
+
+
+def _context_section(material: Material, agent_argument: str) -> Text:
+    notes = []
+    if material.context_day:
+        notes.append(f"saved {material.context_day}")
+    if material.context_note:
+        notes.append(material.context_note)
+    cut_notice = f"(The context is cut here. All of it: mailbox context {agent_argument})"
+    prose = Prose([material.context], cut_notice, " ".join(notes))
+    return Text("saved context", _CONTEXT_HEADING, CONTEXT, prose)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from mailbox_vault.core.text import clip, for_prompt, one_line, units
 from mailbox_vault.memory.formats.conflicts import split_conflicts
@@ -14,68 +15,81 @@ from mailbox_vault.memory.formats.markdown import (
     split_front_matter,
 )
 
-_JOINT = " · "
-_RIVALS = (
-    "**Merge conflict: two rival versions follow. Ask which one holds. Version 1:**",
-    "**Version 2:**",
-    "**End of the conflict.**",
-)
+_SEPARATOR = " · "
+JOINING_COST = len(_SEPARATOR) - 1
+"""How much longer two lines get when they are joined: the separator replaces a line break."""
+_WRAPPED_WIDTH = 50
+"""A line that is longer than this may have been wrapped by an editor."""
+
+_CONFLICT_START = "**Merge conflict: two rival versions follow. Ask which one holds. Version 1:**"
+_CONFLICT_MIDDLE = "**Version 2:**"
+_CONFLICT_END = "**End of the conflict.**"
 
 
 class Prose:
-    """A text as rules, each of one line or more."""
+    """Texts as a list of rules, each of one line or more. `label` goes before the first."""
 
-    __slots__ = ("cut_notice", "lines", "rules")
+    __slots__ = ("_cut_notice", "_rules", "lines")
 
     def __init__(self, texts: list[str], cut_notice: str, label: str = "") -> None:
-        self.rules = [rule for text in texts for rule in _rules(_both_sides(for_prompt(text)))]
-        if label and self.rules:
-            self.rules[0][0] = f"({label}) {self.rules[0][0]}"
-        self.lines = [line for rule in self.rules for line in rule]
-        self.cut_notice = cut_notice
+        self._rules: list[list[str]] = []
+        for text in texts:
+            self._rules += _split_rules(_lines_with_both_sides(for_prompt(text)))
+        if label and self._rules:
+            first_rule = self._rules[0]
+            first_rule[0] = f"({label}) {first_rule[0]}"
+        self.lines = [line for rule in self._rules for line in rule]
+        self._cut_notice = cut_notice
 
     def size(self) -> int:
-        return _cost(self.lines)
+        """Its characters, with a line break after each line."""
+        return _size(self.lines)
 
-    def fit(self, lines: int, chars: int) -> tuple[list[str], bool]:
-        """The lines to show, and whether that is all. None if even the notice has no room."""
-        if _joined_cost(self.lines, lines) <= chars:
-            return _join(self.lines, lines), True
-        room = chars - units(self.cut_notice) - len(_JOINT)
+    def fits(self, lines: int, chars: int) -> bool:
+        """Whether all of it is within these characters, once it is joined into so many lines."""
+        joins = max(len(self.lines) - lines, 0)
+        return self.size() + JOINING_COST * joins <= chars
+
+    def fitted(self, lines: int, chars: int) -> list[str]:
+        """The lines to show. A cut text ends in the notice, or is dropped if that has no room."""
+        if self.fits(lines, chars):
+            return _join(self.lines, lines)
+        room = chars - units(self._cut_notice) - len(_SEPARATOR)
         if room < 0:
-            return [], False
+            return []
+        kept = self._first_rules(room)
+        if lines == 1:
+            return _join([*kept, self._cut_notice], 1)
+        return [*_join(kept, lines - 1), self._cut_notice]
+
+    def _first_rules(self, room: int) -> list[str]:
+        """The lines of as many whole rules as fit, or else the start of the first rule."""
         kept: list[str] = []
         used = 0
-        for rule in self.rules:
-            used += _cost(rule) + (len(_JOINT) - 1) * len(rule)
+        for rule in self._rules:
+            used += _size(rule) + JOINING_COST * len(rule)
             if used > room:
-                kept = kept or _first_sentences(" ".join(rule), room - len(_JOINT))
-                break
+                return kept or _first_sentences(" ".join(rule), room - len(_SEPARATOR))
             kept += rule
-        if lines == 1:
-            return _join([*kept, self.cut_notice], 1), False
-        return [*_join(kept, lines - 1), self.cut_notice], False
+        return kept
 
 
-def _cost(lines: list[str]) -> int:
+def _size(lines: list[str]) -> int:
     return sum(map(units, lines)) + len(lines)
 
 
-def _joined_cost(lines: list[str], most: int) -> int:
-    return _cost(lines) + (len(_JOINT) - 1) * max(len(lines) - most, 0)
-
-
 def _join(lines: list[str], most: int) -> list[str]:
-    """At most that many lines, made by joining the shortest neighbours first."""
-    lines = list(lines)
+    """Join lines until there are at most so many, the shortest neighbours first."""
     while len(lines) > most:
-        lengths = [len(a) + len(b) for a, b in zip(lines, lines[1:], strict=False)]  # noqa: RUF007
-        longest_joined = sorted(lengths)[(len(lines) - most - 1) // 2]
-        joined, spare = [lines[0]], len(lines) - most
+        excess = len(lines) - most
+        # Each pass joins pairs that are no longer than the middle one of the `excess` shortest.
+        pair_lengths = sorted(len(first) + len(second) for first, second in pairwise(lines))
+        longest_pair = pair_lengths[(excess - 1) // 2]
+        joined = [lines[0]]
         for line in lines[1:]:
-            if spare and len(joined[-1]) + len(line) <= longest_joined:
-                joined[-1] += _JOINT + line
-                spare -= 1
+            if excess and len(joined[-1]) + len(line) <= longest_pair:
+                joined[-1] += _SEPARATOR + line
+                excess -= 1
             else:
                 joined.append(line)
         lines = joined
@@ -83,37 +97,43 @@ def _join(lines: list[str], most: int) -> list[str]:
 
 
 def _first_sentences(text: str, room: int) -> list[str]:
-    """As much as fits of a rule that is too long by itself."""
-    head = clip(text, room)
-    ends = [match.end() for match in re.finditer(r"[.!?](?= )|。", head)]
-    return [head[: ends[-1]] if ends else head] if head else []
+    """As much as fits of a rule that is too long by itself, as one line or none."""
+    start = clip(text, room)
+    if not start:
+        return []
+    sentence_ends = [match.end() for match in re.finditer(r"[.!?](?= )|。", start)]
+    if sentence_ends:
+        start = start[: sentence_ends[-1]]
+    return [start]
 
 
-def _both_sides(text: str) -> list[str]:
+def _lines_with_both_sides(text: str) -> list[str]:
+    """The lines of a text without its front matter, and with git's conflicts spelled out."""
     lines: list[str] = []
     for part in split_conflicts(text):
         if isinstance(part, str):
             lines.append(part)
         else:
             ours, theirs = (split_front_matter(side)[1] or ["(nothing)"] for side in part)
-            lines += [_RIVALS[0], *ours, _RIVALS[1], *theirs, _RIVALS[2]]
+            lines += [_CONFLICT_START, *ours, _CONFLICT_MIDDLE, *theirs, _CONFLICT_END]
     return split_front_matter(lines)[1]
 
 
-def _rules(lines: list[str]) -> list[list[str]]:
+def _split_rules(lines: list[str]) -> list[list[str]]:
+    """Group lines into rules, and drop those that say nothing. Code stays with the rule above."""
     rules: list[list[str]] = []
-    fence, after_blank = "", True
+    fence = ""
+    after_blank = True
     for line in lines:
         text = one_line(line)
-        was_code, fence = bool(fence), fence_after(line, fence)
-        if not (text if was_code else has_words(text)) or is_bare_fence(text):
+        is_code = bool(fence)
+        fence = fence_after(line, fence)
+        says_something = bool(text) if is_code else has_words(text)
+        if not says_something or is_bare_fence(text):
             after_blank = not text
             continue
-        if was_code or text[:3] in ("```", "~~~"):
-            text = f"`` {text} ``" if "`" in text or text[0] == "~" else f"`{text}`"
-        elif heading(text)[0]:
-            text = f"**{heading(text)[1]}**"
-        if rules and (was_code or _continues(rules[-1][-1], line, after_blank)):
+        text = _inline(text, is_code=is_code)
+        if rules and (is_code or _continues(rules[-1][-1], line, after_blank)):
             rules[-1].append(text)
         else:
             rules.append([text])
@@ -121,10 +141,22 @@ def _rules(lines: list[str]) -> list[list[str]]:
     return rules
 
 
+def _inline(text: str, *, is_code: bool) -> str:
+    """Turn code and headings into inline Markdown, which cannot change the block's structure."""
+    if is_code or text.startswith(("```", "~~~")):
+        if "`" in text or text.startswith("~"):
+            return f"`` {text} ``"
+        return f"`{text}`"
+    level, title = heading(text)
+    return f"**{title}**" if level else text
+
+
 def _continues(above: str, line: str, after_blank: bool) -> bool:
     """Whether the line belongs to the rule above: it is indented, or wrapped from it."""
     if line[0] in " \t":
         return True
-    unfinished = above[-1] in ",;" or (line[0].islower() and above[-1] not in ".!?")
-    wrapped = unfinished and (len(above) > 50 or above[-1] in ",;")
-    return wrapped and not after_blank and line[0] not in "-*+#"
+    if after_blank or line[0] in "-*+#":
+        return False
+    if above[-1] in ",;":
+        return True
+    return len(above) > _WRAPPED_WIDTH and above[-1] not in ".!?" and line[0].islower()

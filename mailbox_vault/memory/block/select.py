@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
 from mailbox_vault.core.errors import MailboxError
@@ -18,20 +18,20 @@ from mailbox_vault.memory.block.budget import Material, compose
 from mailbox_vault.memory.block.rows import Row, finding_row
 from mailbox_vault.memory.formats.entries import last_field
 from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES, agent_of
+from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.store import newest
 from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
+from mailbox_vault.memory.store.safety_copies import cleared_agents
 from mailbox_vault.memory.store.snapshot import Snapshot
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-
-    from mailbox_vault.memory.store.mailboxes import Mailbox
-    from mailbox_vault.memory.store.snapshot import Record
-
-LAST_RUNS = 3
-_FULL_ANSWER = 200
-_MOST_PASSED_OVER = 2000
+_LAST_RUNS = 3
+_LAST_ANSWERS = 5
+"""Among how many of a run's last answers we look for a full one."""
+_FULL_ANSWER_CHARS = 200
+_MOST_FINDINGS_READ = 2000
+_USUAL_MAIL_CHARS = 200
+_LONGEST_PROBLEMS = 250
+_LOCK_SECONDS = 0.2
 
 
 def gather(
@@ -41,24 +41,26 @@ def gather(
     matches: Iterable[tuple[Record, str]] = (),
     may_read: Callable[[str], bool] | None = None,
 ) -> Material:
-    """`matches` are findings or parts, each with its quote. `may_read` is asked of mailboxes."""
+    """Collect all that could go into the agent's block of so many lines.
+
+    `matches` are the findings or parts that bear on its task, each with its quote. `may_read` is
+    given a mailbox's name, and says whether the reader may see its findings.
+    """
     return _Selection(snapshot, agent, lines, may_read).material(matches)
 
 
 def orders_fit(mailbox: Mailbox) -> bool:
     """Whether the default block holds the orders whole, also once findings and mail have come."""
     material = gather(Snapshot(mailbox.location, with_user=True), mailbox.name)
-    material.newest += [Row(rows.FINDINGS, "x" * rows.LONGEST_LINE)] * 2
-    material.mail = "x" * 200
+    longest_finding = Row(rows.FINDINGS, "x" * rows.LONGEST_LINE)
+    material.newest += [longest_finding, longest_finding]
+    material.mail = "x" * _USUAL_MAIL_CHARS
     return compose(material).orders_are_whole
 
 
 def mention_cut_orders(location: Location, agent: str, notify: Callable[[str], None]) -> None:
     """After new orders, say so if a block that they go into has no room for all of them."""
-    mailboxes = [Mailbox(location, agent)]
-    if mailboxes[0].is_for_all():
-        mailboxes += all_mailboxes(location)
-    for mailbox in mailboxes:
+    for mailbox in mailboxes_loading(Mailbox(location, agent)):
         if not orders_fit(mailbox):
             notify(
                 f"the orders are saved, but are too long for the spawn block of {mailbox.name}, "
@@ -67,132 +69,178 @@ def mention_cut_orders(location: Location, agent: str, notify: Callable[[str], N
             return
 
 
+def mailboxes_loading(mailbox: Mailbox) -> list[Mailbox]:
+    """The mailboxes whose blocks hold this one's orders and pins, itself first."""
+    if mailbox.is_for_all():
+        return [mailbox, *all_mailboxes(mailbox.location)]
+    return [mailbox]
+
+
 def context_day(snapshot: Snapshot, mailbox: Mailbox, text: str) -> str:
-    """When the hand-off was saved. Its history knows that better than a file that git wrote."""
+    """The day on which the saved context with this text was written. Empty if nothing tells.
+
+    The history is asked first, because a file that git wrote has the time of the checkout.
+    """
     history = snapshot.document(mailbox, HISTORIES[CONTEXT])
-    successor, _, day = (last_field(history, "next") or "").partition(" ")
-    if successor == words_hash(text):
+    latest_hash, _, day = (last_field(history, "next") or "").partition(" ")
+    if latest_hash == words_hash(text):
         return day
     try:
-        changed = os.stat(snapshot.location.path(mailbox.file(CONTEXT))).st_mtime
-        return datetime.fromtimestamp(changed).date().isoformat()
+        modified = os.stat(snapshot.location.path(mailbox.file(CONTEXT))).st_mtime
+        return datetime.fromtimestamp(modified).date().isoformat()
     except (OSError, ValueError, OverflowError):
         return ""
 
 
 class _Selection:
+    """Fills one agent's `Material`, in which each finding appears once."""
+
     def __init__(
         self, snapshot: Snapshot, agent: str, lines: int, may_read: Callable[[str], bool] | None
     ) -> None:
-        self.snapshot = snapshot
-        self.mailbox = snapshot.mailbox(agent)
-        self.lines = lines
-        self.may_read = may_read
-        self.taken: set[tuple[str, str]] = set()
-        vaults = [snapshot, *filter(None, [snapshot.user])]
+        self._snapshot = snapshot
+        self._mailbox = snapshot.mailbox(agent)
+        self._lines = lines
+        self._may_read = may_read
+        self._seen: set[tuple[str, str]] = set()
+        """The id and subject of each finding or part that has been considered."""
+        vaults = [snapshot]
+        if snapshot.user:
+            vaults.append(snapshot.user)
         names = dict.fromkeys([fold(agent), EVERYONE])
-        self.sources = [(vault, [vault.mailbox(name) for name in names]) for vault in vaults]
-        """The project's mailboxes for this agent and for all, then the user's."""
+        self._mailboxes = {vault: [vault.mailbox(name) for name in names] for vault in vaults}
+        """The mailboxes for this agent and for all: in the project's vault, then in the user's."""
 
     def material(self, matches: Iterable[tuple[Record, str]]) -> Material:
-        snapshot, mailbox = self.snapshot, self.mailbox
-        material = Material(mailbox.name)
+        material = Material(self._mailbox.name)
+        self._add_orders_and_context(material)
+        self._add_pins(material)
+        for record, quote in matches:
+            if self._admit(record):
+                material.matches.append(self._row(rows.MATCHES, record, quote))
+        reports = self._add_newest(material)
+        self._add_runs(material, reports)
+        material.trouble = self._trouble()
+        return material
+
+    def _add_orders_and_context(self, material: Material) -> None:
+        snapshot, mailbox = self._snapshot, self._mailbox
         material.shared_orders = snapshot.orders()
         material.orders = snapshot.orders(mailbox)
-        if user := snapshot.user:
+        user = snapshot.user
+        if user:
             material.user_orders = [user.orders(), user.orders(user.mailbox(mailbox.name))]
         material.context = snapshot.document(mailbox, CONTEXT)
         if material.context:
             material.context_day = context_day(snapshot, mailbox, material.context)
-        self._add_pins(material)
-        for record, quote in matches:
-            if self._take(record):
-                material.matches.append(self._row(rows.MATCHES, record, quote))
-        self._add_newest(material)
-        material.trouble = self._trouble()
-        return material
 
     def _add_pins(self, material: Material) -> None:
-        for vault, mailboxes in self.sources:
-            for key, file in dict.fromkeys(pin for box in mailboxes for pin in vault.pins(box)):
-                if len(material.pins) >= self.lines:
+        for vault, mailboxes in self._mailboxes.items():
+            pins = dict.fromkeys(pin for mailbox in mailboxes for pin in vault.pins(mailbox))
+            for key, file in pins:
+                if len(material.pins) >= self._lines:
                     material.more_pins += 1
-                elif not (record := vault.find(key, file)):
-                    self._miss_pin(vault, file)
-                elif (standing := vault.standing(record)) and self._take(standing):
-                    material.pins.append(self._row(rows.PINS, standing))
+                    continue
+                record = vault.find(key, file)
+                if record:
+                    self._add_if_standing(material.pins, rows.PINS, vault, record)
+                elif fold(agent_of(file)) not in cleared_agents(vault.location):
+                    vault.problems.setdefault(file, "a pinned finding is not there")
 
-    def _miss_pin(self, vault: Snapshot, file: str) -> None:
-        from mailbox_vault.memory.store.safety_copies import cleared_agents
+    def _add_newest(self, material: Material) -> list[Record]:
+        """Add the newest written findings, and give the captured reports that lay among them.
 
-        if fold(agent_of(file)) not in cleared_agents(vault.location):
-            vault.problems.setdefault(file, "a pinned finding is not there")
-
-    def _add_newest(self, material: Material) -> None:
-        reports: list[Record] = []
-        for number, found in enumerate(self._written()):
-            if len(material.newest) >= self.lines or number >= _MOST_PASSED_OVER:
+        Format 1 kept those reports in the day's file.
+        """
+        reports = []
+        for number, record in enumerate(self._written()):
+            if len(material.newest) >= self._lines or number >= _MOST_FINDINGS_READ:
                 material.has_older = True
                 break
-            if found.is_captured():  # by a release that put reports in the day's file
-                reports.append(found)
-            elif (record := self.snapshot.standing(found)) and self._take(record):
-                material.newest.append(self._row(rows.FINDINGS, record))
+            if record.is_captured():
+                reports.append(record)
+            else:
+                self._add_if_standing(material.newest, rows.FINDINGS, self._snapshot, record)
+        return reports
+
+    def _add_runs(self, material: Material, reports: list[Record]) -> None:
+        """Add the last answer of each of the last runs. A run whose last is withdrawn has none."""
         runs: set[str] = set()
-        for found in newest.merged(self._last_answers(), iter(reports)):
-            if len(runs) >= LAST_RUNS:
+        for answer in newest.merged(self._last_answers(), iter(reports)):
+            if len(runs) >= _LAST_RUNS:
                 break
-            # A run shows its last answer only, and none if that one was withdrawn.
-            if (run := found.field("run") or found.id) not in runs:
+            run = answer.field("run") or answer.id
+            if run not in runs:
                 runs.add(run)
-                if (record := self.snapshot.standing(found)) and self._take(record):
-                    material.runs.append(self._row(rows.RUNS, record))
+                self._add_if_standing(material.runs, rows.RUNS, self._snapshot, answer)
 
     def _written(self) -> Iterator[Record]:
-        for vault, (own, *others) in self.sources:
+        """The project's findings, newest first, and then the user's."""
+        for vault, (own, *others) in self._mailboxes.items():
             found = vault.written(own)
             for mailbox in others:
                 found = newest.merged(found, vault.written(mailbox))
             yield from found
 
     def _last_answers(self) -> Iterator[Record]:
-        for file in newest.last_written(self.mailbox, self.snapshot):
+        for file in newest.last_written(self._mailbox, self._snapshot):
             # A session often ends with a small errand, after the answer that it was about.
-            answers = self.snapshot.records(file)
-            full = [answer for answer in answers[-5:] if len(answer.entry.body) >= _FULL_ANSWER]
-            yield from (full or answers)[-1:]
+            answers = self._snapshot.records(file)[-_LAST_ANSWERS:]
+            full = [answer for answer in answers if len(answer.entry.body) >= _FULL_ANSWER_CHARS]
+            if full:
+                yield full[-1]
+            elif answers:
+                yield answers[-1]
 
-    def _take(self, record: Record) -> bool:
-        """Each finding appears once, and only to those who may read it."""
-        key = record.id, record.subject
-        is_new = key not in self.taken and (record.whole.id, record.subject) not in self.taken
-        self.taken.add(key)
-        return is_new and (not self.may_read or self.may_read(record.agent))
+    def _add_if_standing(self, added: list[Row], kind: str, vault: Snapshot, found: Record) -> None:
+        """Add a row for the finding, or for the correction that has taken its place."""
+        record = vault.standing(found)
+        if record and self._admit(record):
+            added.append(self._row(kind, record))
+
+    def _admit(self, record: Record) -> bool:
+        """Note that the record has been seen, and say whether it is new and may be read."""
+        key = (record.id, record.subject)
+        is_new = key not in self._seen and (record.whole.id, record.subject) not in self._seen
+        self._seen.add(key)
+        return is_new and (not self._may_read or self._may_read(record.agent))
 
     def _row(self, kind: str, record: Record, quote: str | None = None) -> Row:
-        return finding_row(kind, self.snapshot, record, self.mailbox.name, quote)
-
-    def _lacking(self) -> str:
-        """Asked again between two writes: during one, a file and its copy always differ."""
-        again = Snapshot(self.snapshot.location)
-        try:
-            with again.location.lock(timeout=0.2):
-                again.orders(), again.orders(self.mailbox), again.pins(self.mailbox)
-        except BusyError:
-            return ""
-        except MailboxError:  # the vault is read-only
-            again = self.snapshot
-        return " and ".join(sorted(again.lacking))
+        return finding_row(kind, self._snapshot, record, self._mailbox.name, quote)
 
     def _trouble(self) -> str | None:
-        found = [problem for vault, _ in self.sources for problem in vault.problems.items()]
-        if not found and self.snapshot.lacking and (lacking := self._lacking()):
+        """A warning, if files could not be read or the safety copies had to stand in for them."""
+        problems = [problem for vault in self._mailboxes for problem in vault.problems.items()]
+        if problems:
+            unread = "the vault"  # a reader with limited rights is not told the names of files
+            if not self._may_read:
+                listed = "; ".join(f"{file} ({why})" for file, why in problems)
+                unread = clip(listed, _LONGEST_PROBLEMS)
+            return f"Could not read all of {unread}. See: mailbox doctor"
+        lacking = self._confirmed_lacking()
+        if lacking:
             return (
-                f"The checked-out files lack {lacking}; this block has them from the safety "
-                "copies. See: mailbox doctor"
+                f"The checked-out files lack {' and '.join(sorted(lacking))}; this block has them "
+                "from the safety copies. See: mailbox doctor"
             )
-        if not found:
-            return None
-        problems = "; ".join(f"{file} ({why})" for file, why in found)
-        named = "the vault" if self.may_read else clip(problems, 250)
-        return f"Could not read all of {named}. See: mailbox doctor"
+        return None
+
+    def _confirmed_lacking(self) -> set[str]:
+        """What only the safety copies have, read once more under the lock.
+
+        During a write, a file and its copy always differ, and that is nothing to warn of.
+        """
+        if not self._snapshot.lacking:
+            return set()
+        fresh = Snapshot(self._snapshot.location)
+        try:
+            with fresh.location.lock(timeout=_LOCK_SECONDS):
+                # Reading the orders and the ledger is what fills `fresh.lacking`.
+                fresh.orders()
+                fresh.orders(self._mailbox)
+                fresh.pins(self._mailbox)
+        except BusyError:
+            return set()
+        except MailboxError:  # the vault is read-only
+            return self._snapshot.lacking
+        return fresh.lacking
