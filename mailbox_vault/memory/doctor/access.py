@@ -12,7 +12,7 @@ from mailbox_vault.memory.doctor.fault import Fault
 from mailbox_vault.memory.formats.filenames import CAPTURED
 from mailbox_vault.memory.search import semantic
 
-_LEAST_FREE = 64 << 10
+_LEAST_FREE_BYTES = 64 << 10
 
 
 def check(location: Location) -> Iterator[Fault]:
@@ -21,15 +21,18 @@ def check(location: Location) -> Iterator[Fault]:
     mailboxes = [location.path(folder) for folder in agent_folders(location.root)]
     folders = [location.root, location.state(), *mailboxes]
     folders += [os.path.join(folder, CAPTURED) for folder in mailboxes]
-    if closed := [f for f in folders if os.path.isdir(f) and not os.access(f, os.W_OK)]:
+    read_only = [path for path in folders if os.path.isdir(path) and not os.access(path, os.W_OK)]
+    if read_only:
         yield Fault(
             "read-only",
-            f"{closed[0]} cannot be written by this user, so answers are not filed there",
+            f"{read_only[0]} cannot be written by this user, so answers are not filed there",
             "Give this user the folder, for example with chown -R.",
         )
-    if shutil.disk_usage(location.root).free < _LEAST_FREE:
+    if shutil.disk_usage(location.root).free < _LEAST_FREE_BYTES:
         yield Fault(
             "disk-full", "the vault's disk is full, so nothing can be saved", "Free some space."
         )
-    if trouble := semantic.trouble(location):
-        yield Fault("semantic", *trouble)
+    trouble = semantic.trouble(location)
+    if trouble:
+        message, remedy = trouble
+        yield Fault("semantic", message, remedy)

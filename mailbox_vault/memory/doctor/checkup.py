@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from mailbox_vault.core.location import Location
@@ -16,31 +15,32 @@ _CHECKS = (losses.check, contents.check, ledger_lines.check, placement.check, ac
 
 
 def examine(location: Location) -> list[Problem]:
+    """Run every check, and change nothing."""
     return [fault.problem for check in _CHECKS for fault in check(location)]
 
 
 def repair(location: Location, notify: Notify) -> list[Problem]:
-    """Every problem, marked as fixed where it now is."""
+    """Make every repair that there is. Gives all the problems, with those that are gone marked."""
     problems: list[Problem] = []
     for check in _CHECKS:
         faults = list(check(location))
-        if any(fault.repair for fault in faults):
-            with Writer(location, notify) as writer:
-                # Checked again, because others may have written before we had the lock.
-                faults = list(check(location))
-                for fault in faults:
-                    if fault.repair:
-                        fault.repair(writer)
-            problems += _outcomes(faults, list(check(location)))
-        else:
+        if not any(fault.repair for fault in faults):
             problems += [fault.problem for fault in faults]
+            continue
+        with Writer(location, notify) as writer:
+            # Checked again, because others may have written before we had the lock.
+            faults = list(check(location))
+            for fault in faults:
+                if fault.repair:
+                    fault.repair(writer)
+        remaining = [fault.problem for fault in check(location)]
+        problems += _fixed(faults, set(remaining)) + remaining
     return problems
 
 
-def _outcomes(before: list[Fault], after: list[Fault]) -> Iterator[Problem]:
-    left = [fault.problem for fault in after]
-    unfixed = set(left)
-    for fault in before:
-        if fault.repair and fault.problem not in unfixed:
-            yield replace(fault.problem, fixed=True)
-    yield from left
+def _fixed(faults: list[Fault], remaining: set[Problem]) -> list[Problem]:
+    return [
+        replace(fault.problem, fixed=True)
+        for fault in faults
+        if fault.repair and fault.problem not in remaining
+    ]

@@ -7,6 +7,7 @@ from functools import partial
 
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.names import EVERYONE
 from mailbox_vault.core.secrets import find_secrets
 from mailbox_vault.core.text import shell_word
 from mailbox_vault.memory.block.select import orders_fit
@@ -45,8 +46,14 @@ def check(location: Location) -> Iterator[Fault]:
     for file, why in snapshot.problems.items():
         remedy = "Make it readable, or move it out of the vault."
         yield Fault("unreadable", f"{file} cannot be read: {why}", remedy)
-    shared = Mailbox(location, "all")
-    for mailbox in mailboxes if orders_fit(shared) else [shared]:
+    yield from _check_orders(location, mailboxes)
+
+
+def _check_orders(location: Location, mailboxes: list[Mailbox]) -> Iterator[Fault]:
+    shared = Mailbox(location, EVERYONE)
+    if not orders_fit(shared):
+        mailboxes = [shared]  # then no block has room, and saying so once is enough
+    for mailbox in mailboxes:
         if not orders_fit(mailbox):
             yield Fault(
                 "orders-too-long",
@@ -57,8 +64,9 @@ def check(location: Location) -> Iterator[Fault]:
 
 
 def _check_file(file: str, text: str) -> Iterator[Fault]:
-    if secrets := find_secrets(text):
-        places = ", ".join(f"{s.kind} on line {s.line(text)}" for s in secrets[:_MOST_SECRETS])
+    secrets = find_secrets(text)[:_MOST_SECRETS]
+    if secrets:
+        places = ", ".join(f"{secret.kind} on line {secret.line(text)}" for secret in secrets)
         yield Fault(
             "secret",
             f"{file} holds a secret: {places}",
@@ -67,7 +75,7 @@ def _check_file(file: str, text: str) -> Iterator[Fault]:
         )
     in_conflict = len(sides(text)) > 1
     if holds_entries(file):
-        yield from _check_entries(file, text, in_conflict)
+        yield from _check_entries(file, text, in_conflict=in_conflict)
     elif in_conflict and file not in (LEDGER, SET_ASIDE):
         yield Fault(
             "conflict",
@@ -76,7 +84,7 @@ def _check_file(file: str, text: str) -> Iterator[Fault]:
         )
 
 
-def _check_entries(file: str, text: str, in_conflict: bool) -> Iterator[Fault]:
+def _check_entries(file: str, text: str, *, in_conflict: bool) -> Iterator[Fault]:
     entries = entries_in(text)
     flaws = [entry.flaw for entry in entries]
     if NEWER in flaws:
@@ -114,13 +122,16 @@ def _check_entries(file: str, text: str, in_conflict: bool) -> Iterator[Fault]:
 
 
 def _rewrite(file: str, writer: Writer) -> None:
+    """Write the file anew with the entries of every side of a conflict, and set torn ones aside."""
     text = read_text(writer.location.path(file))
     entries = entries_in(text)
-    whole = assemble(split_entries(sides(text)[0])[0], [e for e in entries if e.flaw != TORN])
-    if whole is not None:
-        if is_nested(text):  # its sides are our best guess
-            set_aside(writer, file, text)
-        for entry in entries:
-            if entry.flaw == TORN:
-                set_aside(writer, file, "\n".join(entry.lines))
-        writer.replace(file, whole, copy=False)
+    top, _ = split_entries(sides(text)[0])
+    repaired = assemble(top, [entry for entry in entries if entry.flaw != TORN])
+    if repaired is None:
+        return
+    if is_nested(text):  # its sides are our best guess
+        set_aside(writer, file, text)
+    for entry in entries:
+        if entry.flaw == TORN:
+            set_aside(writer, file, "\n".join(entry.lines))
+    writer.replace(file, repaired, copy=False)

@@ -9,6 +9,8 @@ from mailbox_vault.memory.store.writer import Writer
 
 
 class Fault:
+    """What a check gives. `repair` is None where only a person can mend the problem."""
+
     def __init__(
         self, kind: str, message: str, remedy: str, repair: Callable[[Writer], None] | None = None
     ) -> None:

@@ -22,90 +22,123 @@ from mailbox_vault.memory.store.writer import Writer
 def check(location: Location) -> Iterator[Fault]:
     snapshot = Snapshot(location)
     ledgers = snapshot.ledger_files()
-    if newer := [file for file, read in ledgers.items() if read.has_newer_lines]:
-        message = f"{newer[0]} has lines that a later release wrote; they are left as they are"
-        yield Fault("newer-format", message, "Upgrade mailbox-vault.")
-        return
-    for file, read in ledgers.items():
-        if any(line.startswith(CONFLICT_MARKS) for line in snapshot.text(file).split("\n")):
-            yield Fault(
-                "conflict",
-                f"{file} has git's conflict markers; both sides are being read",
-                "`mailbox doctor --fix` keeps the lines of both. Then `git add` the file.",
-                partial(_tidy, file),
-            )
-        if read.damaged:
-            yield Fault(
-                "damaged-ledger-line",
-                f"{file} has {counted(len(read.damaged), 'line')} that cannot be read",
-                f"Correct it by hand, or let `mailbox doctor --fix` move it to {SET_ASIDE}.",
-                partial(_tidy, file),
-            )
-    files = _files_by_id(location)
-    yield from _dangling(location, snapshot.ledger, files)
-    for line in snapshot.ledger.withdrawals.values():
-        if line.correction and not line.recorded and (held := files.get(_whole(line.id))):
+    for file, ledger_file in ledgers.items():
+        if ledger_file.has_newer_lines:
+            message = f"{file} has lines that a later release wrote; they are left as they are"
+            yield Fault("newer-format", message, "Upgrade mailbox-vault.")
+            return
+    for file, ledger_file in ledgers.items():
+        yield from _check_text(file, snapshot.text(file), ledger_file.damaged)
+    files_by_id = _files_by_id(location)
+    yield from _check_dangling(location, snapshot.ledger, files_by_id)
+    yield from _check_unrecorded(snapshot.ledger, files_by_id)
+
+
+def _check_text(file: str, text: str, damaged: list[str]) -> Iterator[Fault]:
+    if any(line.startswith(CONFLICT_MARKS) for line in text.split("\n")):
+        yield Fault(
+            "conflict",
+            f"{file} has git's conflict markers; both sides are being read",
+            "`mailbox doctor --fix` keeps the lines of both. Then `git add` the file.",
+            partial(_tidy, file),
+        )
+    if damaged:
+        yield Fault(
+            "damaged-ledger-line",
+            f"{file} has {counted(len(damaged), 'line')} that cannot be read",
+            f"Correct it by hand, or let `mailbox doctor --fix` move it to {SET_ASIDE}.",
+            partial(_tidy, file),
+        )
+
+
+def _check_dangling(
+    location: Location, ledger: Ledger, files_by_id: dict[str, str]
+) -> Iterator[Fault]:
+    """Find the pins and withdrawals that look for a finding where it is not."""
+    cleared = safety_copies.cleared_agents(location)
+    pins = [line for line in ledger.marks.values() if line.op == PIN]
+    for line in [*pins, *ledger.withdrawals.values()]:
+        if not line.recorded:
+            continue
+        ledger_file = ledger_for(line.file)
+        targets = [(line.id, line.file)]
+        if line.correction:
+            targets.append(line.correction)
+        for key, file in targets:
+            finding_id = _finding_id(key)
+            actual_file = files_by_id.get(finding_id)
+            if actual_file and names.fold(actual_file) != names.fold(file):
+                yield Fault(
+                    "dangling-ledger-line",
+                    f"{ledger_file} looks for {finding_id} in {file}, but it is in {actual_file}",
+                    "`mailbox doctor --fix` points the ledger there.",
+                    partial(_repoint, line, files_by_id),
+                )
+            elif not actual_file and names.fold(agent_of(file)) not in cleared:
+                yield Fault(
+                    "dangling-ledger-line",
+                    f"{ledger_file} has a {line.op} line for {finding_id}, which is not in {file}",
+                    f"Try `mailbox restore {shell_word(agent_of(file))}`, or get the file back "
+                    f"from git. If it is gone for good: mailbox forget {finding_id}",
+                )
+
+
+def _check_unrecorded(ledger: Ledger, files_by_id: dict[str, str]) -> Iterator[Fault]:
+    """Find the corrections that only their own entries speak of."""
+    for line in ledger.withdrawals.values():
+        file = files_by_id.get(_finding_id(line.id))
+        if line.correction and not line.recorded and file:
             yield Fault(
                 "unrecorded-correction",
                 f"{line.correction[0]} supersedes {line.id}, but {LEDGER} does not say so",
                 "`mailbox doctor --fix` adds the line.",
-                partial(_record_correction, (line.id, held), line.correction),
+                partial(_record_correction, (line.id, file), line.correction),
             )
 
 
 def _files_by_id(location: Location) -> dict[str, str]:
-    files: dict[str, str] = {}
+    """The file that each finding is in."""
+    files_by_id: dict[str, str] = {}
     for mailbox in all_mailboxes(location):
-        for file in reversed(mailbox.finding_files()):  # a snapshot each, to hold one at a time
-            files |= {record.id: file for record in Snapshot(location).records(file)}
-    return files
+        for file in reversed(mailbox.finding_files()):
+            # A snapshot for each file, so that only one file is in memory at a time.
+            for record in Snapshot(location).records(file):
+                files_by_id[record.id] = file
+    return files_by_id
 
 
-def _whole(key: str) -> str:
+def _finding_id(key: str) -> str:
+    """The id of the whole finding, given that or the key of one of its parts."""
     return key.partition(".")[0]
 
 
-def _dangling(location: Location, ledger: Ledger, files: dict[str, str]) -> Iterator[Fault]:
-    cleared = safety_copies.cleared_agents(location)
-    pins = [line for line in ledger.marks.values() if line.op == PIN]
-    for line in (line for line in [*pins, *ledger.withdrawals.values()] if line.recorded):
-        held_in = ledger_for(line.file)
-        for key, file in filter(None, [(line.id, line.file), line.correction]):
-            id = _whole(key)
-            if id in files and names.fold(files[id]) != names.fold(file):
-                yield Fault(
-                    "dangling-ledger-line",
-                    f"{held_in} looks for {id} in {file}, but it is in {files[id]}",
-                    "`mailbox doctor --fix` points the ledger there.",
-                    partial(_repoint, line, files),
-                )
-            elif id not in files and names.fold(agent_of(file)) not in cleared:
-                yield Fault(
-                    "dangling-ledger-line",
-                    f"{held_in} has a {line.op} line for {id}, which is not in {file}",
-                    f"Try `mailbox restore {shell_word(agent_of(file))}`, or get the file back "
-                    f"from git. If it is gone for good: mailbox forget {id}",
-                )
-
-
-def _repoint(line: Line, files: dict[str, str], writer: Writer) -> None:
+def _repoint(line: Line, files_by_id: dict[str, str], writer: Writer) -> None:
+    """Append a copy of the line that names the files which its findings are in."""
     # With the same time and a later place in the file, it wins over the old line and no other.
-    fields = line.fields | {"file": files.get(_whole(line.id), line.file)}
+    fields = line.fields | {"file": files_by_id.get(_finding_id(line.id), line.file)}
     if line.correction:
-        fields["with_file"] = files.get(*line.correction)
+        correction_id, correction_file = line.correction
+        fields["with_file"] = files_by_id.get(correction_id, correction_file)
     writer.append(ledger_for(fields["file"]), json_line(fields) + "\n")
 
 
 def _record_correction(wrong: tuple[str, str], right: tuple[str, str], writer: Writer) -> None:
-    if (old := writer.snapshot.find(*wrong)) and (new := writer.snapshot.find(*right)):
+    """Add the line that says that one finding supersedes another. Each is an id and a file."""
+    old = writer.snapshot.find(*wrong)
+    new = writer.snapshot.find(*right)
+    if old and new:
         ledger_edits.supersede(writer, old, new, new.field("by") or names.LEAD)
 
 
 def _tidy(file: str, writer: Writer) -> None:
+    """Write a ledger anew without conflict markers, and set its damaged lines aside."""
     text = writer.snapshot.text(file)
-    if damaged := LedgerFile(text).damaged:
+    damaged = LedgerFile(text).damaged
+    if damaged:
         set_aside(writer, file, "\n".join(damaged))
-    dropped = {"", *damaged}
-    lines = (x for x in map(str.strip, text.split("\n")) if x not in dropped)
-    kept = "".join(f"{line}\n" for line in lines if not line.startswith(CONFLICT_MARKS))
-    writer.replace(file, kept, copy=False)
+    dropped = set(damaged)
+    kept = []
+    for line in map(str.strip, text.split("\n")):
+        if line and line not in dropped and not line.startswith(CONFLICT_MARKS):
+            kept.append(f"{line}\n")
+    writer.replace(file, "".join(kept), copy=False)

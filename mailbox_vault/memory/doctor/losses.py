@@ -17,44 +17,59 @@ from mailbox_vault.memory.store.writer import Writer
 
 _MOST_NAMED = 5
 
+_Copies = list[tuple[str, str]]
+"""Files, each named from the vault's root and with the path of a copy of it."""
+
 
 def check(location: Location) -> Iterator[Fault]:
     if location.hidden():
         return  # not lost, and another check says so
     for place in safety_copies.places(location):
-        found = list(safety_copies.copied_files(os.path.join(place, safety_copies.CURRENT)))
-        if location.is_untracked():  # an old commit's files are git's for as long as it is out
-            tracked = tracked_files(location)
-            found = [copy for copy in found if copy[0] not in tracked]
-        if gains := _gains(location, found):
+        copies = _current_copies(location, place)
+        gains = _describe_gains(location, copies)
+        if gains:
             yield Fault(
                 "missing",
                 f"the safety copies hold what the vault has lost: {gains}",
                 "`mailbox doctor --fix` or `mailbox restore all` brings it back. If you removed it "
                 "on purpose, restore it and use `mailbox forget` or `mailbox clear`.",
-                partial(_take_all, found),
+                partial(_restore, copies),
             )
     for folder in _other_vaults(location):
-        found = _uncommitted(folder)
-        if gains := _gains(location, found):
+        copies = _uncommitted(folder)
+        gains = _describe_gains(location, copies)
+        if gains:
             yield Fault(
                 "stranded",
                 f"{folder} holds what the vault lacks, and dies with its worktree: {gains}",
                 "`mailbox doctor --fix` copies it into the vault.",
-                partial(_take_all, found),
+                partial(_restore, copies),
             )
 
 
-def _gains(location: Location, found: list[tuple[str, str]]) -> str:
+def _current_copies(location: Location, place: str) -> _Copies:
+    copies = list(safety_copies.copied_files(os.path.join(place, safety_copies.CURRENT)))
+    if not location.is_untracked():
+        return copies
+    # While an old commit that tracks files of the vault is checked out, those are git's.
+    tracked = tracked_files(location)
+    return [(file, path) for file, path in copies if file not in tracked]
+
+
+def _describe_gains(location: Location, copies: _Copies) -> str:
+    """Say what restoring these would bring into the vault. Empty if nothing."""
     trial = Restorer(location)
-    trial.take_all(copy for copy in found if is_memory(copy[0]))
-    named = [f"{file} ({gain})" for file, gain in trial.gains.items()]
-    more = len(named) - _MOST_NAMED
-    return ", ".join(named[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    trial.take_all((file, path) for file, path in copies if is_memory(file))
+    gains = [f"{file} ({gain})" for file, gain in trial.gains.items()]
+    text = ", ".join(gains[:_MOST_NAMED])
+    if len(gains) > _MOST_NAMED:
+        text += f" and {len(gains) - _MOST_NAMED} more"
+    return text
 
 
-def _take_all(found: list[tuple[str, str]], writer: Writer) -> None:
-    Restorer(writer.location, writer).take_all(found)  # what is unreadable is another check's
+def _restore(copies: _Copies, writer: Writer) -> None:
+    # Its failures are not looked at: another check reports the files that cannot be read.
+    Restorer(writer.location, writer).take_all(copies)
 
 
 def _other_vaults(location: Location) -> Iterator[str]:
@@ -62,8 +77,7 @@ def _other_vaults(location: Location) -> Iterator[str]:
     repo = location.home
     if not repo or location.root != os.path.join(repo.project_folder(), VAULT_PATH):
         return
-    listed = (run_git(repo.top, "worktree", "list", "--porcelain") or "").split("\n")
-    tops = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
+    tops = repo.work_trees()
     if location.work and location.work.lasting().top == repo.top:
         tops.append(location.work.top)  # a submodule of a linked worktree is not listed
     for folder in dict.fromkeys(os.path.realpath(os.path.join(top, VAULT_PATH)) for top in tops):
@@ -71,10 +85,10 @@ def _other_vaults(location: Location) -> Iterator[str]:
             yield folder
 
 
-def _uncommitted(folder: str) -> list[tuple[str, str]]:
-    """What is committed there is safe in git, and belongs to that branch."""
+def _uncommitted(folder: str) -> _Copies:
+    """The folder's new and changed files. What is committed is safe, and belongs to its branch."""
     untracked = run_git(folder, "ls-files", "-z", "--others") or ""
     changed = run_git(folder, "diff", "-z", "--name-only", "--relative", "HEAD") or ""
     files = sorted({*untracked.split("\0"), *changed.split("\0")})
-    paths = [(file, os.path.join(folder, file)) for file in files if is_memory(file)]
-    return [(file, path) for file, path in paths if os.path.isfile(path)]
+    copies = [(file, os.path.join(folder, file)) for file in files if is_memory(file)]
+    return [(file, path) for file, path in copies if os.path.isfile(path)]
