@@ -25,7 +25,7 @@ _LINE = {"uuid": "0" * 36, "parentUuid": "1" * 36, "version": "2.1.358", "usage"
 
 
 def fill(home: Path, project: Path, megabytes: float) -> int:
-    """Gives the number of answers."""
+    """Write transcripts of this size in all, and give the number of answers in them."""
     chance = random.Random(1)
 
     def words(count: int) -> str:
@@ -39,15 +39,20 @@ def fill(home: Path, project: Path, megabytes: float) -> int:
     outputs = ["\n".join(f'{n}\t    call("{words(5)}")' for n in range(size)) for size in sizes]
     size = sessions = 0
     while size < megabytes * 1e6:
-        stamp = (datetime.now(UTC) - timedelta(hours=4 * (sessions := sessions + 1))).isoformat()
-        is_codex, lines = sessions % 4 == 0, []
-        one_turn = made_up.codex_turn if is_codex else made_up.turn
+        sessions += 1
+        stamp = (datetime.now(UTC) - timedelta(hours=4 * sessions)).isoformat()
+        if sessions % 4 == 0:
+            write, make_turn, tool_call = made_up.codex, made_up.codex_turn, slice(4, 7)
+        else:
+            write, make_turn, tool_call = made_up.claude, made_up.turn, slice(1, 4)
+        lines = []
         for _ in range(TURNS):
-            turn = one_turn(words(25), answer())
-            first, last = (4, 7) if is_codex else (1, 4)
-            steps = (one_turn("", "", chance.choice(outputs))[first:last] for _ in range(CALLS))
-            lines += [*turn[:first], *(line for step in steps for line in step), *turn[last:]]
-        write = made_up.codex if is_codex else made_up.claude
+            turn = make_turn(words(25), answer())
+            calls = []
+            for _ in range(CALLS):
+                calls += make_turn("", "", chance.choice(outputs))[tool_call]
+            turn[tool_call] = calls
+            lines += turn
         file = write(home, project, [line | _LINE for line in lines], f"s{sessions}", stamp=stamp)
         size += file.stat().st_size
     return sessions * TURNS
@@ -64,7 +69,8 @@ def run(report: Report, scratch: Path, data: Path | None) -> None:
     taken, again = [], []
     for megabytes in (full / 10, full):
         project = new_project(scratch / f"project-{megabytes:g}")
-        answers, name = fill(scratch, project, megabytes), f"{megabytes:,g} MB"
+        answers = fill(scratch, project, megabytes)
+        name = f"{megabytes:,g} MB"
         vault = Vault(project / "ψ" / "memory" / "mailbox")
         start = time.perf_counter()
         assert mention(vault.location)

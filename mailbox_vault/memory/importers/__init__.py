@@ -1,1 +1,1 @@
-"""Other tools' memory and past sessions: a module for each source, behind `source.Source`."""
+"""Bringing in other tools' memory and past sessions, with an `Importer` for each source."""

@@ -5,74 +5,108 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
-from mailbox_vault.core.files import read_bytes
-from mailbox_vault.core.json_text import json_object
 from mailbox_vault.hosts.events import text_of
-from mailbox_vault.memory.importers.claude_sessions import LONGEST_NAME, folder_name, home
-from mailbox_vault.memory.importers.notes import Notes, text_in
-from mailbox_vault.memory.importers.source import Project, Reading, SkipError, files_below
+from mailbox_vault.memory.importers.claude_files import (
+    LONGEST_FOLDER_NAME,
+    claude_home,
+    project_folder_name,
+    read_json,
+)
+from mailbox_vault.memory.importers.importer import Reading, SkipError
+from mailbox_vault.memory.importers.notes import Notes, read_markdown
+from mailbox_vault.memory.importers.project import Project, files_below
 
 _INDEX = "MEMORY.md"
-_SHARED, _LOCAL = "agent-memory", "agent-memory-local"
-_INDEX_LINE = re.compile(r"(?m)^ {0,8}[-*+] {1,4}\[(.{0,300}?)\]\(([^)\n]{1,300})\)[ —–:-]*(.*)\n?")
+_SHARED_SCOPE = "agent-memory"
+_LOCAL_SCOPE = "agent-memory-local"
+_SCOPES = (_SHARED_SCOPE, _LOCAL_SCOPE)
+_INDEX_LINE = re.compile(
+    r"(?m)^ {0,8}[-*+] {1,4}\[(?P<title>.{0,300}?)\]\((?P<link>[^)\n]{1,300})\)"
+    r"[ —–:-]*(?P<summary>.*)\n?"
+)
 
 
 class ClaudeMemory(Notes):
+    """Folders of notes, each with an index that has a line for every note."""
+
     title = "Claude Code's memory"
 
     def find(self, project: Project) -> Iterator[Path]:
-        scopes = (project.folder(f".claude/{scope}") for scope in (_SHARED, _LOCAL))
-        for folder in (*scopes, home() / _SHARED, *_auto_memory(project)):
+        folders = [project.folder(f".claude/{scope}") for scope in _SCOPES]
+        folders.append(claude_home() / _SHARED_SCOPE)
+        folders += _auto_memory_folders(project)
+        for folder in folders:
             yield from files_below(folder)
 
     def claims(self, file: Path) -> bool:
-        return bool({_SHARED, _LOCAL} & set(file.parts)) or file.with_name(_INDEX).is_file()
+        return any(scope in file.parts for scope in _SCOPES) or file.with_name(_INDEX).is_file()
 
     def read(self, file: Path) -> Reading:
-        text, index = text_in(file), ""
+        text = read_markdown(file)
         if file.name == _INDEX:
-            # A line whose file has gone is all that is left of that note.
-            text = _INDEX_LINE.sub(lambda line: "" if _target(file, line) else line[0], text)
-        else:
-            with suppress(SkipError, OSError):
-                index = text_in(file.with_name(_INDEX))
-        lines = (line for line in _INDEX_LINE.finditer(index) if _target(file, line) == file)
-        title, summary = next(((line[1], line[3].strip()) for line in lines), ("", ""))
-        try:
-            note = self.note(file, text, title, summary)
-        except SkipError:
-            if file.name == _INDEX:
+            try:
+                note = self.parse(file, _without_listed_notes(file, text))
+            except SkipError:  # it was only an index
                 return Reading()
-            raise
+        else:
+            title, summary = _listing_of(file)
+            note = self.parse(file, text, title, summary)
         folders = file.parts[:-1]
-        agents = (below for above, below in pairwise(folders) if above in (_SHARED, _LOCAL))
-        return Reading([note], agent=next(agents, ""), is_personal=_LOCAL in folders)
+        agents = (below for above, below in pairwise(folders) if above in _SCOPES)
+        return Reading([note], agent=next(agents, ""), is_personal=_LOCAL_SCOPE in folders)
 
     def title_from(self, name: str) -> str:
         return "Notes from Claude Code's memory" if f"{name}.md" == _INDEX else name
 
 
-def _target(file: Path, line: re.Match[str]) -> Path | None:
-    """The note in the same folder that a line of the index is about."""
-    name = unquote(line[2]).removeprefix("./")
-    is_note = name.endswith(".md") and name != _INDEX and "/" not in name
-    return file.parent / name if is_note and os.path.isfile(file.parent / name) else None
+def _without_listed_notes(index: Path, text: str) -> str:
+    """The index without the lines about notes that exist.
+
+    A line whose file has gone stays, as it is all that is left of that note.
+    """
+    return _INDEX_LINE.sub(lambda line: "" if _linked_note(index.parent, line) else line[0], text)
 
 
-def _auto_memory(project: Project) -> Iterator[Path]:
-    """All work trees share the main one's. A project's shared settings cannot move it."""
-    for settings in (project.tops[-1] / ".claude/settings.local.json", home() / "settings.json"):
-        with suppress(OSError):
-            if moved := text_of(json_object(read_bytes(str(settings))), "autoMemoryDirectory"):
-                yield from filter(os.path.isdir, [Path(os.path.expanduser(moved))])
-                break
-    name = folder_name(project.tops[-1])
-    yield from (home() / "projects").glob(f"{name}{'*' * (len(name) == LONGEST_NAME)}/memory")
+def _listing_of(note: Path) -> tuple[str, str]:
+    """The title and summary that the index gives a note. Both are empty if it is not listed."""
+    try:
+        index = read_markdown(note.with_name(_INDEX))
+    except (SkipError, OSError):
+        index = ""
+    for line in _INDEX_LINE.finditer(index):
+        if _linked_note(note.parent, line) == note:
+            return line["title"], line["summary"].strip()
+    return "", ""
 
 
-SOURCE = ClaudeMemory()
+def _linked_note(folder: Path, line: re.Match[str]) -> Path | None:
+    """The note in this folder that a line of its index is about, if it is there."""
+    name = unquote(line["link"]).removeprefix("./")
+    if (
+        name.endswith(".md")
+        and name != _INDEX
+        and "/" not in name
+        and os.path.isfile(folder / name)
+    ):
+        return folder / name
+    return None
+
+
+def _auto_memory_folders(project: Project) -> Iterator[Path]:
+    """The folder that the settings name, and the usual one. All work trees share the main one's."""
+    # A project's shared settings cannot move it.
+    local_settings = project.main_top / ".claude/settings.local.json"
+    for settings in (local_settings, claude_home() / "settings.json"):
+        configured = os.path.expanduser(text_of(read_json(settings), "autoMemoryDirectory"))
+        if configured:
+            if os.path.isdir(configured):
+                yield Path(configured)
+            break
+    pattern = project_folder_name(project.main_top)
+    if len(pattern) == LONGEST_FOLDER_NAME:
+        pattern += "*"
+    yield from (claude_home() / "projects").glob(f"{pattern}/memory")

@@ -4,39 +4,56 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from mailbox_vault import hosts
-from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.core.json_text import json_object
-from mailbox_vault.core.text import units
 from mailbox_vault.hosts.events import text_of
 from mailbox_vault.memory.importers import transcripts
-from mailbox_vault.memory.importers.source import Project, Reading, SkipError, files_below
-from mailbox_vault.memory.importers.transcripts import Line, blocks_of
+from mailbox_vault.memory.importers.claude_files import claude_home, project_folder_name, read_json
+from mailbox_vault.memory.importers.importer import Reading, SkipError
+from mailbox_vault.memory.importers.project import Project, files_below
+from mailbox_vault.memory.importers.transcripts import JsonObject, Turn, answer_from, blocks_of
 
-LONGEST_NAME = 200
-"""Of a project's folder. A longer name is cut there, and gets a hash."""
-
-_HOUSEKEEPING = ("agent-acompact-", "agent-aprompt_suggestion-")
+_HOUSEKEEPING_FILES = ("agent-acompact-", "agent-aprompt_suggestion-")
 _NOT_TYPED = ("<system-reminder>", "<task-notification>", "<local-command-", "<bash-", "<ide_")
+"""How texts begin that the host has put into a user's message."""
 _MARKUP = r"<command-message>[^<]*</command-message>|</?(?:command-\w+|teammate-message)\b[^<>\n]*>"
+_SKIPPED_PROMPTS = ("/mailbox", "Warmup")
+"""Answers to our own skill repeat the memory, and those to a warm-up say nothing."""
+_UNKNOWN_TYPE = "subagent"
 
 
 @dataclass
 class _Message:
-    """Each of its blocks has a line of its own."""
+    """A message of the assistant's, put together from the transcript's line for each block."""
 
     asked: str
-    stamp: str
+    timestamp: str
     branch: str
     texts: dict[str, None] = field(default_factory=dict)
+    """In order, and each once."""
     ends_turn: bool = True
     reports: list[str] = field(default_factory=list)
     """What a subagent handed over in a tool call."""
+
+    def add(self, content: JsonObject, *, with_reports: bool) -> None:
+        """Take in what one of its lines has under "message"."""
+        self.texts |= dict.fromkeys(_texts_in(content))
+        calls = [block for block in blocks_of(content) if block.get("type") == "tool_use"]
+        if calls or content.get("stop_reason") == "tool_use":
+            self.ends_turn = False
+            self.texts = {}
+        if with_reports:
+            self.reports += map(_report_in, calls)
+
+    def turns(self) -> list[Turn]:
+        """Its reports, and its text if that ends the turn."""
+        texts = list(self.reports)
+        if self.ends_turn:
+            texts.append("\n".join(self.texts))
+        return [Turn(text, self.asked, self.timestamp) for text in texts if text]
 
 
 class ClaudeSessions:
@@ -44,99 +61,105 @@ class ClaudeSessions:
     noun = "transcript"
 
     def find(self, project: Project) -> Iterator[Path]:
-        """A subfolder's name begins like the project's, but so may another project's."""
-        starts = tuple(map(folder_name, project.work_trees))
-        for folder in sorted((home() / "projects").glob("*")):
-            if folder.name.startswith(starts):
-                yield from (f for f in files_below(folder) if project.holds(self.started_in(f)))
+        # The folder for a subfolder's sessions begins like the project's. So may another
+        # project's, which is why each transcript is asked where it started.
+        prefixes = tuple(map(project_folder_name, project.work_trees))
+        for folder in sorted((claude_home() / "projects").glob("*")):
+            if folder.name.startswith(prefixes):
+                for file in files_below(folder):
+                    if project.holds(self.started_in(file)):
+                        yield file
 
     def claims(self, file: Path) -> bool:
         return any(map(_is_message, transcripts.head_of(file)))
 
     def started_in(self, file: Path) -> str:
-        return next(filter(None, (text_of(line, "cwd") for line in transcripts.head_of(file))), "")
+        folders = (text_of(line, "cwd") for line in transcripts.head_of(file))
+        return next(filter(None, folders), "")
 
     def read(self, file: Path) -> Reading:
-        if file.name.startswith(_HOUSEKEEPING):
+        if file.name.startswith(_HOUSEKEEPING_FILES):
             raise SkipError(transcripts.HOUSEKEEPING)
         first = next(filter(_is_message, transcripts.head_of(file)), {})
         reading = Reading(run=short_hash(text_of(first, "sessionId"), text_of(first, "agentId")))
-        reading.agent, kind = text_of(first, "agentName"), ""
+        kind = ""  # what an agent without a name of its own is
         if first.get("isSidechain"):
-            described = _description(file)
-            kind = text_of(described, "agentType") or "subagent"
-            built_in = kind in (*hosts.named("claude").built_in_agents, "subagent")
-            own_type = "" if described.get("isBuiltIn", built_in) else kind
-            reading.agent, reading.labels = text_of(described, "name") or own_type, (kind,)
-        fields = {"kind": "" if reading.agent else kind, "source": "claude session"}
-        is_agent = bool(kind or reading.agent)
-        for message in _messages(transcripts.lines_of(file, reading.left_out), is_agent=is_agent):
-            said = "\n".join(message.texts) if message.ends_turn else ""
-            for text in filter(None, (*message.reports, said)):
-                # Answers to our own skill repeat the memory, and those to a warm-up say nothing.
-                if message.asked.partition(" ")[0] not in ("/mailbox", "Warmup"):
-                    reading.texts.append(
-                        transcripts.answer(
-                            file,
-                            text,
-                            message.asked,
-                            message.stamp,
-                            branch=message.branch,
-                            **fields,
-                        )
-                    )
+            description = read_json(file.with_suffix(".meta.json"))
+            agent_type = text_of(description, "agentType") or _UNKNOWN_TYPE
+            reading.agent = _subagent_name(description, agent_type)
+            reading.possible_agents = (agent_type,)
+            if not reading.agent:
+                kind = agent_type
+        else:
+            reading.agent = text_of(first, "agentName")
+
+        lines = transcripts.lines_of(file, reading.left_out)
+        for message in _messages(lines, with_reports=bool(kind or reading.agent)):
+            if message.asked.partition(" ")[0] in _SKIPPED_PROMPTS:
+                continue
+            reading.texts += [
+                answer_from(file, turn, branch=message.branch, kind=kind, source="claude session")
+                for turn in message.turns()
+            ]
         return reading
 
 
-def home() -> Path:
-    return Path(hosts.named("claude").user_file(".claude/projects")).parent
+def _subagent_name(description: JsonObject, agent_type: str) -> str:
+    """The name that a subagent was given, else its type. Empty for a built-in type."""
+    name = text_of(description, "name")
+    if name:
+        return name
+    has_built_in_type = agent_type in (*hosts.named("claude").built_in_agents, _UNKNOWN_TYPE)
+    return "" if description.get("isBuiltIn", has_built_in_type) else agent_type
 
 
-def folder_name(project: Path) -> str:
-    return re.sub("[^A-Za-z0-9]", lambda other: "-" * units(other[0]), str(project))[:LONGEST_NAME]
-
-
-def _is_message(line: Line) -> bool:
+def _is_message(line: JsonObject) -> bool:
     return line.get("type") in ("user", "assistant") and isinstance(line.get("message"), dict)
 
 
-def _description(file: Path) -> Line:
-    with suppress(OSError):
-        return json_object(read_bytes(str(file.with_suffix(".meta.json"))))
-    return {}
-
-
-def _messages(lines: Iterator[Line], *, is_agent: bool) -> Iterable[_Message]:
-    messages: dict[object, _Message] = {}
-    # Early versions wrote a subagent's lines among those of its session.
-    asked, last = {False: "", True: ""}, None
+def _messages(lines: Iterator[JsonObject], *, with_reports: bool) -> Iterable[_Message]:
+    """The assistant's messages, each with the prompt that came before it."""
+    messages: dict[str | int, _Message] = {}
+    # Early versions wrote a subagent's lines among those of its session, so each has its prompt.
+    prompts: dict[str, str] = {}
+    latest = None
     for number, line in enumerate(filter(_is_message, lines)):
-        given, aside = line["message"], bool(line.get("isSidechain"))
-        blocks = blocks_of(given)
-        texts = [text_of(block, "text") for block in blocks if block.get("type") == "text"]
+        content = line["message"]
+        thread = "subagent" if line.get("isSidechain") else "session"
         if line["type"] == "user":
-            typed = "\n".join(text for text in texts if not text.lstrip().startswith(_NOT_TYPED))
+            typed = _typed_text(content)
             if typed.startswith("[Request interrupted"):
-                if last:
-                    last.ends_turn = False
+                if latest:
+                    latest.ends_turn = False
             elif typed and not (line.get("isMeta") or line.get("isCompactSummary")):
-                asked[aside], last = " ".join(re.sub(_MARKUP, " ", typed).split()), None
-        elif not line.get("isApiErrorMessage") and given.get("model") != "<synthetic>":
-            new = _Message(asked[aside], text_of(line, "timestamp"), text_of(line, "gitBranch"))
-            last = messages.setdefault(text_of(given, "id") or number, new)
-            calls = [block for block in blocks if block.get("type") == "tool_use"]
-            last.texts |= dict.fromkeys(texts)
-            if calls or given.get("stop_reason") == "tool_use":
-                last.ends_turn, last.texts = False, {}
-            last.reports += map(_report_in, calls if is_agent else ())
+                prompts[thread] = " ".join(re.sub(_MARKUP, " ", typed).split())
+                latest = None
+        elif not line.get("isApiErrorMessage") and content.get("model") != "<synthetic>":
+            key = text_of(content, "id") or number
+            if key not in messages:
+                asked = prompts.get(thread, "")
+                timestamp = text_of(line, "timestamp")
+                messages[key] = _Message(asked, timestamp, text_of(line, "gitBranch"))
+            latest = messages[key]
+            latest.add(content, with_reports=with_reports)
     return messages.values()
 
 
-def _report_in(call: Line) -> str:
-    given = call.get("input")
-    to_lead = call.get("name") == "SendMessage" and text_of(given, "to", "recipient") == "team-lead"
-    is_report = to_lead or call.get("name") == "SubagentHandback"
-    return text_of(given, "message", "content") if is_report else ""
+def _texts_in(content: JsonObject) -> list[str]:
+    return [text_of(block, "text") for block in blocks_of(content) if block.get("type") == "text"]
 
 
-SOURCE = ClaudeSessions()
+def _typed_text(content: JsonObject) -> str:
+    """A user's message without what the host has put into it."""
+    texts = _texts_in(content)
+    return "\n".join(text for text in texts if not text.lstrip().startswith(_NOT_TYPED))
+
+
+def _report_in(call: JsonObject) -> str:
+    """What a tool call hands over to the agent's lead. Empty for any other call."""
+    tool = call.get("name")
+    arguments = call.get("input")
+    is_to_lead = tool == "SendMessage" and text_of(arguments, "to", "recipient") == "team-lead"
+    if is_to_lead or tool == "SubagentHandback":
+        return text_of(arguments, "message", "content")
+    return ""

@@ -16,23 +16,30 @@ from mailbox_vault.core.git import run_git
 from mailbox_vault.core.private import without_private
 from mailbox_vault.memory.formats import reports
 from mailbox_vault.memory.formats.markdown import has_words, heading, split_front_matter
-from mailbox_vault.memory.importers.source import Project, Reading, SkipError, files_below
+from mailbox_vault.memory.importers.importer import Reading, SkipError
+from mailbox_vault.memory.importers.project import Project, files_below
 from mailbox_vault.memory.store.captured import Answer
 
-_ENDINGS = (".md", ".markdown")
-_SUBJECT = 200
-"""Where a subject is cut."""
-_DATES = ("updated", "modified", "created", "date")
+_EXTENSIONS = (".md", ".markdown")
+_LONGEST_SUBJECT = 200
+"""`Answer` cuts a subject there, so what a longer one says has to be in the body too."""
+_DATE_KEYS = ("updated", "modified", "created", "date")
+_FIELD = re.compile(r"(?m)^([\w-]+):(.*(?:\n(?![\w-]+:).*)*)")
+"""A key of the front matter, and its value up to the next key."""
+_NOT_TEXT = "the note is not in UTF-8, or holds a NUL. Save it as UTF-8 text"
 
 
 class Notes:
+    """The importer for notes that the user names, and the base of those for a tool's notes."""
+
     title = "Markdown notes"
     noun = "note"
     folder = ""
-    """Where in a project a tool keeps them."""
+    """Where in a project the tool keeps them."""
 
     def find(self, project: Project) -> Iterator[Path]:
-        return files_below(project.folder(self.folder)) if self.folder else iter(())
+        if self.folder:
+            yield from files_below(project.folder(self.folder))
 
     def claims(self, file: Path) -> bool:
         return not self.folder or f"/{self.folder}/" in file.as_posix()
@@ -41,74 +48,93 @@ class Notes:
         return None
 
     def read(self, file: Path) -> Reading:
-        return Reading([self.note(file, text_in(file))])
+        return Reading([self.parse(file, read_markdown(file))])
 
-    def note(self, file: Path, text: str, title: str = "", summary: str = "") -> Answer:
-        """`title` and `summary` are what an index says of it."""
+    def parse(self, file: Path, text: str, title: str = "", summary: str = "") -> Answer:
+        """Make a finding of a note. `title` and `summary` count only if it has none of its own."""
         front_matter, lines = split_front_matter(text.split("\n"))
-        fields, body = _fields(front_matter), "\n".join(lines).strip("\n")
-        dates = [fields.pop(key, "") for key in _DATES]
+        fields = _fields(front_matter)
+        body = "\n".join(lines).strip("\n")
+        dates = [fields.pop(key, "") for key in _DATE_KEYS]
         title = fields.pop("title", "") or fields.pop("name", "") or reports.title(body) or title
         summary = fields.pop("description", "") or summary
-        if not summary and not any(has_words(line) and not heading(line)[0] for line in lines):
+        if not summary and not any(map(_is_prose, lines)):
             raise SkipError("the note is empty, or has only headings")
+
         subject = ": ".join(filter(None, (title or self.title_from(file.stem), summary)))
-        first, _, rest = body.partition("\n")
-        if heading(first) == (1, title) and len(subject) <= _SUBJECT:
+        subject_is_cut = len(subject) > _LONGEST_SUBJECT
+        first_line, _, rest = body.partition("\n")
+        if heading(first_line) == (1, title) and not subject_is_cut:
             body = rest.strip("\n")
-        if len(subject) > _SUBJECT or not body:
+        if subject_is_cut or not body:
             body = f"{summary}\n\n{body}"
-        others = "\n".join(f"{key}: {value}" for key, value in fields.items() if value)
-        return Answer(f"{body}\n\n{others}", subject=subject, time=_time(file, dates, body))
+        other_fields = "\n".join(f"{key}: {value}" for key, value in fields.items() if value)
+        time = _stated_time(file, dates, body) or _last_changed(file)
+        return Answer(f"{body}\n\n{other_fields}", subject=subject, time=min(time, times.now()))
 
     def title_from(self, name: str) -> str:
-        """For a note that has no title but its file's name."""
+        """Make a title of a file's name, for a note that has no other."""
         return name
 
 
-def text_in(file: Path) -> str:
+def read_markdown(file: Path) -> str:
+    """A note's text, without what is marked private. Raises `SkipError` if it is not a note."""
     if os.path.isdir(file):  # `files_below` could not list it
         raise SkipError("the folder cannot be read")
-    if file.suffix.lower() not in _ENDINGS or not file.is_file():
+    if file.suffix.lower() not in _EXTENSIONS or not file.is_file():
         raise SkipError("the file is not Markdown")
     if file.stat().st_size > limits.TEXT_BYTES:
         raise SkipError("the note is over 1 MiB. Split it")
-    with suppress(UnicodeDecodeError):
-        if "\0" not in (text := file.read_text("utf-8-sig")):
-            # Pasted from a page, these would hide front matter, headings and lists.
-            return without_private(text.replace("\N{NO-BREAK SPACE}", " "))
-    raise SkipError("the note is not in UTF-8, or holds a NUL. Save it as UTF-8 text")
+    try:
+        text = file.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise SkipError(_NOT_TEXT) from error
+    if "\0" in text:
+        raise SkipError(_NOT_TEXT)
+    # Pasted from a page, these would hide front matter, headings and lists.
+    return without_private(text.replace("\N{NO-BREAK SPACE}", " "))
+
+
+def _is_prose(line: str) -> bool:
+    heading_level, _ = heading(line)
+    return has_words(line) and not heading_level
 
 
 def _fields(front_matter: list[str]) -> dict[str, str]:
-    """Each on one line. Agents seldom quote a value, so YAML would refuse `a: b` or cut `a #1`."""
-    fields = {}
-    for key, value in re.findall(
-        r"(?m)^([\w-]+):(.*(?:\n(?![\w-]+:).*)*)", "\n".join(front_matter)
-    ):
-        if value.lstrip().startswith("- "):
-            value = ",".join(item.strip().removeprefix("-") for item in value.strip().split("\n"))
-        value = " ".join(re.sub(r"^ *[>|][+-]? *\n", "", value).split())
-        if value[:1] in "\"'":
-            with suppress(yaml.YAMLError, ValueError, OverflowError, RecursionError):
-                quoted = yaml.load(value, yaml.BaseLoader)
-                value = quoted if isinstance(quoted, str) else value
-        fields[key.lower()] = value
-    return fields
+    """Read front matter, with each value on one line.
+
+    It is not read as YAML, which would refuse `a: b` or cut `a #1`: agents seldom quote a value.
+    """
+    found = _FIELD.findall("\n".join(front_matter))
+    return {key.lower(): _field_value(value) for key, value in found}
 
 
-def _time(file: Path, dates: list[str], body: str) -> datetime:
-    """The date that the note gives, else that of its last commit, which a clone does not change."""
-    said = map(times.parse_time, (*dates, file.stem.replace("_", " ")))
-    time = next(filter(None, said), None) or reports.field_time(body, "updated date created time")
-    if time and times.stamp(time).endswith("T00:00:00Z"):  # a day, wherever the user is
-        time = time.replace(tzinfo=None).astimezone()
-    if not time:
-        last = ("--literal-pathspecs", "log", "-1", "--format=%at", "--", file.name)
-        committed = run_git(str(file.parent), *last) or ""
-        seconds = int(committed) if committed.isdecimal() else file.stat().st_mtime
-        time = datetime.fromtimestamp(max(min(seconds, times.now().timestamp()), 0), UTC)
-    return min(time, times.now())
+def _field_value(value: str) -> str:
+    if value.lstrip().startswith("- "):
+        value = ",".join(item.strip().removeprefix("-") for item in value.strip().split("\n"))
+    value = re.sub(r"^ *[>|][+-]? *\n", "", value)  # YAML's mark for a value of several lines
+    value = " ".join(value.split())
+    if value.startswith(('"', "'")):
+        with suppress(yaml.YAMLError, ValueError, OverflowError, RecursionError):
+            unquoted = yaml.load(value, yaml.BaseLoader)
+            if isinstance(unquoted, str):
+                return unquoted
+    return value
 
 
-SOURCE = Notes()
+def _stated_time(file: Path, dates: list[str], body: str) -> datetime | None:
+    """The time that a note gives: in its front matter, else in its name, else in its body."""
+    parsed = map(times.parse_time, [*dates, file.stem.replace("_", " ")])
+    time = next(filter(None, parsed), None) or reports.field_time(body, "updated date created time")
+    if time and times.stamp(time).endswith("T00:00:00Z"):  # only a day, so the user's own
+        return time.replace(tzinfo=None).astimezone()
+    return time
+
+
+def _last_changed(file: Path) -> datetime:
+    """The time of the file's last commit, which a clone does not change, or else its own."""
+    log = ("--literal-pathspecs", "log", "-1", "--format=%at", "--", file.name)
+    committed = run_git(str(file.parent), *log) or ""
+    seconds = int(committed) if committed.isdecimal() else file.stat().st_mtime
+    seconds = max(min(seconds, times.now().timestamp()), 0)
+    return datetime.fromtimestamp(seconds, UTC)

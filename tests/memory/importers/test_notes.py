@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from mailbox_vault import MailboxError, Vault
 from mailbox_vault.memory.importers import claude_memory
+from mailbox_vault.memory.importers.importer import SkipError
 from mailbox_vault.memory.importers.importing import mention
-from mailbox_vault.memory.importers.source import SkipError
 from tests.memory.importers.made_up import claude_folder
 from tests.support import git, made_up_token, put, snapshot
 
@@ -169,7 +169,7 @@ def test_any_text_is_a_note_with_a_subject_or_is_skipped(tmp_path):
     def check(pieces, is_index):
         file = put(tmp_path / ("MEMORY.md" if is_index else "note.md"), "---\n" + "".join(pieces))
         try:
-            texts = claude_memory.SOURCE.read(file).texts
+            texts = claude_memory.ClaudeMemory().read(file).texts
         except SkipError:
             return
         assert all(note.subject and note.time <= datetime.now(UTC) for note in texts)

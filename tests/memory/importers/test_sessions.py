@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mailbox_vault.memory.importers import claude_sessions, codex_sessions, transcripts
+from mailbox_vault.memory.importers.importer import SkipError
 from mailbox_vault.memory.importers.importing import mention
-from mailbox_vault.memory.importers.source import SkipError
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
 from tests.memory.importers.made_up import (
@@ -193,8 +193,8 @@ def test_any_answers_come_out_as_they_went_in_whatever_the_tools_printed(home, p
     def check(turns):
         expected = [Answer(answer).text for answer, _ in turns]
         for source, write, one in (
-            (claude_sessions.SOURCE, claude, turn),
-            (codex_sessions.SOURCE, codex, codex_turn),
+            (claude_sessions.ClaudeSessions(), claude, turn),
+            (codex_sessions.CodexSessions(), codex, codex_turn),
         ):
             file = write(home, project, [line for t in turns for line in one("Why?", *t)])
             assert [(a.text, a.asked) for a in source.read(file).texts] == [
@@ -221,8 +221,8 @@ def test_no_value_in_any_field_breaks_a_reader(home, project):
     spawned = {"subagent": {"thread_spawn": {"agent_role": "scout"}}}
     lines = [*turn("?", TENANT), *said(tool("SendMessage", to="team-lead", message=PORT))]
     files = {
-        claude_sessions.SOURCE: claude(home, project, lines, agent="a1"),
-        codex_sessions.SOURCE: codex(home, project, codex_turn("?", PORT), source=spawned),
+        claude_sessions.ClaudeSessions(): claude(home, project, lines, agent="a1"),
+        codex_sessions.CodexSessions(): codex(home, project, codex_turn("?", PORT), source=spawned),
     }
     clean = {source: file.read_text().splitlines() for source, file in files.items()}
 

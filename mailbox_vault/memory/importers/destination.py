@@ -1,0 +1,112 @@
+"""Storing imported notes and answers, each only once."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from mailbox_vault.core.location import Location
+from mailbox_vault.memory.formats.filenames import is_captured
+from mailbox_vault.memory.removal.forget import Forgotten
+from mailbox_vault.memory.store import captured, findings, ledger_edits
+from mailbox_vault.memory.store.captured import Answer
+from mailbox_vault.memory.store.mailboxes import all_mailboxes
+from mailbox_vault.memory.store.snapshot import Snapshot
+from mailbox_vault.memory.store.writer import Notify, Writer
+
+
+class _Stored(NamedTuple):
+    """Where a finding is in the vault."""
+
+    id: str
+    file: str
+
+
+class Destination:
+    """The vault that is imported into.
+
+    It knows what the vault has or had, under any name and in any state, and adds only the rest.
+    """
+
+    def __init__(self, location: Location, notify: Notify, *, dry_run: bool) -> None:
+        self._writer = Writer(location, notify)
+        self._dry_run = dry_run
+        self._forgotten = Forgotten(location)
+        self._ids: set[str] = set()
+        self._text_hashes: set[int] = set()
+        self._versions: defaultdict[tuple[str, str], list[_Stored]] = defaultdict(list)
+        """What earlier imports made of each note, by its mailbox and its file's name."""
+        for mailbox in all_mailboxes(location):
+            for file in mailbox.finding_files():
+                # A snapshot for each file, so that only one file is in memory at a time.
+                for record in Snapshot(location).records(file):
+                    self._ids.add(record.id)
+                    self._text_hashes.add(_text_hash(record.entry.body))
+                    source = record.field("source")
+                    if source:
+                        self._versions[mailbox.name, source].append(_Stored(record.id, file))
+
+    def add_answers(self, answers: list[Answer], agent: str, run: str) -> int:
+        """Capture those of a run's answers that are new, and give their number."""
+        new = []
+        for answer in answers:
+            text_hash = _text_hash(answer.text)
+            if text_hash not in self._text_hashes and not self._is_known(answer.id(agent)):
+                self._text_hashes.add(text_hash)
+                new.append(answer)
+        if new and not self._dry_run:
+            with self._writer as writer:  # for one run at a time, so that no hook waits long
+                captured.capture(writer, agent, run, new, are_new=True)
+        return len(new)
+
+    def add_note(self, note: Answer, agent: str, source: str, *, is_shared: bool) -> bool:
+        """Store a note if it is new, and say whether it was. It supersedes its earlier versions.
+
+        `source` names its file. A shared note is written as a finding, and any other is captured.
+        """
+        note_id = note.id(agent)
+        if self._is_known(note_id):
+            return False
+        self._ids.add(note_id)
+        if self._dry_run:
+            return True
+        note.fields["source"] = source
+        with self._writer as writer:
+            if is_shared:
+                stored: _Stored | None = _write_note(writer, note, note_id, agent)
+            else:
+                stored = _capture_note(writer, note, agent, source)
+            for earlier in self._versions[agent, source]:
+                # A shared ledger must not point at text that stays on this machine.
+                if stored and (is_shared or is_captured(earlier.file)):
+                    _supersede(writer, earlier, stored, agent)
+        return True
+
+    def _is_known(self, finding_id: str) -> bool:
+        return finding_id in self._ids or finding_id in self._forgotten
+
+
+def _text_hash(text: str) -> int:
+    """A hash that is the same for the same words, however they are spaced."""
+    return hash(" ".join(text.split()))
+
+
+def _write_note(writer: Writer, note: Answer, note_id: str, agent: str) -> _Stored:
+    mailbox = writer.snapshot.mailbox(agent)
+    fields = {"by": agent, **note.fields}
+    added = findings.add(
+        writer, mailbox, note.subject, note.text, fields, time=note.time, id=note_id
+    )
+    return _Stored(note_id, added.file)
+
+
+def _capture_note(writer: Writer, note: Answer, agent: str, source: str) -> _Stored | None:
+    stored = captured.capture(writer, agent, source, [note])
+    return _Stored(*stored[0]) if stored else None
+
+
+def _supersede(writer: Writer, earlier: _Stored, later: _Stored, agent: str) -> None:
+    old = writer.snapshot.find(earlier.id, earlier.file)
+    new = writer.snapshot.find(later.id, later.file)
+    if old and new and not writer.snapshot.is_withdrawn(old):
+        ledger_edits.supersede(writer, old, new, agent)
