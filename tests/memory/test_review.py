@@ -133,7 +133,7 @@ def test_pin_warns_from_the_first_pin_that_does_not_fit_and_review_names_it(writ
     assert sorted(listed(writer.review())) == sorted(("pin", id) for id in left_out)
 
 
-def test_a_hand_off_is_listed_once_it_is_two_weeks_old(vault, root):
+def test_saved_context_is_listed_once_it_is_two_weeks_old(vault, root):
     vault.context("builder", "Fresh.")
     os.utime(put(root / "scout/context.md", "Half way."), (time.time() - 20 * 86400,) * 2)
     assert [(concern.kind, concern.agent) for concern in vault.review()] == [("hand-off", "scout")]

@@ -1,53 +1,56 @@
-"""What in the memory needs a look. Nothing here changes it."""
+"""The concerns that `mailbox review` lists, and how each kind is found."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date, timedelta
+from typing import Any
 
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.core.names import EVERYONE
 from mailbox_vault.core.text import counted, shell_word
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import compose
-from mailbox_vault.memory.block.select import context_day, gather
+from mailbox_vault.memory.block.select import context_day, gather, mailboxes_loading
 from mailbox_vault.memory.formats.filenames import CONTEXT, agent_of
-from mailbox_vault.memory.labels.labeller import MOVED
-from mailbox_vault.memory.review import duplicates
+from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.labels.work_tree import MOVED
+from mailbox_vault.memory.review.duplicates import CONTRADICTION, DUPLICATE, most_alike
 from mailbox_vault.memory.search.finder import Finder
 from mailbox_vault.memory.store import results
-from mailbox_vault.memory.store.mailboxes import all_mailboxes
+from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
+from mailbox_vault.memory.store.results import Finding
+from mailbox_vault.memory.store.snapshot import Snapshot
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping
-    from typing import Any
+_CHANGED = "changed"
+_PIN = "pin"
+_OLD_CONTEXT = "hand-off"
+_RECALLED = "recalled"
+_MOST_PRESSING_FIRST = (CONTRADICTION, _CHANGED, _PIN, DUPLICATE, _OLD_CONTEXT, _RECALLED)
 
-    from mailbox_vault.memory.store.mailboxes import Mailbox
-    from mailbox_vault.memory.store.results import Finding
-    from mailbox_vault.memory.store.snapshot import Record, Snapshot
+_MOST_COMPARED = 1000
+_OLD_CONTEXT_DAYS = 14
+_FEWEST_RECALLS = 3
 
-KINDS = ("contradiction", "changed", "pin", "duplicate", "hand-off", "recalled")
-MOST_COMPARED = 1000
-_OLD_DAYS = 14
-_OFTEN = 3
+# The message and the remedy for each kind that is about findings.
 _ADVICE = {
-    "contradiction": (
+    CONTRADICTION: (
         "These seem to contradict each other.",
         "Check which is true, and for the other: mailbox retract ID WHY",
     ),
-    "changed": (
+    _CHANGED: (
         "The code that it names has changed.",
         "Say what holds now: mailbox write AGENT SUBJECT BODY --supersedes ID. Or retract it.",
     ),
-    "pin": (
+    _PIN: (
         "There is no room for this pin in the block.",
         "Unpin it, or another that matters less: mailbox unpin ID",
     ),
-    "duplicate": (
+    DUPLICATE: (
         "These say nearly the same.",
         "If one adds nothing: mailbox retract ID repeated by OTHER_ID",
     ),
-    "recalled": (
+    _RECALLED: (
         "This is told often, but was never saved as a finding.",
         "If it is still true: mailbox keep ID. If not, retract it.",
     ),
@@ -67,7 +70,7 @@ class Concern:
     """Of a pair, the older one first."""
 
     def to_json(self) -> dict[str, Any]:
-        """The same, as `--json` prints it."""
+        """The concern as `--json` prints it."""
         return vars(self) | {"findings": [finding.to_json() for finding in self.findings]}
 
 
@@ -77,32 +80,35 @@ def review(
     recalled: Mapping[tuple[str, str], int],
     notify: Callable[[str], None],
 ) -> list[Concern]:
-    """The most pressing kinds first. `recalled` says how often each id, in its file, was told."""
-    location = snapshot.location
-    mailboxes = all_mailboxes(location) if agent is None else [snapshot.mailbox(agent).require()]
-    written = [
-        standing
-        for mailbox in mailboxes
-        for record in snapshot.written(mailbox)
-        if not record.is_captured() and not snapshot.is_withdrawn(record)
-        if (standing := snapshot.standing(record))
-    ]
-    written.sort(key=lambda record: record.order(), reverse=True)
-    if len(written) > MOST_COMPARED:
-        notify(f"only the newest {MOST_COMPARED:,} findings were compared with all the others.")
-    found = [*_pairs(snapshot, written[:MOST_COMPARED]), *_changed(snapshot, written)]
-    left_out = {pin.id: pin for mailbox in mailboxes for pin in _pins_left_out(snapshot, mailbox)}
-    found += (_concern(snapshot, "pin", pin) for pin in left_out.values())
+    """List the concerns about one mailbox or about all, the most pressing kinds first.
+
+    `recalled` says how often agents were told each finding or part, by its id and file.
+    """
+    if agent is None:
+        mailboxes = all_mailboxes(snapshot.location)
+    else:
+        mailboxes = [snapshot.mailbox(agent).require()]
+    written = [record for mailbox in mailboxes for record in _written(snapshot, mailbox)]
+    written.sort(key=Record.order, reverse=True)
+    if len(written) > _MOST_COMPARED:
+        notify(f"only the newest {_MOST_COMPARED:,} findings were compared with all the others.")
+
+    concerns = list(_alike_pairs(snapshot, written[:_MOST_COMPARED]))
+    concerns += _changed_code(snapshot, written)
+    # By id, because a pin for all may be left out of many blocks.
+    pins = {pin.id: pin for mailbox in mailboxes for pin in _pins_left_out(snapshot, mailbox)}
+    concerns += [_concern(snapshot, _PIN, pin) for pin in pins.values()]
     for mailbox in mailboxes:
-        found += [*_hand_off(snapshot, mailbox), *_recalled(snapshot, mailbox, recalled)]
-    return sorted(found, key=lambda concern: KINDS.index(concern.kind))
+        concerns += _old_context(snapshot, mailbox)
+        concerns += _often_recalled(snapshot, mailbox, recalled)
+    return sorted(concerns, key=lambda concern: _MOST_PRESSING_FIRST.index(concern.kind))
 
 
 def mention_crowded_pins(snapshot: Snapshot, agent: str, notify: Callable[[str], None]) -> None:
     """After a pin, say so if a block that it goes into has no room for all its pins."""
-    own = snapshot.mailbox(agent)
-    for mailbox in [own, *(all_mailboxes(snapshot.location) if own.is_for_all() else [])]:
-        if left_out := compose(gather(snapshot, mailbox.name)).pins_left_out:
+    for mailbox in mailboxes_loading(snapshot.mailbox(agent)):
+        left_out = compose(gather(snapshot, mailbox.name)).pins_left_out
+        if left_out:
             notify(
                 f"it is pinned, but the block of {mailbox.name} is full and leaves out "
                 f"{counted(left_out, 'pin')}. See which: mailbox review {shell_word(mailbox.name)}"
@@ -110,51 +116,69 @@ def mention_crowded_pins(snapshot: Snapshot, agent: str, notify: Callable[[str],
             return
 
 
-def _concern(snapshot: Snapshot, kind: str, *about: Record) -> Concern:
+def _written(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Record]:
+    """The mailbox's written findings that stand, each without its withdrawn parts."""
+    for record in snapshot.written(mailbox):
+        if record.is_captured() or snapshot.is_withdrawn(record):
+            continue
+        standing = snapshot.standing(record)
+        if standing:
+            yield standing
+
+
+def _concern(snapshot: Snapshot, kind: str, *records: Record) -> Concern:
     message, remedy = _ADVICE[kind]
-    findings = tuple(results.finding(snapshot, record) for record in about)
+    findings = tuple(results.finding(snapshot, record) for record in records)
     return Concern(
-        kind=kind, agent=about[-1].agent, message=message, remedy=remedy, findings=findings
+        kind=kind, agent=records[-1].agent, message=message, remedy=remedy, findings=findings
     )
 
 
-def _pairs(snapshot: Snapshot, records: list[Record]) -> Iterator[Concern]:
-    """At most one pair for each finding, so that ten of a kind do not make forty-five."""
-    finder, seen = Finder(snapshot), set()
+def _alike_pairs(snapshot: Snapshot, records: list[Record]) -> Iterator[Concern]:
+    """Contradictions and duplicates: one pair a finding, so that ten alike do not make 45."""
+    finder = Finder(snapshot)
+    listed: set[tuple[str, str]] = set()
     for record in records:
-        pairs = [
-            (kind, other)
-            for other, kind in duplicates.alike(finder, record)
-            if kind and (other.id, record.id) not in seen
-        ]
-        if pairs:
-            kind, other = min(pairs, key=lambda pair: KINDS.index(pair[0]))
-            seen.add((record.id, other.id))
-            yield _concern(snapshot, kind, *sorted([record, other], key=lambda one: one.order()))
+        first_of_kind: dict[str | None, Record] = {}
+        for other, relation in most_alike(finder, record):
+            if (other.id, record.id) not in listed:
+                first_of_kind.setdefault(relation, other)
+        kind = CONTRADICTION if CONTRADICTION in first_of_kind else DUPLICATE
+        if kind in first_of_kind:
+            other = first_of_kind[kind]
+            listed.add((record.id, other.id))
+            yield _concern(snapshot, kind, *sorted([record, other], key=Record.order))
 
 
-def _changed(snapshot: Snapshot, records: list[Record]) -> Iterator[Concern]:
+def _changed_code(snapshot: Snapshot, records: list[Record]) -> Iterator[Concern]:
     for record in records:
         if any(change.state != MOVED for change in snapshot.changes(record)):
-            yield _concern(snapshot, "changed", record)
+            yield _concern(snapshot, _CHANGED, record)
 
 
 def _pins_left_out(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Record]:
     block = compose(gather(snapshot, mailbox.name))
+    if not block.pins_left_out:
+        return
     shown = {row.id for row in block.rows if row.kind == rows.PINS}
     pins = snapshot.pins(mailbox) + snapshot.pins(snapshot.mailbox(EVERYONE))
-    for key, file in dict.fromkeys(pins if block.pins_left_out else []):
+    for key, file in dict.fromkeys(pins):
         record = snapshot.find(key, file)
-        if record and (standing := snapshot.standing(record)) and standing.id not in shown:
+        standing = snapshot.standing(record) if record else None
+        if standing and standing.id not in shown:
             yield standing
 
 
-def _hand_off(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Concern]:
+def _old_context(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Concern]:
+    """A concern if the mailbox's saved context has not been replaced for a long time."""
     text = snapshot.document(mailbox, CONTEXT)
-    day = text.strip() and context_day(snapshot, mailbox, text)
-    if day and day < (date.today() - timedelta(days=_OLD_DAYS)).isoformat():
+    if not text.strip():
+        return
+    day = context_day(snapshot, mailbox, text)
+    oldest_fresh_day = date.today() - timedelta(days=_OLD_CONTEXT_DAYS)
+    if day and day < oldest_fresh_day.isoformat():
         yield Concern(
-            kind="hand-off",
+            kind=_OLD_CONTEXT,
             agent=mailbox.name,
             message=f"Each run of {mailbox.name} still starts with the hand-off of {day}.",
             remedy=f"Say where the work stands: mailbox context {shell_word(mailbox.name)} TEXT",
@@ -162,12 +186,14 @@ def _hand_off(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Concern]:
         )
 
 
-def _recalled(
+def _often_recalled(
     snapshot: Snapshot, mailbox: Mailbox, recalled: Mapping[tuple[str, str], int]
 ) -> Iterator[Concern]:
-    for (id, file), count in sorted(recalled.items(), key=lambda item: -item[1]):
-        if count < _OFTEN or not mailbox.owns(agent_of(file)):
+    """The captured text that agents are told often, the most often first."""
+    most_first = sorted(recalled.items(), key=lambda item: item[1], reverse=True)
+    for (record_id, file), count in most_first:
+        if count < _FEWEST_RECALLS or not mailbox.owns(agent_of(file)):
             continue
-        record = snapshot.find(id, file)
+        record = snapshot.find(record_id, file)
         if record and record.is_captured() and not snapshot.is_withdrawn(record):
-            yield _concern(snapshot, "recalled", record)
+            yield _concern(snapshot, _RECALLED, record)

@@ -1,40 +1,41 @@
-"""How often hooks have told of each finding or part on this machine."""
+"""How often hooks have told agents of each finding or part, on this machine."""
 
 from __future__ import annotations
 
 import os
+from collections import Counter
+from contextlib import suppress
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mailbox_vault.core.location import Location
-    from mailbox_vault.memory.block.rows import Row
+from mailbox_vault.core.location import Location
+from mailbox_vault.memory.block.rows import Row
 
 _LOG = "recalled.txt"
+_OLD_LOG = "recalled.txt.old"
 _MOST_BYTES = 1 << 20
 
 
 def count(location: Location, rows: list[Row]) -> None:
-    """Not locked, and never a failure: a lost count costs nothing."""
+    """Note that these rows were told. It takes no lock and never fails: a count may be lost."""
     path = location.state(_LOG)
-    try:
-        with open(path, "ab") as file:
-            file.write(os.fsencode("".join(f"{row.id} {row.file}\n" for row in rows)))
-            is_full = file.tell() > _MOST_BYTES
+    lines = "".join(f"{row.id} {row.file}\n" for row in rows)
+    with suppress(OSError):
+        with open(path, "ab") as log:
+            log.write(os.fsencode(lines))
+            is_full = log.tell() > _MOST_BYTES
         if is_full:
-            os.replace(path, f"{path}.old")
-    except OSError:
-        pass
+            os.replace(path, location.state(_OLD_LOG))
 
 
 def counts(location: Location) -> dict[tuple[str, str], int]:
-    """By id and file, over the last 15,000 or more times that anything was told."""
-    found: dict[tuple[str, str], int] = {}
-    for path in (location.state(f"{_LOG}.old"), location.state(_LOG)):
+    """How often each was told, by id and file, of the last 15,000 or more rows that were."""
+    told: Counter[tuple[str, str]] = Counter()
+    for name in (_OLD_LOG, _LOG):
         try:
-            with open(path, "rb") as file:
-                lines = os.fsdecode(file.read()).split("\n")
+            with open(location.state(name), "rb") as log:
+                lines = os.fsdecode(log.read()).split("\n")
         except OSError:
             continue
-        for id, _, name in (line.partition(" ") for line in lines if line):
-            found[id, name] = found.get((id, name), 0) + 1
-    return found
+        for line in filter(None, lines):
+            record_id, _, file = line.partition(" ")
+            told[record_id, file] += 1
+    return told
