@@ -68,11 +68,62 @@ def test_naming_the_same_file_does_not_make_findings_alike(writer, heard):
         ("迁移脚本在生产环境需要 600 秒", "迁移脚本在生产环境需要 900 秒", "contradiction"),
         ("The web build needs Node 20", "The docs build needs Node 18", None),
         ("The build needs Node 20", "The login page is slow", None),
+        ("The import script is slow", "The port script is slow", None),
     ],
 )
 def test_a_like_pair_is_listed_once_as_what_it_seems(vault, first, second, kind):
     ids = [vault.write("scout", first).id, vault.write("scout", second).id]
     assert listed(vault.review()) == [(kind, *ids)] * bool(kind)
+
+
+def write_both(writer, first, second):
+    """Two findings that differ in one word, and have so many that they are on one topic."""
+    for word in (first, second):
+        writer.write("scout", f"The nightly billing export script on staging hosts is {word}")
+
+
+@pytest.mark.parametrize(
+    ("plain", "denied"),
+    [
+        ("possible", "impossible"),
+        ("valid", "invalid"),
+        ("correctly", "incorrectly"),
+        ("safe", "unsafe"),
+        ("likely", "unlikely"),
+        ("reachable", "unreachable"),
+        ("reliably", "unreliably"),
+        ("initialized", "uninitialized"),
+        ("allowed", "disallowed"),
+        ("blocking", "nonblocking"),
+    ],
+)
+def test_a_word_disagrees_with_its_denial(writer, heard, plain, denied):
+    write_both(writer, plain, denied)
+    assert "seems to disagree" in heard[0]
+    assert [concern.kind for concern in writer.review()] == ["contradiction"]
+
+
+@pytest.mark.parametrize(
+    ("short", "longer"),
+    [
+        ("port", "import"),
+        ("portable", "importable"),
+        ("form", "inform"),
+        ("put", "input"),
+        ("dex", "index"),
+        ("validate", "invalidate"),
+        ("it", "unit"),
+        ("zip", "unzip"),
+        ("marshal", "unmarshal"),
+        ("play", "display"),
+        ("patched", "dispatched"),
+        ("sense", "nonsense"),
+    ],
+)
+def test_a_word_that_only_starts_like_a_denial_disagrees_with_nothing(writer, heard, short, longer):
+    write_both(writer, short, longer)
+    assert "is very like" in heard[0] and "seems to disagree" not in heard[0]
+    assert "contradiction" not in [concern.kind for concern in writer.review()]
 
 
 def test_one_mailbox_is_compared_with_all_the_others(vault):

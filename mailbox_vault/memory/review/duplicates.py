@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mailbox_vault.core.text import clip, one_line
 from mailbox_vault.core.words import query_words
 from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.review.opposites import positive
 from mailbox_vault.memory.search.finder import Finder
 from mailbox_vault.memory.search.words import STOP_WORDS
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -27,16 +28,6 @@ _FEW_WORDS = 4
 """Two bodies can disagree only if they differ in no more words than this, and have more."""
 
 _DENIALS = {"not", "no", "never", "none", "cannot", "without", "nothing", "neither"}
-_OPPOSITES = {
-    "false": "true",
-    "off": "on",
-    "disabled": "enabled",
-    "fails": "passes",
-    "optional": "required",
-    "after": "before",
-    "broken": "works",
-    "async": "sync",
-}
 
 
 class Alike(NamedTuple):
@@ -113,7 +104,7 @@ def _topic(text: str) -> set[str]:
     paths = {piece for piece in pieces if "/" in piece and "." in piece}
     rest = " ".join(piece for piece in pieces if piece not in paths)
     words = set(query_words(rest)) - STOP_WORDS - _DENIALS
-    return paths | {_stem(_positive(word)) for word in words if not _is_number(word)}
+    return paths | {_stem(positive(word)) for word in words if not _is_number(word)}
 
 
 def _stem(word: str) -> str:
@@ -156,10 +147,5 @@ def _is_negative(words: set[str], others: set[str]) -> bool:
     """
     has_denial = not _DENIALS.isdisjoint(words)
     only_theirs = others - words
-    has_opposite = any(_positive(word) in only_theirs for word in words - others)
+    has_opposite = any(positive(word) in only_theirs for word in words - others)
     return has_denial != has_opposite
-
-
-def _positive(word: str) -> str:
-    """The word that this one denies, such as `safe` for `unsafe`, or else the word itself."""
-    return _OPPOSITES.get(word) or re.sub("^(un|in|im|non|dis)(?=...)", "", word)
