@@ -13,27 +13,26 @@ from mailbox_vault.core.location import locate
 
 LOOPBACK = "127.0.0.1"
 
-
-def address(host: str) -> str:
-    """A blank address would mean every interface."""
-    return host.strip().strip("[]") or LOOPBACK
-
-
 HostOption = Annotated[str, Option("--host ADDRESS", "Where to listen.")]
 PortOption = Annotated[int, Option("--port N", "0: any free port.", within=(0, 65535))]
 AlwaysJsonOption = Annotated[bool, Option("--json", hidden=True)]
 
 
+def listening_address(host: str) -> str:
+    """The value of `--host` without brackets. A blank one is loopback, not every interface."""
+    return host.strip().strip("[]") or LOOPBACK
+
+
 @contextmanager
-def server_extra(verb: str) -> Iterator[None]:
-    """Around the imports that need the `server` extra."""
+def server_extra(command: str) -> Iterator[None]:
+    """Turn an import that fails for want of the `server` extra into advice on installing it."""
     try:
         yield
     except ModuleNotFoundError as error:
         if (error.name or "").startswith("mailbox_vault"):
             raise
         raise MailboxError(
-            f"`mailbox {verb}` needs the server extra ({error.name} is missing). In a clone of "
+            f"`mailbox {command}` needs the server extra ({error.name} is missing). In a clone of "
             "mailbox-vault, run: pip install '.[server]' (or pipx install --force '.[server]')"
         ) from error
 
@@ -64,7 +63,7 @@ def serve(
     Service(
         location=locate(call.path),
         caller=names.named_caller(call.caller) or names.LEAD,
-        host=address(host),
+        host=listening_address(host),
         port=port,
         strict_port=strict_port,
         wrongstack=wrongstack,

@@ -7,6 +7,7 @@ import http.client
 import json
 import os
 import re
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,9 +16,17 @@ from mailbox_vault.core.files import make_folder, read_text, write_atomically
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import VAULT_PATH, Location
 
-Lock = dict[str, Any]
+Announcement = dict[str, Any]
+"""The JSON of a lock file, in WrongStack's format: where a bridge listens, and its token."""
 
-_LOCK_FIELDS = {"pid": int, "host": str, "port": int, "url": str, "token": str, "generation": int}
+_REQUIRED_FIELDS = {
+    "pid": int,
+    "host": str,
+    "port": int,
+    "url": str,
+    "token": str,
+    "generation": int,
+}
 # Longer than the protocol's 500 ms, so that a busy server is not taken for a dead one.
 _PROBE_SECONDS = 2
 
@@ -26,68 +35,76 @@ def project_id(location: Location) -> str:
     """The name of the vault's project in credentials and in WrongStack's folders."""
     if location.root.endswith(os.sep + VAULT_PATH):
         return slug(os.path.dirname(location.root.removesuffix(VAULT_PATH)))
-    repo = location.work
-    return slug(repo.project_folder() if repo else location.root)
+    if location.work:
+        return slug(location.work.project_folder())
+    return slug(location.root)
 
 
 def slug(folder: str) -> str:
+    """WrongStack's name for a project's folder: `my-app-4b739b` for `/srv/My App`."""
     name = re.sub("[^a-z0-9]+", "-", os.path.basename(folder).lower()).strip("-")[:40]
-    return f"{name or 'project'}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:6]}"
+    digest = hashlib.sha256(os.fsencode(folder)).hexdigest()[:6]
+    return f"{name or 'project'}-{digest}"
 
 
 @dataclass(frozen=True)
-class Place:
+class DiscoveryFolder:
     """A folder in which a bridge is announced."""
 
-    folder: str
+    path: str
 
     @classmethod
-    def of_wrongstack(cls, location: Location) -> Place:
+    def of_vault(cls, location: Location) -> DiscoveryFolder:
+        return cls(location.state())
+
+    @classmethod
+    def of_wrongstack(cls, location: Location) -> DiscoveryFolder:
         home = os.environ.get("WRONGSTACK_HOME", "").strip() or os.path.expanduser("~/.wrongstack")
         return cls(os.path.abspath(os.path.join(home, "projects", project_id(location))))
 
     @property
     def lock_file(self) -> str:
-        return os.path.join(self.folder, ".mailbox-bridge.lock")
+        return os.path.join(self.path, ".mailbox-bridge.lock")
 
     @property
     def token_file(self) -> str:
-        return os.path.join(self.folder, ".mailbox.token")
+        return os.path.join(self.path, ".mailbox.token")
 
-    def read(self) -> Lock | None:
+    def read(self) -> Announcement | None:
+        """What the lock file says, or None if it is missing or malformed."""
         try:
-            lock = json_object(read_text(self.lock_file))
+            announcement = json_object(read_text(self.lock_file))
         except (OSError, ValueError):
             return None
-        whole = all(type(lock.get(name)) is kind for name, kind in _LOCK_FIELDS.items())
-        return lock if whole else None
+        for name, kind in _REQUIRED_FIELDS.items():
+            if type(announcement.get(name)) is not kind:
+                return None
+        return announcement
 
-    def announce(self, lock: Lock) -> None:
-        make_folder(self.folder, 0o700)
+    def announce(self, announcement: Announcement) -> None:
+        make_folder(self.path, 0o700)
         # The token first: a client that sees the lock may read either.
-        write_atomically(self.token_file, lock["token"], 0o600)
-        write_atomically(self.lock_file, json.dumps(lock, indent=2) + "\n", 0o600)
+        write_atomically(self.token_file, announcement["token"], 0o600)
+        write_atomically(self.lock_file, json.dumps(announcement, indent=2) + "\n", 0o600)
 
-    def withdraw(self, lock: Lock) -> None:
+    def withdraw(self, announcement: Announcement) -> None:
         """Remove both files, unless another server has taken them over."""
-        if self.read() == lock:
-            for path in (self.token_file, self.lock_file):
-                try:
-                    os.unlink(path)
-                except FileNotFoundError:
-                    pass
+        if self.read() != announcement:
+            return
+        for path in (self.token_file, self.lock_file):
+            with suppress(FileNotFoundError):
+                os.unlink(path)
 
 
-def is_live(lock: Lock) -> bool:
-    if not _is_running(lock["pid"]):
+def is_live(announcement: Announcement) -> bool:
+    """Whether the announced process exists, and its address answers a health check."""
+    if not _is_running(announcement["pid"]):
         return False
     try:
-        probe = http.client.HTTPConnection(urlsplit(lock["url"]).netloc, timeout=_PROBE_SECONDS)
-        try:
+        address = urlsplit(announcement["url"]).netloc
+        with closing(http.client.HTTPConnection(address, timeout=_PROBE_SECONDS)) as probe:
             probe.request("GET", "/healthz")
-            return probe.getresponse().status // 100 == 2
-        finally:
-            probe.close()
+            return 200 <= probe.getresponse().status < 300
     except (OSError, ValueError, OverflowError, http.client.HTTPException):
         return False
 
@@ -97,6 +114,8 @@ def _is_running(pid: int) -> bool:
         return True
     try:
         os.kill(pid, 0)
-    except (OSError, OverflowError) as error:
-        return isinstance(error, PermissionError)
-    return pid > 0
+    except PermissionError:  # it belongs to another user
+        return True
+    except (OSError, OverflowError):
+        return False
+    return pid > 0  # the other numbers stand for groups of processes

@@ -21,10 +21,11 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from mailbox_vault.core.errors import MailboxError, reason
 
+REQUEST_TIMEOUT_SECONDS: dict[object, float] = {h11.IDLE: 10, h11.SEND_BODY: 120}
+"""How long a client may take over a request's headers, and then over its body."""
 _GRACE_SECONDS = 2
-PATIENCE_SECONDS: dict[object, float] = {h11.IDLE: 10, h11.SEND_BODY: 120}
-"""For a request's headers, and then for its body."""
 _THREADS = 64  # most of them wait: for the disk, or for another process's lock
+_LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def is_loopback(host: str) -> bool:
@@ -35,9 +36,11 @@ def is_loopback(host: str) -> bool:
 
 
 def url_of(host: str, port: int) -> str:
-    """Where a client on this machine connects."""
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    """The URL at which a client on this machine reaches a server that listens on `host`."""
+    host = _LOOPBACK_OF_WILDCARD.get(host, host)
+    if ":" in host:
+        host = f"[{host}]"
+    return f"http://{host}:{port}"
 
 
 def exposure_warning(host: str) -> str:
@@ -48,6 +51,7 @@ def exposure_warning(host: str) -> str:
 
 
 def listen(host: str, port: int, *, or_any_port: bool = False) -> socket.socket:
+    """Open a listening socket. With `or_any_port`, take a free port if this one is in use."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     # asyncio turns Nagle's 40 ms delay off only on sockets that name their protocol.
     listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
@@ -56,37 +60,50 @@ def listen(host: str, port: int, *, or_any_port: bool = False) -> socket.socket:
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind((host, port))
         listener.listen()
-    except (OSError, TypeError) as error:  # TypeError: a name that cannot be encoded
+    except OSError as error:
         listener.close()
-        if or_any_port and port and getattr(error, "errno", None) == errno.EADDRINUSE:
+        if or_any_port and port and error.errno == errno.EADDRINUSE:
             return listen(host, 0)
-        why = reason(error) if isinstance(error, OSError) else "that is no host name"
-        raise MailboxError(
-            f"cannot listen on {host}, port {port}: {why}. Give another --host or --port."
-        ) from error
+        raise _cannot_listen(host, port, reason(error)) from error
+    except TypeError as error:  # a name that cannot be encoded
+        listener.close()
+        raise _cannot_listen(host, port, "that is no host name") from error
     return listener
+
+
+def _cannot_listen(host: str, port: int, why: str) -> MailboxError:
+    return MailboxError(
+        f"cannot listen on {host}, port {port}: {why}. Give another --host or --port."
+    )
 
 
 class _Connection(H11Protocol):
     """Hangs up on a request that is never finished, for which uvicorn would wait for ever."""
 
     timer: asyncio.TimerHandle | None = None
-    _awaited: object = None
+    """Set while the client owes the rest of a request."""
+    _stage: object = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._set_timer()
+        self._update_timer()
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
-        self._set_timer()
+        self._update_timer()
 
-    def _set_timer(self) -> None:
-        if self._awaited != (awaited := (self.conn.their_state, self.cycle)):
-            if self.timer:
-                self.timer.cancel()
-            self._awaited, seconds = awaited, PATIENCE_SECONDS.get(self.conn.their_state)
-            self.timer = self.loop.call_later(seconds, self.transport.abort) if seconds else None
+    def _update_timer(self) -> None:
+        """Start the timer afresh when the client gets to another request, or part of one."""
+        stage = (self.conn.their_state, self.cycle)
+        if stage == self._stage:
+            return
+        self._stage = stage
+        if self.timer:
+            self.timer.cancel()
+            self.timer = None
+        seconds = REQUEST_TIMEOUT_SECONDS.get(self.conn.their_state)
+        if seconds:
+            self.timer = self.loop.call_later(seconds, self.transport.abort)
 
 
 class Server(uvicorn.Server):
@@ -98,11 +115,14 @@ class Server(uvicorn.Server):
     def __init__(
         self, app: ASGIApp, on_start: Callable[[], None], on_stop: Callable[[str], None]
     ) -> None:
-        self._app, self._on_start, self._on_stop = app, on_start, on_stop
-        self._streams: set[asyncio.Timeout] = set()
-        self._signal, self._was_full = "", False
+        self._app = app
+        self._on_start = on_start
+        self._on_stop = on_stop
+        self._stream_deadlines: set[asyncio.Timeout] = set()
+        self._signal_name = ""
+        self._ran_out_of_descriptors = False
         config = uvicorn.Config(
-            self._answer,
+            self._run_app,
             interface="asgi3",
             lifespan="off",
             http=_Connection,
@@ -118,59 +138,65 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        self._signal = signal.Signals(sig).name
+        self._signal_name = signal.Signals(sig).name
         self.should_exit = True
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
-        asyncio.get_running_loop().set_exception_handler(self._make_room)
+        loop = asyncio.get_running_loop()
+        loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+        loop.set_exception_handler(self._handle_loop_error)
         await super().startup(sockets)
         self._on_start()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._on_stop(self._signal)
-        for stream in self._streams:
-            stream.reschedule(0)
-        asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._hang_up)
+        self._on_stop(self._signal_name)
+        for deadline in self._stream_deadlines:
+            deadline.reschedule(0)
+        asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._abort_all_connections)
         await super().shutdown(sockets)
 
-    def _make_room(self, loop: asyncio.AbstractEventLoop, problem: dict[str, Any]) -> None:
-        """When no more connections can be accepted, unfinished requests lose theirs at once."""
-        error = problem.get("exception")
-        if self._was_full and self.should_exit and isinstance(error, ValueError):
-            return None  # asyncio is still retrying to accept, on the socket that we have closed
+    def _handle_loop_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        """When no more connections can be accepted, close those with unfinished requests."""
+        error = context.get("exception")
+        if self._ran_out_of_descriptors and self.should_exit and isinstance(error, ValueError):
+            return  # asyncio is still retrying to accept, on the socket that we have closed
         if getattr(error, "errno", None) not in (errno.EMFILE, errno.ENFILE):
-            return loop.default_exception_handler(problem)
-        if not self._was_full:
-            self._was_full = True
+            loop.default_exception_handler(context)
+            return
+        if not self._ran_out_of_descriptors:
+            self._ran_out_of_descriptors = True
             logging.getLogger(__name__).error("mailbox: too many connections. See: ulimit -n")
         for connection in list(self.server_state.connections):
             if isinstance(connection, _Connection) and connection.timer:
                 connection.transport.abort()
-        return None
 
-    def _hang_up(self) -> None:
-        """On clients that have stopped in the middle of sending or reading."""
+    def _abort_all_connections(self) -> None:
+        """Hang up on the clients that are left, which have stalled in sending or in reading."""
         for connection in list(self.server_state.connections):
             connection.transport.abort()
 
-    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _run_app(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Run the app. If it answers with an event stream, end that when the server stops."""
         deadline = asyncio.timeout(None)
 
-        async def watched(message: Message) -> None:
-            if dict(message.get("headers", ())).get(b"content-type", b"").startswith(b"text/event"):
-                self._streams.add(deadline)
+        async def send_and_track_stream(message: Message) -> None:
+            if _starts_event_stream(message):
+                self._stream_deadlines.add(deadline)
             elif not message.get("more_body"):
-                self._streams.discard(deadline)
+                self._stream_deadlines.discard(deadline)
             await send(message)
 
         try:
             async with deadline:
-                await self._app(scope, receive, watched)
+                await self._app(scope, receive, send_and_track_stream)
         except TimeoutError:
             if not deadline.expired():
                 raise
             await send({"type": "http.response.body"})
         finally:
-            self._streams.discard(deadline)
+            self._stream_deadlines.discard(deadline)
+
+
+def _starts_event_stream(message: Message) -> bool:
+    headers: dict[bytes, bytes] = dict(message.get("headers", ()))
+    return headers.get(b"content-type", b"").startswith(b"text/event")

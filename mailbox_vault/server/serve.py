@@ -20,134 +20,148 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.mail.message import wire_time
 from mailbox_vault.server import listening
 from mailbox_vault.server.bridge.app import Bridge
-from mailbox_vault.server.dashboard import create_app
-from mailbox_vault.server.discovery import Lock, Place, is_live, project_id
+from mailbox_vault.server.dashboard.app import create_app
+from mailbox_vault.server.discovery import Announcement, DiscoveryFolder, is_live, project_id
 
 
 @dataclass(frozen=True, kw_only=True)
 class Service:
-    """`say` takes the lines for programs, and `notify` those for people."""
+    """One start of `mailbox serve`, with its options."""
 
     location: Location
     caller: str
     host: str
     port: int
+    """0 for any port."""
     strict_port: bool
     wrongstack: bool
     rate_limit: int
     say: Callable[[str], None]
+    """Takes the lines for programs."""
     notify: Callable[[str], None]
+    """Takes the lines for people."""
 
     def run(self) -> None:
         """Serve until told to stop, or join the server that this vault already has."""
         with ExitStack() as starting:
             # Held until we answer, so that of several starts at once all but the first join.
             starting.enter_context(self.location.lock("serve"))
-            old = self._places()[0].read()
-            running = old if old and is_live(old) else None
-            self._refuse_rival(running)
-            if running:
-                self._join(running)
+            previous = DiscoveryFolder.of_vault(self.location).read()
+            if previous and is_live(previous):
+                self._refuse_other_bridge(ours=previous)
+                self._join(previous)
             else:
-                self._serve(old["generation"] + 1 if old else 1, starting.close)
+                self._refuse_other_bridge(ours=None)
+                generation = previous["generation"] + 1 if previous else 1
+                self._serve(generation, on_ready=starting.close)
 
-    def _places(self) -> list[Place]:
-        theirs = [Place.of_wrongstack(self.location)] if self.wrongstack else []
-        return [Place(self.location.state()), *theirs]
+    def _refuse_other_bridge(self, ours: Announcement | None) -> None:
+        """With `--wrongstack`, fail if WrongStack's folder announces another bridge that runs."""
+        if not self.wrongstack:
+            return
+        folder = DiscoveryFolder.of_wrongstack(self.location)
+        other = folder.read()
+        if other and other != ours and is_live(other):
+            raise MailboxError(
+                f"another bridge (process {other['pid']}, at {other['url']}) holds "
+                f"{folder.lock_file}. Stop it first, or leave out --wrongstack."
+            )
 
-    def _refuse_rival(self, ours: Lock | None) -> None:
-        for place in self._places()[1:]:
-            if (lock := place.read()) and lock != ours and is_live(lock):
-                raise MailboxError(
-                    f"another bridge (process {lock['pid']}, at {lock['url']}) holds "
-                    f"{place.lock_file}. Stop it first, or leave out --wrongstack."
-                )
-
-    def _join(self, lock: Lock) -> None:
-        running = f"this vault is already served at {lock['url']} by process {lock['pid']}"
-        if self.port not in (0, lock["port"]):
-            raise MailboxError(f"{running}. Stop that first, or leave out --port.")
-        self._announce(lock, "joined", f"{running}, with the options that it was started with")
-
-    def _listen(self) -> socket.socket:
-        """By default on the last server's port, under which a browser keeps the page's drafts."""
-        file, listener = self.location.state("last-port"), None
-        if not self.port:
-            with suppress(MailboxError, OSError, ValueError, OverflowError):
-                listener = listening.listen(self.host, int(Path(file).read_bytes()))
-        listener = listener or listening.listen(
-            self.host, self.port, or_any_port=not self.strict_port
-        )
-        with suppress(OSError):
-            Path(file).write_text(str(listener.getsockname()[1]))
-        return listener
+    def _join(self, running: Announcement) -> None:
+        """Report the server that is running, in place of starting another."""
+        served = f"this vault is already served at {running['url']} by process {running['pid']}"
+        if self.port not in (0, running["port"]):
+            raise MailboxError(f"{served}. Stop that first, or leave out --port.")
+        self._announce(running, "joined", f"{served}, with the options that it was started with")
 
     def _serve(self, generation: int, on_ready: Callable[[], None]) -> None:
         listener = self._listen()
         port = listener.getsockname()[1]
-        lock: Lock = {
+        url = listening.url_of(self.host, port)
+        token = secrets.token_hex(32)
+        announcement: Announcement = {
             "pid": os.getpid(),
             "host": self.host,
             "port": port,
-            "url": listening.url_of(self.host, port),
-            "token": secrets.token_hex(32),
+            "url": url,
+            "token": token,
             "generation": generation,
             "spawnedAt": wire_time(times.now()),
         }
 
-        def started() -> None:
+        def on_start() -> None:
             if self.port not in (0, port):
                 self.notify(f"port {self.port} is in use, so this server is on port {port}.")
             if not listening.is_loopback(self.host):
                 self.notify(listening.exposure_warning(self.host))
-            self._announce(lock, "started", f"serving {self.location.root} at {lock['url']}")
+            self._announce(announcement, "started", f"serving {self.location.root} at {url}")
             on_ready()
 
-        def stopping(signal: str) -> None:
+        def on_stop(signal: str) -> None:
             self._emit("stopping", signal=signal, host=self.host, port=port)
 
-        server = listening.Server(self._app(lock["token"]), started, stopping)
+        server = listening.Server(self._create_app(token), on_start, on_stop)
         try:
             asyncio.run(server.serve([listener]))
         finally:
-            # Both, because a later start with --wrongstack may have announced us there.
-            for place in (Place(self.location.state()), Place.of_wrongstack(self.location)):
-                place.withdraw(lock)
+            DiscoveryFolder.of_vault(self.location).withdraw(announcement)
+            # Also without --wrongstack, because a later start with it may have announced us there.
+            DiscoveryFolder.of_wrongstack(self.location).withdraw(announcement)
 
-    def _app(self, token: str) -> ASGIApp:
+    def _listen(self) -> socket.socket:
+        """Listen on the port that was asked for, or else on the last server's if it is free.
+
+        A browser keeps the dashboard's drafts under its port.
+        """
+        last_port = Path(self.location.state("last-port"))
+        listener = None
+        if not self.port:
+            with suppress(MailboxError, OSError, ValueError, OverflowError):
+                listener = listening.listen(self.host, int(last_port.read_bytes()))
+        if not listener:
+            listener = listening.listen(self.host, self.port, or_any_port=not self.strict_port)
+        with suppress(OSError):
+            last_port.write_text(str(listener.getsockname()[1]))
+        return listener
+
+    def _create_app(self, token: str) -> ASGIApp:
         bridge = Bridge(self.location, token, self.caller, self.rate_limit)
         dashboard = create_app(self.location, token, self.caller)
 
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
-            is_page = scope["path"] == "/ui" or scope["path"].startswith("/ui/")
-            await (dashboard if is_page else bridge)(scope, receive, send)
+            if scope["path"] == "/ui" or scope["path"].startswith("/ui/"):
+                await dashboard(scope, receive, send)
+            else:
+                await bridge(scope, receive, send)
 
         return app
 
-    def _announce(self, lock: Lock, event: str, headline: str) -> None:
-        for place in self._places():
-            if place.read() != lock or not os.path.exists(place.token_file):
-                place.announce(lock)
+    def _announce(self, announcement: Announcement, event: str, headline: str) -> None:
+        """Write the lock and token files where they are lacking, and say where the server is."""
+        folders = [DiscoveryFolder.of_vault(self.location)]
+        if self.wrongstack:
+            folders.append(DiscoveryFolder.of_wrongstack(self.location))
+        for folder in folders:
+            if folder.read() != announcement or not os.path.exists(folder.token_file):
+                folder.announce(announcement)
+        for_clients = folders[-1]
         self.notify(
             f"{headline}\n"
-            f"  Dashboard:  {lock['url']}/ui?token={lock['token']}\n"
-            f"  Token file: {place.token_file}\n"
-            f"  Lock file:  {place.lock_file}"
+            f"  Dashboard:  {announcement['url']}/ui?token={announcement['token']}\n"
+            f"  Token file: {for_clients.token_file}\n"
+            f"  Lock file:  {for_clients.lock_file}"
         )
         self._emit(
             event,
-            host=lock["host"],
-            port=lock["port"],
-            projectDir=place.folder,
+            host=announcement["host"],
+            port=announcement["port"],
+            projectDir=for_clients.path,
             projectId=project_id(self.location),
-            tokenFile=place.token_file,
-            url=lock["url"],
+            tokenFile=for_clients.token_file,
+            url=announcement["url"],
         )
 
     def _emit(self, event: str, **fields: object) -> None:
-        try:
-            self.say(
-                json.dumps({"event": f"mailbox_serve_{event}", **fields}, separators=(",", ":"))
-            )
-        except BrokenPipeError:  # whoever started us has read what they wanted and gone
-            pass
+        line = json.dumps({"event": f"mailbox_serve_{event}", **fields}, separators=(",", ":"))
+        with suppress(BrokenPipeError):  # whoever started us has read what they wanted and gone
+            self.say(line)

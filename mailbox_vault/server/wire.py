@@ -1,4 +1,4 @@
-"""JSON as it arrives and leaves."""
+"""JSON as it arrives and leaves, and the parts of HTTP that the bridge and MCP share."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from starlette.responses import Response
 
 from mailbox_vault.core.errors import InvalidError, TooLargeError
 
-_DEEPEST = 100
-_TOO_DEEP = f"invalid JSON: it is nested too deeply. The limit is {_DEEPEST} levels."
+_MAX_DEPTH = 100
+_TOO_DEEP = f"invalid JSON: it is nested too deeply. The limit is {_MAX_DEPTH} levels."
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def dumps(value: object) -> str:
-    """Compact, on one line, and safe to encode whatever the text holds."""
+    """Give compact JSON on one line, which is safe to encode whatever the text holds."""
     text = _ENCODER.encode(value)
     if text.isascii():
         return text
@@ -27,11 +27,9 @@ def dumps(value: object) -> str:
 
 
 def loads(data: bytes) -> Any:
-    def refuse(constant: str) -> NoReturn:
-        raise ValueError(f"{constant} is not a JSON value")
-
+    """Parse JSON, and refuse `NaN`, `Infinity` and very deep nesting."""
     try:
-        value = json.loads(data, parse_constant=refuse)
+        value = json.loads(data, parse_constant=_refuse_constant)
     except RecursionError as error:
         raise InvalidError(_TOO_DEEP) from error
     except ValueError as error:
@@ -40,15 +38,23 @@ def loads(data: bytes) -> Any:
     return value
 
 
+def _refuse_constant(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not a JSON value")
+
+
 def _check_depth(value: object) -> None:
-    """How deep the parser can go depends on the version of Python; what we accept must not."""
+    """Refuse nesting past our own limit. The parser's depends on the version of Python."""
     level = [value]
-    for _ in range(_DEEPEST + 1):
-        inner = (
-            v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list)
-        )
-        if not (level := [item for items in inner for item in items]):
+    for _ in range(_MAX_DEPTH + 1):
+        next_level: list[object] = []
+        for item in level:
+            if isinstance(item, dict):
+                next_level.extend(item.values())
+            elif isinstance(item, list):
+                next_level.extend(item)
+        if not next_level:
             return
+        level = next_level
     raise InvalidError(_TOO_DEEP)
 
 
@@ -68,7 +74,7 @@ async def read_body(request: Request, limit: int) -> bytes:
     return bytes(body)
 
 
-def respond(value: object, status: int = 200) -> Response:
+def json_response(value: object, status: int = 200) -> Response:
     headers = {"Cache-Control": "no-store"}
     if status == 401:
         headers["WWW-Authenticate"] = 'Bearer realm="mailbox-vault"'
@@ -76,12 +82,12 @@ def respond(value: object, status: int = 200) -> Response:
 
 
 def authorization(request: Request) -> tuple[str, str]:
-    """The scheme, in lower case, and what follows it."""
+    """The scheme of the `Authorization` header, in lower case, and what follows it."""
     scheme, _, value = request.headers.get("authorization", "").strip().partition(" ")
     return scheme.lower(), value.strip()
 
 
-def bears(request: Request, token: str) -> bool:
+def has_bearer_token(request: Request, token: str) -> bool:
     scheme, value = authorization(request)
-    wanted = token.encode("utf-8", "surrogateescape")
-    return scheme == "bearer" and hmac.compare_digest(value.encode("latin-1"), wanted)
+    expected = token.encode("utf-8", "surrogateescape")
+    return scheme == "bearer" and hmac.compare_digest(value.encode("latin-1"), expected)

@@ -39,9 +39,9 @@ def bridge(bridge_server):
 
 
 @pytest.fixture
-def seat(project):
-    """`seat(actor, tier, role)` gives a client of an MCP server for that actor."""
-    from tests.server.doors import seated
+def mcp_client(project):
+    """`mcp_client(actor, tier, role)` gives a client of an MCP server for that actor."""
+    from tests.server.doors import in_process
 
     with ExitStack() as stack:
-        yield lambda *arguments, **more: stack.enter_context(seated(*arguments, **more))
+        yield lambda *arguments, **more: stack.enter_context(in_process(*arguments, **more))

@@ -10,8 +10,8 @@ from anyio.from_thread import start_blocking_portal
 from mailbox_vault.core.location import locate
 from mailbox_vault.mail.store.store import Store
 from mailbox_vault.server.discovery import project_id
+from mailbox_vault.server.mcp.identity import ServerIdentity, Tier
 from mailbox_vault.server.mcp.server import create_server
-from mailbox_vault.server.mcp.tool import WRITE, Seat
 from tests.support import MAILBOX
 
 NOTE = {"from": "scout", "to": "builder", "type": "note", "subject": "Port", "body": "Which one?"}
@@ -113,9 +113,9 @@ def process(*arguments, **env):
     )
 
 
-def seated(actor, tier=WRITE, role=None):
+def in_process(actor, tier=Tier.WRITE, role=None):
     """The same server without its process, which takes a second or two to start."""
-    seat = Seat(
+    identity = ServerIdentity(
         store=Store(locate()),
         actor=actor,
         author=actor,
@@ -124,4 +124,4 @@ def seated(actor, tier=WRITE, role=None):
         role=role,
         tier=tier,
     )
-    return connected(create_server(seat, ("memory", "mailbox", "mail")))
+    return connected(create_server(identity, ("memory", "mailbox", "mail")))

@@ -103,8 +103,8 @@ def test_every_door_reads_answers_and_completes_mail_from_every_other(bridge, va
     assert len(bridge.subjects(incompleteOnly=True)) == 12
 
 
-def test_mail_through_either_server_wakes_its_recipient(tmux, bridge, seat):  # noqa: F811
-    scout = seat("scout")
+def test_mail_through_either_server_wakes_its_recipient(tmux, bridge, mcp_client):  # noqa: F811
+    scout = mcp_client("scout")
     doors = {
         "builder": lambda to: bridge.send(to=to),
         "tester": scout.send,

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from mailbox_vault.core.errors import NotFoundError, SecretError
 from mailbox_vault.core.location import locate
 from mailbox_vault.mail.store.store import Draft, Query, Store
-from mailbox_vault.server.bridge.batching import Outbox
+from mailbox_vault.server.bridge.batching import BatchSender
 from tests.support import made_up_token
 
 
@@ -22,8 +22,8 @@ def test_a_refused_draft_fails_alone_and_the_rest_are_stored_once_in_order(proje
     store, queued = Store(locate()), threading.Event()
     with ThreadPoolExecutor(1) as thread:
         thread.submit(queued.wait)
-        outbox = Outbox(store, thread)
-        first, secret, held, missing, last = map(outbox.send, drafts)
+        batch_sender = BatchSender(store, thread)
+        first, secret, held, missing, last = map(batch_sender.send, drafts)
         queued.set()
     assert isinstance(secret.exception(), SecretError)
     assert isinstance(missing.exception(), NotFoundError)

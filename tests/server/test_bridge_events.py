@@ -11,7 +11,7 @@ from mailbox_vault.core.location import locate
 from mailbox_vault.mail.store.store import Store
 from mailbox_vault.server.bridge import stream
 from mailbox_vault.server.callers import Caller
-from mailbox_vault.server.changes import Feed
+from mailbox_vault.server.event_feed import EventFeed
 from tests.server.doors import NOTE, issue
 
 
@@ -105,6 +105,6 @@ def test_a_quiet_stream_is_kept_alive_and_ends_with_its_client(project, monkeypa
         await gone.wait()
         return {"type": "http.disconnect"}
 
-    response = stream.EventStream(Feed(Store(locate())), Caller(), None)
+    response = stream.EventStream(EventFeed(Store(locate())), Caller(), None)
     asyncio.run(asyncio.wait_for(response({}, receive, send), 30))
     assert bodies[1:3] == [b": connected\n\n", b": keepalive\n\n"]

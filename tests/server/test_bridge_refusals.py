@@ -139,7 +139,7 @@ def test_a_damaged_store_is_named_and_memory_still_answers(project, root):
         assert bridge.post("/memory/write", {}, 201, agent="scout", subject="Still works")
 
 
-def test_a_file_that_cannot_be_read_is_explained_at_both_doors(bridge, seat, root):
+def test_a_file_that_cannot_be_read_is_explained_at_both_doors(bridge, mcp_client, root):
     (root / "scout" / "context.md").mkdir(parents=True)
     assert "is a directory" in bridge.refusal("/memory/context", {}, 500, agent="scout")
-    assert "is a directory" in seat("scout").error("memory_context")
+    assert "is a directory" in mcp_client("scout").error("memory_context")

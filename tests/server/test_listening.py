@@ -21,12 +21,12 @@ async def slow_app(scope, receive, send):
     except ClientDisconnect:
         return
     await asyncio.sleep(0.4)
-    await wire.respond("done")(scope, receive, send)
+    await wire.json_response("done")(scope, receive, send)
 
 
 def test_an_unfinished_request_is_hung_up_on_but_not_a_slow_answer_or_a_pause(monkeypatch):
     monkeypatch.setattr(
-        listening, "PATIENCE_SECONDS", dict.fromkeys(listening.PATIENCE_SECONDS, 0.3)
+        listening, "REQUEST_TIMEOUT_SECONDS", dict.fromkeys(listening.REQUEST_TIMEOUT_SECONDS, 0.3)
     )
     listener = listening.listen("127.0.0.1", 0)
 

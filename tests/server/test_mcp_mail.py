@@ -16,8 +16,8 @@ def topics(tools, place=INBOX, **filters):
     return [mail["topic"] for mail in tools.call("mail_list", place, **filters)["mails"]]
 
 
-def test_mail_is_listed_filtered_and_read_without_changing(seat):
-    scout, builder = seat("scout"), seat("builder")
+def test_mail_is_listed_filtered_and_read_without_changing(mcp_client):
+    scout, builder = mcp_client("scout"), mcp_client("builder")
     refs = {"issue": "https://example.org/12", "depends_on": ["20260303-1655-77aa10"]}
     id = send(scout, ref="Which port does it use?", refs=refs, labels=["infra"], sender="ignored")
     send(scout, "later", status="holding", ref=None)
@@ -44,8 +44,8 @@ def test_mail_is_listed_filtered_and_read_without_changing(seat):
     assert builder.read("unread") == {"unread": 2}
 
 
-def test_a_bad_topic_and_a_mistyped_recipient_are_refused(seat):
-    scout = seat("scout")
+def test_a_bad_topic_and_a_mistyped_recipient_are_refused(mcp_client):
+    scout = mcp_client("scout")
     mail = {"to": "builder", "body": "x"}
     for topic in (None, 7, "", "-x", "two words", "x\n", "x" * 82):
         assert "topic" in scout.error("mail_send", mail, topic=topic)
@@ -56,10 +56,10 @@ def test_a_bad_topic_and_a_mistyped_recipient_are_refused(seat):
     assert send(scout, to="biulder", new=True)
 
 
-def test_a_reply_takes_its_parents_topic_and_sender_and_closes_it(seat):
-    scout, builder = seat("scout"), seat("builder")
+def test_a_reply_takes_its_parents_topic_and_sender_and_closes_it(mcp_client):
+    scout, builder = mcp_client("scout"), mcp_client("builder")
     root = send(scout)
-    assert "no mail" in seat("auditor").error("mail_reply", in_reply_to=root, body="x")
+    assert "no mail" in mcp_client("auditor").error("mail_reply", in_reply_to=root, body="x")
     held = builder.call("mail_reply", in_reply_to=root, body="Soon", parent_status="holding")
     assert held["parent"] == {"id": root, "status": "holding"}
     done = builder.call("mail_reply", in_reply_to=root, body="4173", topic="answer")
@@ -79,12 +79,14 @@ def test_a_reply_takes_its_parents_topic_and_sender_and_closes_it(seat):
     assert len(scout.call("mail_thread", root_id=held["id"])["mails"]) == 2
 
 
-def test_a_reply_to_ones_own_question_reaches_its_recipient_and_leaves_it_open(seat, vault):
-    scout = seat("scout")
+def test_a_reply_to_ones_own_question_reaches_its_recipient_and_leaves_it_open(mcp_client, vault):
+    scout = mcp_client("scout")
     root = send(scout)
     again = scout.call("mail_reply", in_reply_to=root, body="Still need it")
     assert again["parent"] == {"id": root, "status": "open"}
-    waiting = seat("builder").call("mail_list", agent="builder", folder="inbox", status="open")
+    waiting = mcp_client("builder").call(
+        "mail_list", agent="builder", folder="inbox", status="open"
+    )
     assert {mail["id"] for mail in waiting["mails"]} == {root, again["id"]}
     closed = scout.call("mail_reply", in_reply_to=root, body="Found it", parent_status="done")
     assert closed["parent"]["status"] == "done"
@@ -94,8 +96,8 @@ def test_a_reply_to_ones_own_question_reaches_its_recipient_and_leaves_it_open(s
     assert (follow_up.to, follow_up.audience) == ("*", "leaders")
 
 
-def test_status_changes_are_audited_and_the_last_two_are_final(seat):
-    scout, builder = seat("scout"), seat("builder")
+def test_status_changes_are_audited_and_the_last_two_are_final(mcp_client):
+    scout, builder = mcp_client("scout"), mcp_client("builder")
     for final in ("done", "superseded"):
         id, previous = send(scout), "open"
         for status in ("holding", "holding", "open", final, final):
@@ -108,8 +110,8 @@ def test_status_changes_are_audited_and_the_last_two_are_final(seat):
     assert builder.subjects(incompleteOnly=True) == []
 
 
-def test_one_reader_closes_a_broadcast_only_for_itself(seat):
-    scout, builder, auditor = seat("scout"), seat("builder"), seat("auditor")
+def test_one_reader_closes_a_broadcast_only_for_itself(mcp_client):
+    scout, builder, auditor = mcp_client("scout"), mcp_client("builder"), mcp_client("auditor")
     answered, closed = send(scout, "answered", "all"), send(scout, "closed", "all")
     assert builder.call("mail_reply", in_reply_to=answered, body="x")["parent"]["status"] == "done"
     builder.call("mail_status", INBOX, id=closed, status="done")
@@ -124,8 +126,8 @@ def test_one_reader_closes_a_broadcast_only_for_itself(seat):
     assert topics(auditor, agent="auditor", status="done") == ["x"]
 
 
-def test_mail_for_leaders_and_deleted_mail_are_in_nobody_elses_folders(seat):
-    scout, builder, lead = seat("scout"), seat("builder"), seat("lead")
+def test_mail_for_leaders_and_deleted_mail_are_in_nobody_elses_folders(mcp_client):
+    scout, builder, lead = mcp_client("scout"), mcp_client("builder"), mcp_client("lead")
     id, place = (
         scout.send("lead", audience="leaders")["mailId"],
         {"agent": "lead", "folder": "inbox"},

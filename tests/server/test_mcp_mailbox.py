@@ -6,15 +6,17 @@ import time
 import pytest
 
 from mailbox_vault import Vault
-from mailbox_vault.server.mcp.tool import ADMIN, READ, WRITE
+from mailbox_vault.server.mcp.identity import Tier
 from tests.server.doors import NOTE
 from tests.support import made_up_token
 
 SEND = NOTE | {"action": "send"}
 
 
-def test_each_tier_adds_tools_and_a_higher_one_cannot_be_called(seat):
-    reader, writer, admin = (seat("scout", tier) for tier in (READ, WRITE, ADMIN))
+def test_each_tier_adds_tools_and_a_higher_one_cannot_be_called(mcp_client):
+    reader, writer, admin = (
+        mcp_client("scout", tier) for tier in (Tier.READ, Tier.WRITE, Tier.ADMIN)
+    )
     assert reader.names() == [
         *("mailbox_read", "mailbox_watch", "mail_list", "mail_get", "mail_thread"),
         *("memory_load", "memory_search", "memory_show", "memory_context"),
@@ -33,8 +35,8 @@ def test_each_tier_adds_tools_and_a_higher_one_cannot_be_called(seat):
     assert "no tool" in reader.error("mailbox_explode")
 
 
-def test_reading_creates_no_vault(seat, root):
-    reader = seat("scout", READ)
+def test_reading_creates_no_vault(mcp_client, root):
+    reader = mcp_client("scout", Tier.READ)
     assert reader.read("inbox") == {"messages": []}
     assert reader.read("status")["status"]["storageKind"] == "sqlite"
     assert reader.call("mailbox_watch", timeoutMs=-5) == {
@@ -46,8 +48,8 @@ def test_reading_creates_no_vault(seat, root):
     assert not root.exists()
 
 
-def test_no_argument_changes_the_actor_and_bad_ones_are_errors(seat):
-    leader = seat("leader")
+def test_no_argument_changes_the_actor_and_bad_ones_are_errors(mcp_client):
+    leader = mcp_client("leader")
     sent = leader.send("@session", " padded ", senderSessionId="other", body=" x ")
     assert (sent["from"], sent["senderSessionId"], sent["to"]) == ("leader", "s1", "@session:s1")
     assert (sent["subject"], sent["body"]) == (" padded ", " x ")
@@ -64,8 +66,8 @@ def test_no_argument_changes_the_actor_and_bad_ones_are_errors(seat):
     assert leader.read("unread") == {"unread": 1}
 
 
-def test_below_admin_only_own_mail_is_read(seat):
-    scout, me = seat("scout"), seat("builder@x")
+def test_below_admin_only_own_mail_is_read(mcp_client):
+    scout, me = mcp_client("scout"), mcp_client("builder@x")
     own = ["builder@x", "builder", "@session:s1", "all"]
     ids = [scout.send(to, to)["id"] for to in [*own, "auditor", "leader"]]
     scout.send("all", "secret plans", audience="leaders")
@@ -77,14 +79,14 @@ def test_below_admin_only_own_mail_is_read(seat):
     me.manage("ack", messageId=ids[3])
     assert me.subjects("inbox") == me.subjects(unreadBy="scout") == own[2::-1]
     assert me.read("unread") == {"unread": 3}
-    assert {"leader", "secret plans"} < set(seat("qa", READ, "leader").subjects())
-    admin = seat("auditor", ADMIN)
+    assert {"leader", "secret plans"} < set(mcp_client("qa", Tier.READ, "leader").subjects())
+    admin = mcp_client("auditor", Tier.ADMIN)
     assert len(admin.subjects()) == 8
     assert admin.subjects("inbox") == ["auditor", "all", "@session:s1"]
 
 
-def test_foreign_mail_cannot_be_changed_or_told_from_none_except_by_an_admin(seat):
-    scout, me, admin = seat("scout"), seat("builder"), seat("root", ADMIN)
+def test_foreign_mail_cannot_be_changed_or_told_from_none_except_by_an_admin(mcp_client):
+    scout, me, admin = mcp_client("scout"), mcp_client("builder"), mcp_client("root", Tier.ADMIN)
     own, foreign = scout.send("builder", "own")["id"], scout.send("auditor")["id"]
     for id in (foreign, "unknown", own[:8]):
         for action in ("ack", "ack_many", "soft_delete", "restore"):
@@ -104,8 +106,8 @@ def test_foreign_mail_cannot_be_changed_or_told_from_none_except_by_an_admin(sea
     assert len(admin.manage("ack_many", messageIds=["unknown", foreign])["messages"]) == 1
 
 
-def test_presence_is_registered_kept_and_withdrawn(seat):
-    me = seat("scout", ADMIN)
+def test_presence_is_registered_kept_and_withdrawn(mcp_client):
+    me = mcp_client("scout", Tier.ADMIN)
     assert me.manage("register_self", name="Scout", role="qa") == {
         "registered": True,
         "agentId": "scout",
@@ -122,8 +124,8 @@ def test_presence_is_registered_kept_and_withdrawn(seat):
     assert me.admin("purge_agents", maxAgeMs=0) == {"purged": 1}
 
 
-def test_watch_gives_the_first_matching_change_and_blocks_no_other_call(seat):
-    me = seat("scout")
+def test_watch_gives_the_first_matching_change_and_blocks_no_other_call(mcp_client):
+    me = mcp_client("scout")
     id = me.send("auditor")["id"]
     wanted = {"eventType": "message.restored", "timeoutMs": 1e9}
     watch = me.portal.start_task_soon(me.client.call_tool, "mailbox_watch", wanted)
@@ -144,8 +146,8 @@ def test_watch_gives_the_first_matching_change_and_blocks_no_other_call(seat):
         ("auto_compact", {"defaultTtlMs": 0}, "expiredRemoved"),
     ],
 )
-def test_what_an_admin_removes_can_be_restored(seat, action, ages, counter):
-    admin = seat("root", ADMIN)
+def test_what_an_admin_removes_can_be_restored(mcp_client, action, ages, counter):
+    admin = mcp_client("root", Tier.ADMIN)
     id = admin.send("builder")["id"]
     if counter:
         assert admin.admin(action)["result"]["remaining"] == 1
@@ -158,8 +160,8 @@ def test_what_an_admin_removes_can_be_restored(seat, action, ages, counter):
     assert admin.subjects() == ["Port"]
 
 
-def test_a_credential_is_issued_used_on_the_bridge_rotated_and_revoked(seat, bridge_server):
-    admin = seat("root", ADMIN)
+def test_a_credential_is_issued_used_on_the_bridge_rotated_and_revoked(mcp_client, bridge_server):
+    admin = mcp_client("root", Tier.ADMIN)
     options = {
         "principalId": "qa",
         "kind": "agent",

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mailbox_vault.server.mcp import framing
-from mailbox_vault.server.mcp.tool import ADMIN
+from mailbox_vault.server.mcp.identity import Tier
 from tests.server.doors import NOTE
 from tests.server.values import ODD_VALUES
 from tests.support import made_up_token
@@ -14,14 +14,14 @@ from tests.support import made_up_token
 SERVICES = ("login", "billing", "search")
 
 
-def test_a_finding_is_written_found_corrected_and_retracted(seat, vault):
-    me = seat("Scout@s1")
+def test_a_finding_is_written_found_corrected_and_retracted(mcp_client, vault):
+    me = mcp_client("Scout@s1")
     wrong = me.call("memory_write", subject="Token TTL is 60 s", body="See auth.py", pin=None)
     right = me.call("memory_write", subject="Token TTL is 900 s", supersedes=wrong["id"])
     assert (vault.show(right["id"]).agent, vault.show(right["id"]).author) == ("Scout", "Scout@s1")
     shown = me.call("memory_show", id=wrong["id"])
     assert (shown["body"], shown["status"]) == ("See auth.py", "superseded")
-    [hit] = seat("builder").call("memory_search", query="token ttl")["data"]
+    [hit] = mcp_client("builder").call("memory_search", query="token ttl")["data"]
     assert (hit["id"], "body" in hit) == (right["id"], False)
     me.call("memory_context", text="Refresh is next.")
     assert me.call("memory_context")["context"].strip() == "Refresh is next."
@@ -30,8 +30,8 @@ def test_a_finding_is_written_found_corrected_and_retracted(seat, vault):
     assert "TTL" not in me.text("memory_load")
 
 
-def test_the_rules_of_the_command_hold(seat):
-    me, leak = seat("lead"), {"agent": "scout", "subject": "Key", "body": made_up_token()}
+def test_the_rules_of_the_command_hold(mcp_client):
+    me, leak = mcp_client("lead"), {"agent": "scout", "subject": "Key", "body": made_up_token()}
     refusal = me.error("memory_write", leak)
     assert made_up_token() not in refusal and '"redact": true' in refusal and "--" not in refusal
     assert "redact" not in me.error("mail_send", to="lead", topic="key", body=made_up_token())
@@ -42,8 +42,8 @@ def test_the_rules_of_the_command_hold(seat):
     assert 'field "text"' in me.error("memory_write", subject="x", text="would be lost")
 
 
-def test_a_part_is_found_shown_and_withdrawn_alone(seat):
-    me = seat("scout")
+def test_a_part_is_found_shown_and_withdrawn_alone(mcp_client):
+    me = mcp_client("scout")
     facts = [f"The {name} service {'waits for its lock and ' * 14}stops." for name in SERVICES]
     whole = me.call("memory_write", subject="Services", body="\n\n".join(facts))["id"]
     [hit] = me.call("memory_search", query="billing")["data"]
@@ -54,20 +54,20 @@ def test_a_part_is_found_shown_and_withdrawn_alone(seat):
     assert statuses == ["current", "retracted", "superseded"]
 
 
-def test_a_finding_for_all_reaches_another_agent(seat):
-    written = seat("scout").call("memory_write", agent="all", subject="Staging is read-only")
+def test_a_finding_for_all_reaches_another_agent(mcp_client):
+    written = mcp_client("scout").call("memory_write", agent="all", subject="Staging is read-only")
     assert written["agent"] == "all"
-    assert "Staging is read-only" in seat("builder").text("memory_load")
+    assert "Staging is read-only" in mcp_client("builder").text("memory_load")
 
 
-def test_a_write_names_a_finding_that_is_very_like_it(seat):
-    me = seat("scout")
+def test_a_write_names_a_finding_that_is_very_like_it(mcp_client):
+    me = mcp_client("scout")
     first = me.call("memory_write", subject="insert_all is not atomic")["id"]
     assert first in str(me.call("memory_write", subject="insert_all is atomic")["notices"])
 
 
-def test_tools_that_replace_withdraw_or_hide_say_that_they_are_destructive(seat):
-    me = seat("lead", ADMIN)
+def test_tools_that_replace_withdraw_or_hide_say_that_they_are_destructive(mcp_client):
+    me = mcp_client("lead", Tier.ADMIN)
     tools = me.portal.call(me.client.list_tools).tools
     assert {tool.name for tool in tools if tool.annotations.destructive_hint} == {
         *("memory_context", "memory_retract"),
@@ -75,8 +75,8 @@ def test_tools_that_replace_withdraw_or_hide_say_that_they_are_destructive(seat)
     }
 
 
-def test_no_value_of_any_argument_gives_an_internal_error(seat):
-    me = seat("builder", ADMIN)
+def test_no_value_of_any_argument_gives_an_internal_error(mcp_client):
+    me = mcp_client("builder", Tier.ADMIN)
     mail, finding = me.send("builder"), me.call("memory_write", subject="x")
     ids = dict.fromkeys(["messageId", "in_reply_to", "root_id", "credentialId"], mail["id"])
     good = NOTE | ids | {"messageIds": [mail["id"]], "topic": "t", "query": "x", "secret": "s"}

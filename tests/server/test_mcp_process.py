@@ -109,7 +109,7 @@ def test_http_answers_plain_posts_and_refuses_as_documented(project):
             post(ping, 405, "PUT"),
             post("", 405, "GET", Accept="text/event-stream"),
             post(ping, 415, **{"Content-Type": "text/plain"}),
-            post(" " * (framing.MOST_BYTES + 1), 413),
+            post(" " * (framing.MAX_BYTES + 1), 413),
         ):
             assert isinstance(refusal["error"], str)
         assert post("[" * 100_000, 400)["error"]["code"] == -32700
@@ -127,7 +127,7 @@ def test_stdio_answers_every_line_and_finishes_pending_calls_at_the_end(mailbox)
         [
             "\ufeff" + json.dumps(request(1, "initialize")),
             call(2, "mailbox_watch", eventType="message.deleted", timeoutMs=1000),
-            *("", "{not json", "[" * 100_000, "[]", '"' + "x" * 2 * framing.MOST_BYTES + '"'),
+            *("", "{not json", "[" * 100_000, "[]", '"' + "x" * 2 * framing.MAX_BYTES + '"'),
             {"id": 3, "method": "ping"},
             request(4, "no/such"),
             request(5, "ping"),

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from mailbox_vault.core.location import locate
-from mailbox_vault.server.discovery import Place, project_id, slug
+from mailbox_vault.server.discovery import DiscoveryFolder, project_id, slug
 from tests.server.doors import Bridge
 from tests.server.serving import Served, serving
 from tests.support import git, put
@@ -100,7 +100,7 @@ def test_a_server_whose_lock_was_taken_over_leaves_the_new_files_alone(project, 
 @pytest.mark.parametrize("text", ["", "[]", '{"pid": true}', "[" * 100_000, "\0\0\0"], ids=len)
 def test_an_unusable_lock_counts_as_none(tmp_path, text):
     put(tmp_path / ".mailbox-bridge.lock", text)
-    assert Place(str(tmp_path)).read() is None
+    assert DiscoveryFolder(str(tmp_path)).read() is None
 
 
 def test_a_busy_port_gives_way_unless_it_is_strict(mailbox):

@@ -16,30 +16,34 @@ from mailbox_vault.mail import addresses
 from mailbox_vault.mail.store.store import Ack, Query, Recipient, Store
 from mailbox_vault.mail.wake.background import Waker
 from mailbox_vault.server import mail, requests
-from mailbox_vault.server.bridge.batching import Outbox
-from mailbox_vault.server.callers import Caller, settled
+from mailbox_vault.server.bridge.batching import BatchSender
+from mailbox_vault.server.callers import Caller, fixed_or_given
 from mailbox_vault.server.fields import (
-    Filled,
     Json,
     Nonblank,
+    Nonempty,
     Positive,
-    Request,
+    RequestModel,
     Text,
+    field_error,
     model_of,
-    wrong,
 )
-from mailbox_vault.server.memory import Memory
+from mailbox_vault.server.memory import Memory, Operation
 
-_BODY_BYTES = 262_144
-_DOCUMENT_BYTES = 8 << 20  # room for 1 MiB of text, however it is escaped
-_TASK_CONTEXT = ("agentRole", "agentName", "taskId", "status")
-_OK = {"ok": True}
+_MAX_BODY_BYTES = 256 << 10
+_MAX_DOCUMENT_BYTES = 8 << 20  # room for 1 MiB of text, however it is escaped
+_DEFAULT_QUERY_LIMIT = 50
+_DEFAULT_CHECK_LIMIT = 20
+_DEFAULT_SESSION = "external"
+_TASK_CONTEXT_FIELDS = ("agentRole", "agentName", "taskId", "status")
 
 
-@dataclass(frozen=True)
-class Call:
+@dataclass(frozen=True, kw_only=True)
+class RouteContext:
+    """All that a handler is given apart from the request's body."""
+
     store: Store
-    outbox: Outbox
+    batch_sender: BatchSender
     waker: Waker
     caller: Caller
     since: datetime | None
@@ -50,27 +54,24 @@ class Call:
 
 @dataclass(frozen=True)
 class Route:
-    """`needs` lists capabilities of which a credential must hold one. Empty: only for the token."""
-
-    work: Callable[[Call, Any], Any]
-    needs: Sequence[str] = ()
+    handler: Callable[[RouteContext, Any], Any]
+    """The body is validated as the type of its parameter `request`."""
+    capabilities: Sequence[str] = ()
+    """A credential must hold one of them. With none, the route is only for the token."""
     status: int = 200
-    body_bytes: int = _BODY_BYTES
+    max_body_bytes: int = _MAX_BODY_BYTES
     has_window: bool = False
+    """Whether it takes `sinceMs` in its query string."""
 
     @cached_property
-    def _model(self) -> type[Request]:
-        return model_of(self.work)
+    def _model(self) -> type[RequestModel]:
+        return model_of(self.handler)
 
-    async def answer(self, call: Call, body: object) -> object:
+    async def answer(self, context: RouteContext, body: object) -> object:
         request = self._model.read(body)
-        if inspect.iscoroutinefunction(self.work):
-            return await self.work(call, request)
-        return await asyncio.to_thread(self.work, call, request)
-
-
-class _Signed(Request, extra="allow"):
-    sender: Text = Field(None, alias="from")
+        if inspect.iscoroutinefunction(self.handler):
+            return await self.handler(context, request)
+        return await asyncio.to_thread(self.handler, context, request)
 
 
 class _Send(requests.Send):
@@ -83,7 +84,7 @@ class _Query(requests.Filters):
     limit: requests.Limit = None
 
 
-class _Check(Request):
+class _Check(RequestModel):
     agent_id: Text = None
     base_id: Text = None
     limit: requests.Limit = None
@@ -93,26 +94,26 @@ class _Check(Request):
 
 
 class _Ack(requests.Receipt):
-    message_id: Filled
+    message_id: Nonempty
     reader_id: Text = None
 
 
-class _Acks(Request):
-    acks: list[object] = Field(max_length=requests.MOST_AT_ONCE)
+class _AckMany(RequestModel):
+    acks: list[object] = Field(max_length=requests.MAX_ITEMS)
 
 
-class _UnreadCount(Request):
+class _UnreadCount(RequestModel):
     for_agent_id: Text = None
 
 
-class _Agent(Request):
+class _Agent(RequestModel):
     agent_id: Text = None
     session_id: Text = None
     role: Text = None
 
 
-class _Register(_Agent):
-    name: Filled
+class _RegisterAgent(_Agent):
+    name: Nonempty
     pid: Positive
 
 
@@ -120,163 +121,197 @@ class _Heartbeat(_Agent, requests.Progress):
     pid: Positive | None = None
 
 
-class _Client(Request):
+class _Client(RequestModel):
     client_id: Nonblank
     session_id: Text = None
 
 
-class _NewClient(_Client):
-    name: Filled
+class _RegisterClient(_Client):
+    name: Nonempty
     pid: Positive
 
 
-async def _send(call: Call, request: _Send) -> Json:
-    sender = call.caller.acting("from", request.sender).name
+class _MemoryRequest(RequestModel, extra="allow"):
+    """Who signs a request to memory. Its other fields are the operation's."""
+
+    sender: Text = Field(None, alias="from")
+
+
+async def _send(context: RouteContext, request: _Send) -> Json:
+    sender = context.caller.acting_for("from", request.sender).name
     if sender == addresses.EVERYONE:
-        raise wrong("from", "must name one agent")
-    draft = mail.draft(call.caller, sender, request)
-    if isinstance(given := request.task_context, dict):
-        kept = {name: given[name] for name in _TASK_CONTEXT if isinstance(given.get(name), str)}
-        draft = replace(draft, task_context=kept or None)
-    message = await asyncio.wrap_future(call.outbox.send(draft))
-    call.waker.wake(message)
-    return call.caller.view(message)
+        raise field_error("from", "must name one agent")
+    draft = mail.make_draft(context.caller, sender, request)
+    task_context = _known_task_context(request.task_context)
+    if task_context:
+        draft = replace(draft, task_context=task_context)
+    message = await asyncio.wrap_future(context.batch_sender.send(draft))
+    context.waker.wake(message)
+    return context.caller.view(message)
 
 
-def _query(call: Call, request: _Query) -> Json:
-    window = Query(since=call.since)
-    return _listed(mail.query(call.store, call.caller, request, request.limit or 50, window))
+def _known_task_context(given: object) -> Json:
+    if not isinstance(given, dict):
+        return {}
+    return {name: given[name] for name in _TASK_CONTEXT_FIELDS if isinstance(given.get(name), str)}
 
 
-def _check(call: Call, request: _Check) -> Json:
-    store, caller, limit = call.store, call.caller, request.limit or 20
-    reader = caller.acting("agentId", request.agent_id, guarded=False)
+def _query(context: RouteContext, request: _Query) -> Json:
+    limit = request.limit or _DEFAULT_QUERY_LIMIT
+    window = Query(since=context.since)
+    return _listing(mail.query(context.store, context.caller, request, limit, window))
+
+
+def _check(context: RouteContext, request: _Check) -> Json:
+    store = context.store
+    caller = context.caller
+    reader = caller.acting_for("agentId", request.agent_id, allow_reserved=True)
     if request.base_id:
         if caller.reader:
-            raise wrong("baseId", "follows from the credential. Leave it out")
+            raise field_error("baseId", "follows from the credential. Leave it out")
         reader = Recipient(reader.name, aliases=(request.base_id,))
-    completed, outcome = bool(request.completed), request.outcome
-    marks = request.mark_read is not False or completed
-    if marks or outcome is not None:
+    marks_read = request.mark_read is not False or bool(request.completed)
+    if marks_read or request.outcome is not None:
         caller.require("mail.ack.self")
-    found = mail.new_mail(store, reader, limit, call.since)
-    if marks and found:
-        receipt = Ack("", reader, True, completed or None, outcome if completed else None)
+    limit = request.limit or _DEFAULT_CHECK_LIMIT
+    found = mail.new_mail(store, reader, limit, context.since)
+    if marks_read and found:
+        # Fetched again under the lock, so that two callers never get the same message.
         with store.turn_to_read(reader):
-            found = mail.new_mail(store, reader, limit, call.since)
-            found = store.ack([replace(receipt, message_id=message.id) for message in found])
-    return _listed([caller.view(message, reader.name, states=marks) for message in found])
+            found = mail.new_mail(store, reader, limit, context.since)
+            found = store.ack([_ack_of_check(message.id, reader, request) for message in found])
+    views = [caller.view(message, reader.name, with_states=marks_read) for message in found]
+    return _listing(views)
 
 
-def _ack(call: Call, request: _Ack) -> Json:
-    updated = mail.acknowledge(call.store, call.caller, [_receipt(call, request)])
+def _ack_of_check(message_id: str, reader: Recipient, request: _Check) -> Ack:
+    if request.completed:
+        return Ack(message_id, reader, completed=True, outcome=request.outcome)
+    return Ack(message_id, reader)
+
+
+def _ack(context: RouteContext, request: _Ack) -> Json:
+    updated = mail.acknowledge(context.store, context.caller, [_permitted_ack(context, request)])
     return {"updated": updated[0] if updated else None}
 
 
-def _ack_many(call: Call, request: _Acks) -> Json:
-    acks = [_receipt(call, _Ack.read(ack, 'each item of field "acks"')) for ack in request.acks]
-    updated = mail.acknowledge(call.store, call.caller, acks)
+def _ack_many(context: RouteContext, request: _AckMany) -> Json:
+    acks = [
+        _permitted_ack(context, _Ack.read(item, 'each item of field "acks"'))
+        for item in request.acks
+    ]
+    updated = mail.acknowledge(context.store, context.caller, acks)
     return {"updated": updated, "count": len(updated)}
 
 
-def _receipt(call: Call, request: _Ack) -> Ack:
-    reader = call.caller.acting("readerId", request.reader_id)
-    if call.caller.reader:
-        found = call.store.find(request.message_id)
-        if not found or found.deleted_at or not reader.receives(found.to, found.audience):
+def _permitted_ack(context: RouteContext, request: _Ack) -> Ack:
+    """The change to a receipt. A credential may make one only to mail that it receives."""
+    reader = context.caller.acting_for("readerId", request.reader_id)
+    if context.caller.reader:
+        message = context.store.find(request.message_id)
+        if not message or message.deleted_at or not reader.receives(message.to, message.audience):
             raise mail.not_found(request.message_id)
-    return mail.receipt(request.message_id, reader, request)
+    return mail.make_ack(request.message_id, reader, request)
 
 
-def _unread_count(call: Call, request: _UnreadCount) -> Json:
-    reader = call.caller.acting("forAgentId", request.for_agent_id, guarded=False)
-    return {"count": mail.unread_count(call.store, reader)}
+def _unread_count(context: RouteContext, request: _UnreadCount) -> Json:
+    reader = context.caller.acting_for("forAgentId", request.for_agent_id, allow_reserved=True)
+    return {"count": mail.unread_count(context.store, reader)}
 
 
-def _presence(caller: Caller, request: _Agent) -> Json:
-    """The request in the store's words."""
+def _presence_arguments(caller: Caller, request: _Agent) -> Json:
+    """A registration or a heartbeat as keyword arguments for the store."""
     return request.model_dump(exclude={"agent_id", "session_id"}) | {
-        "agent": caller.acting("agentId", request.agent_id).name,
-        "session": settled("sessionId", request.session_id, caller.session),
-        "role": settled("role", request.role, caller.role),
+        "agent": caller.acting_for("agentId", request.agent_id).name,
+        "session": fixed_or_given("sessionId", request.session_id, caller.session),
+        "role": fixed_or_given("role", request.role, caller.role),
         "source": "http",
     }
 
 
-def _register(call: Call, request: _Register) -> Json:
-    given = _presence(call.caller, request)
-    given["session"] = given["session"] or "external"
-    call.store.presence.register(**given)
-    return _OK
+def _register_agent(context: RouteContext, request: _RegisterAgent) -> Json:
+    arguments = _presence_arguments(context.caller, request)
+    arguments["session"] = arguments["session"] or _DEFAULT_SESSION
+    context.store.presence.register(**arguments)
+    return {"ok": True}
 
 
-def _heartbeat(call: Call, request: _Heartbeat) -> Json:
-    call.store.presence.heartbeat(**_presence(call.caller, request))
-    return _OK
+def _agent_heartbeat(context: RouteContext, request: _Heartbeat) -> Json:
+    context.store.presence.heartbeat(**_presence_arguments(context.caller, request))
+    return {"ok": True}
 
 
-def _register_client(call: Call, request: _NewClient) -> Json:
-    session = request.session_id or "external"
-    call.store.presence.register_client(
+def _register_client(context: RouteContext, request: _RegisterClient) -> Json:
+    session = request.session_id or _DEFAULT_SESSION
+    context.store.presence.register_client(
         request.client_id, name=request.name, pid=request.pid, session=session, source="http"
     )
-    return _OK
+    return {"ok": True}
 
 
-def _client_heartbeat(call: Call, request: _Client) -> Json:
-    call.store.presence.client_heartbeat(request.client_id, request.session_id)
-    return _OK
+def _client_heartbeat(context: RouteContext, request: _Client) -> Json:
+    context.store.presence.client_heartbeat(request.client_id, request.session_id)
+    return {"ok": True}
 
 
-def _purge_clients(call: Call, _: Request) -> Json:
-    return _OK | {"purged": call.store.presence.purge_clients()}
+def _purge_clients(context: RouteContext, _: RequestModel) -> Json:
+    return {"ok": True, "purged": context.store.presence.purge_clients()}
 
 
-def _agents(call: Call, _: Request) -> Json:
-    return _listed(call.store.presence.agents())
+def _agents(context: RouteContext, _: RequestModel) -> Json:
+    return _listing(context.store.presence.agents())
 
 
-def _online_agents(call: Call, _: Request) -> Json:
-    return _listed(call.store.presence.agents(online_only=True))
+def _online_agents(context: RouteContext, _: RequestModel) -> Json:
+    return _listing(context.store.presence.agents(online_only=True))
 
 
-def _memory(operation: Callable[[Memory, Any], Json]) -> Callable[[Call, _Signed], Json]:
+def _memory_handler(operation: Operation) -> Callable[[RouteContext, _MemoryRequest], Json]:
     model = model_of(operation)
 
-    def answer(call: Call, request: _Signed) -> Json:
-        caller = call.caller
-        author = settled("from", request.sender, caller.reader.name if caller.reader else None)
-        memory = Memory(call.store.location, caller, author or call.operator)
+    def handle(context: RouteContext, request: _MemoryRequest) -> Json:
+        caller = context.caller
+        if caller.reader:
+            author = fixed_or_given("from", request.sender, caller.reader.name)
+        else:
+            author = request.sender
+        memory = Memory(context.store.location, caller, author or context.operator)
         return memory.run(operation, model.read(request.model_extra))
 
-    return answer
+    return handle
 
 
-def _listed(items: list[Json]) -> Json:
+def _listing(items: list[Json]) -> Json:
     return {"data": items, "count": len(items)}
 
 
-_RECALL, _RECORD = "memory.read.self", "memory.write.self"
 ROUTES = {
-    "POST /mailbox/send": Route(_send, ["mail.send.informational"], 201),
+    "POST /mailbox/send": Route(_send, ["mail.send.informational"], status=201),
     "POST /mailbox/query": Route(_query, ["mail.read.self"], has_window=True),
     "POST /mailbox/check": Route(_check, ["mail.read.self"], has_window=True),
     "POST /mailbox/ack": Route(_ack, ["mail.ack.self"]),
     "POST /mailbox/ack-many": Route(_ack_many, ["mail.ack.self"]),
     "POST /mailbox/unread-count": Route(_unread_count, ["mail.read.self"]),
-    "POST /mailbox/agents/register": Route(_register, ["mail.presence.register.self"]),
-    "POST /mailbox/agents/heartbeat": Route(_heartbeat, ["mail.presence.heartbeat.self"]),
+    "POST /mailbox/agents/register": Route(_register_agent, ["mail.presence.register.self"]),
+    "POST /mailbox/agents/heartbeat": Route(_agent_heartbeat, ["mail.presence.heartbeat.self"]),
     "POST /mailbox/register-client": Route(_register_client),
     "POST /mailbox/heartbeat": Route(_client_heartbeat),
     "POST /mailbox/purge-clients": Route(_purge_clients),
     "GET /mailbox/agents": Route(_agents, ["mail.presence.read"]),
     "GET /mailbox/agents/online": Route(_online_agents, ["mail.presence.read"]),
-    "POST /memory/load": Route(_memory(Memory.load), [_RECALL]),
-    "POST /memory/search": Route(_memory(Memory.search), [_RECALL]),
-    "POST /memory/show": Route(_memory(Memory.show), [_RECALL]),
-    "POST /memory/write": Route(_memory(Memory.write), [_RECORD], 201, _DOCUMENT_BYTES),
-    "POST /memory/retract": Route(_memory(Memory.retract), [_RECORD]),
+    "POST /memory/load": Route(_memory_handler(Memory.load), ["memory.read.self"]),
+    "POST /memory/search": Route(_memory_handler(Memory.search), ["memory.read.self"]),
+    "POST /memory/show": Route(_memory_handler(Memory.show), ["memory.read.self"]),
+    "POST /memory/write": Route(
+        _memory_handler(Memory.write),
+        ["memory.write.self"],
+        status=201,
+        max_body_bytes=_MAX_DOCUMENT_BYTES,
+    ),
+    "POST /memory/retract": Route(_memory_handler(Memory.retract), ["memory.write.self"]),
     "POST /memory/context": Route(
-        _memory(Memory.context), [_RECALL, _RECORD], body_bytes=_DOCUMENT_BYTES
+        _memory_handler(Memory.context),
+        ["memory.read.self", "memory.write.self"],
+        max_body_bytes=_MAX_DOCUMENT_BYTES,
     ),
 }

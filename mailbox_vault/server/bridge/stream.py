@@ -1,4 +1,4 @@
-"""Server-sent events."""
+"""Changes to mail as server-sent events."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.mail.store.store import MailEvent
 from mailbox_vault.server import wire
 from mailbox_vault.server.callers import Caller
-from mailbox_vault.server.changes import Feed, News
+from mailbox_vault.server.event_feed import EventBatch, EventFeed
 
 KEEPALIVE_SECONDS = 15
-_MOST_BYTES_BEHIND = 8 << 20
+_MAX_UNSENT_BYTES = 8 << 20
 # Some clients cannot join a frame that two reads have split, so no write is larger than one read.
-_BYTES_AT_ONCE = 8 << 10
+_MAX_CHUNK_BYTES = 8 << 10
 _HEADERS = [
     (b"content-type", b"text/event-stream"),
     (b"cache-control", b"no-store"),
@@ -28,24 +28,29 @@ _HEADERS = [
 
 
 class EventStream:
-    """One reader's response. It ends when `recheck` raises, or the reader falls too far behind."""
+    """One client's response. It ends when the client leaves or falls too far behind.
+
+    A credential is checked with `reauthenticate` before each write. If that raises, it ends too.
+    """
 
     def __init__(
-        self, feed: Feed, caller: Caller, recheck: Callable[[], Awaitable[object]]
+        self, feed: EventFeed, caller: Caller, reauthenticate: Callable[[], Awaitable[object]]
     ) -> None:
-        self._feed, self._caller, self._recheck = feed, caller, recheck
-        self._hears_all = caller.can("mail.events.all")
+        self._feed = feed
+        self._caller = caller
+        self._reauthenticate = reauthenticate
+        self._gets_all_events = caller.can("mail.events.all")
         self._unsent: deque[bytes] = deque()
-        self._behind = 0
+        self._unsent_bytes = 0
         self._ended = False
-        self._woken = asyncio.Event()
+        self._wake_up = asyncio.Event()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with self._feed.listening(self._hear):
+        async with self._feed.listening(self._queue_events):
             await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
-            watching = asyncio.create_task(self._end_with_client(receive))
+            watching = asyncio.create_task(self._end_on_disconnect(receive))
             try:
-                chunk = b": connected\n\n"
+                chunk: bytes | None = b": connected\n\n"
                 while chunk:
                     await send({"type": "http.response.body", "body": chunk, "more_body": True})
                     chunk = await self._next_chunk()
@@ -53,38 +58,46 @@ class EventStream:
                 watching.cancel()
         await send({"type": "http.response.body"})
 
-    def _hear(self, news: News) -> None:
+    def _queue_events(self, batch: EventBatch) -> None:
         if self._ended:
             return
-        if self._hears_all:
-            chunks = _chunks_of_all(news)
+        if self._gets_all_events:
+            chunks = _shared_chunks(batch)
         else:
-            is_party = self._caller.is_party
-            chunks = _chunks(e for e in news.events if is_party(e.sender, e.to, e.audience))
+            chunks = _chunks(
+                event
+                for event in batch.events
+                if self._caller.is_party(event.sender, event.to, event.audience)
+            )
         if chunks:
             self._unsent += chunks
-            self._behind += sum(map(len, chunks))
-            self._woken.set()
-        if self._behind > _MOST_BYTES_BEHIND:
+            self._unsent_bytes += sum(map(len, chunks))
+            self._wake_up.set()
+        if self._unsent_bytes > _MAX_UNSENT_BYTES:
             self._end()
 
-    async def _next_chunk(self) -> bytes:
-        """Whole frames, or nothing if the stream is over."""
+    async def _next_chunk(self) -> bytes | None:
+        """Wait for whole frames to send, or for the time of a keepalive. None ends the stream."""
         if not self._unsent and not self._ended:
-            self._woken.clear()
-            timer = asyncio.get_running_loop().call_later(KEEPALIVE_SECONDS, self._woken.set)
-            await self._woken.wait()
+            self._wake_up.clear()
+            timer = asyncio.get_running_loop().call_later(KEEPALIVE_SECONDS, self._wake_up.set)
+            await self._wake_up.wait()
             timer.cancel()
-        chunk = self._unsent.popleft() if self._unsent else b""
-        self._behind -= len(chunk)
-        try:
-            if self._caller.reader:
-                await self._recheck()
-        except MailboxError:
-            self._end()
-        return b"" if self._ended else chunk or b": keepalive\n\n"
+        if self._unsent:
+            chunk = self._unsent.popleft()
+            self._unsent_bytes -= len(chunk)
+        else:
+            chunk = b": keepalive\n\n"
+        if self._caller.reader:
+            try:
+                await self._reauthenticate()
+            except MailboxError:
+                self._end()
+        if self._ended:
+            return None
+        return chunk
 
-    async def _end_with_client(self, receive: Receive) -> None:
+    async def _end_on_disconnect(self, receive: Receive) -> None:
         while (await receive())["type"] != "http.disconnect":
             pass
         self._end()
@@ -92,12 +105,13 @@ class EventStream:
     def _end(self) -> None:
         self._ended = True
         self._unsent.clear()
-        self._woken.set()
+        self._wake_up.set()
 
 
 @lru_cache(4)
-def _chunks_of_all(news: News) -> list[bytes]:
-    return _chunks(news.events)
+def _shared_chunks(batch: EventBatch) -> list[bytes]:
+    """The chunks of a whole batch, made once for all the clients that get every event."""
+    return _chunks(batch.events)
 
 
 def _chunks(events: Iterable[MailEvent]) -> list[bytes]:
@@ -105,7 +119,7 @@ def _chunks(events: Iterable[MailEvent]) -> list[bytes]:
     chunks: list[bytes] = []
     for event in events:
         frame = f"data: {wire.dumps(event.to_json())}\n\n".encode()
-        if chunks and len(chunks[-1]) + len(frame) <= _BYTES_AT_ONCE:
+        if chunks and len(chunks[-1]) + len(frame) <= _MAX_CHUNK_BYTES:
             chunks[-1] += frame
         else:
             chunks.append(frame)

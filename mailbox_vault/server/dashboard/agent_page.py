@@ -9,50 +9,55 @@ from starlette.responses import Response
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.memory.formats.filenames import CONTEXT, ORDERS
-from mailbox_vault.server.dashboard.rendering import address
-from mailbox_vault.server.dashboard.request import Visit
-from mailbox_vault.server.dashboard.team_page import unreadable, without_mail
+from mailbox_vault.server.dashboard.links import address
+from mailbox_vault.server.dashboard.team_page import read_problems, teammate_without_mail
+from mailbox_vault.server.dashboard.visit import Visit
 
-_PAGE = 20
-_MOST_PINS = 100
+_PAGE_SIZE = 20
+_MAX_PINS = 100
 
 
 def page(visit: Visit) -> Response:
-    snapshot, task = visit.snapshot, visit.asked("task")
-    mailbox = snapshot.mailbox(visit.part("name"))
-    if names.fold(mailbox.name) == names.EVERYONE:
+    snapshot = visit.snapshot
+    mailbox = snapshot.mailbox(visit.path_param("name"))
+    key = names.fold(mailbox.name)
+    if key == names.EVERYONE:
         return visit.redirect(address("search", agent=names.EVERYONE))
-    troubles = []
+
+    problems = []
     try:
         team = visit.board.teammates(only=mailbox.name)
     except MailboxError as error:  # memory does not depend on mail
-        team, troubles = {}, [str(error)]
-    mate = team.get(names.fold(mailbox.name)) or next(iter(team.values()), None)
-    if not mate:
-        mate = without_mail(mailbox.require().name)
-    elif names.fold(mate.name) != names.fold(mailbox.name):
-        return visit.redirect(address("agents", mate.name))
-    usage = visit.usage(mailbox.name, task)
-    usual = visit.usage(mailbox.name) if task else usage
-    number = visit.number("page", 1)
-    records = list(islice(snapshot.newest(mailbox), (number - 1) * _PAGE, number * _PAGE + 1))
+        team = {}
+        problems.append(str(error))
+    teammate = team.get(key) or next(iter(team.values()), None)
+    if not teammate:
+        teammate = teammate_without_mail(mailbox.require().name)
+    elif names.fold(teammate.name) != key:  # the name is one of another agent's addresses
+        return visit.redirect(address("agents", teammate.name))
+
+    task = visit.query_param("task")
+    usage = visit.block_usage(mailbox.name, task)
+    without_task = visit.block_usage(mailbox.name) if task else usage
+    number = visit.query_number("page", default=1)
+    start = (number - 1) * _PAGE_SIZE
+    records = list(islice(snapshot.newest(mailbox), start, start + _PAGE_SIZE + 1))
     pins = snapshot.pins(mailbox)
-    pinned = list(filter(None, (snapshot.find(*pin) for pin in pins[:_MOST_PINS])))
-    return visit.page(
+    return visit.render(
         "agent.html",
-        mate=mate,
+        teammate=teammate,
         task=task,
         usage=usage,
-        added=set(usage.block.ids) - set(usual.block.ids),
+        added=set(usage.block.ids) - set(without_task.block.ids),
         shared_orders=snapshot.text(ORDERS).strip(),
         orders=snapshot.document(mailbox, ORDERS),
         history=visit.vault.orders_history(mailbox.name) if mailbox.exists() else [],
         context=snapshot.document(mailbox, CONTEXT),
-        pinned=pinned,
+        pinned=visit.find_records(pins[:_MAX_PINS]),
         pin_count=len(pins),
-        in_block=usual.block.ids,
-        findings=list(map(visit.finding, records[:_PAGE])),
+        in_block=without_task.block.ids,
+        findings=[visit.finding(record) for record in records[:_PAGE_SIZE]],
         number=number,
-        has_more=len(records) > _PAGE,
-        troubles=troubles + unreadable(snapshot),
+        has_more=len(records) > _PAGE_SIZE,
+        problems=problems + read_problems(snapshot),
     )

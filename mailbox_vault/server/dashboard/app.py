@@ -29,28 +29,28 @@ from mailbox_vault.server.dashboard import (
     team_page,
 )
 from mailbox_vault.server.dashboard.access import CookieGate
-from mailbox_vault.server.dashboard.refusals import refuse
+from mailbox_vault.server.dashboard.refusals import error_page
 from mailbox_vault.server.dashboard.rendering import compile_templates, problem_page
-from mailbox_vault.server.dashboard.request import DashboardState, Visit, status_of
+from mailbox_vault.server.dashboard.visit import DashboardState, Visit
 
 View = Callable[[Visit], Response]
 
-_PAGES: dict[str, View] = {
+PAGES: dict[str, View] = {
     "/ui": team_page.page,
     "/ui/agents/{name:path}": agent_page.page,
     "/ui/edit/{document}/{name:path}": document_pages.form,
     "/ui/findings/{id}": finding_pages.page,
     "/ui/findings/{id}/correct": finding_pages.correction_form,
     "/ui/search": memory_page.page,
-    "/ui/runs": run_pages.recent,
-    "/ui/runs/{key}": run_pages.one,
+    "/ui/runs": run_pages.recent_runs,
+    "/ui/runs/{key}": run_pages.one_run,
     "/ui/review": review_page.page,
     "/ui/mail": mail_pages.threads,
     "/ui/mail/new": mail_pages.compose,
     "/ui/mail/{id}": mail_pages.thread,
     "/ui/mail/{id}/attachments/{number}": mail_pages.attachment,
 }
-_CHANGES: dict[str, View] = {
+_ACTIONS: dict[str, View] = {
     "/ui/findings/{id}/pin": finding_pages.pin,
     "/ui/findings/{id}/unpin": finding_pages.unpin,
     "/ui/findings/{id}/retract": finding_pages.retract,
@@ -67,43 +67,41 @@ _CHANGES: dict[str, View] = {
     "/ui/mail/{id}/chase": mail_forms.chase,
 }
 # Room for a text that is over the vault's limit, so that it comes back in its form.
-_LARGEST_FIELD = 8 * limits.TEXT_BYTES
+_MAX_FIELD_BYTES = 8 * limits.TEXT_BYTES
 
 
 def create_app(location: Location, token: str, caller: str | None) -> ASGIApp:
-    """Everything at `/ui` and below, for whoever has `token`. Changes are made as `caller`."""
+    """The app for `/ui` and below, for whoever has `token`. Changes are made as `caller`."""
     compile_templates()
     state = DashboardState(location, caller)
     routes = [
-        *(_route(state, path, view, "GET") for path, view in _PAGES.items()),
-        *(_route(state, path, view, "POST") for path, view in _CHANGES.items()),
+        *(_route(state, path, view, "GET") for path, view in PAGES.items()),
+        *(_route(state, path, view, "POST") for path, view in _ACTIONS.items()),
         Mount("/ui/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
-    pages = Starlette(routes=routes, exception_handlers={HTTPException: _refused})
+    pages = Starlette(routes=routes, exception_handlers={HTTPException: _http_error_page})
     return CookieGate(pages, token)
 
 
 def _route(state: DashboardState, path: str, view: View, method: str) -> Route:
     async def endpoint(request: Request) -> Response:
-        async with request.form(max_part_size=_LARGEST_FIELD) as form:
-            return await run_in_threadpool(_answer, view, Visit(state, request, form))
+        async with request.form(max_part_size=_MAX_FIELD_BYTES) as form:
+            return await run_in_threadpool(_run_view, view, Visit(state, request, form))
 
     return Route(path, endpoint, methods=[method])
 
 
-def _answer(view: View, visit: Visit) -> Response:
+def _run_view(view: View, visit: Visit) -> Response:
     try:
         return view(visit)
-    except (MailboxError, OSError) as caught:
-        error = failure(caught) if isinstance(caught, OSError) else caught
-    if visit.request.method == "POST":
-        return refuse(visit, error)
-    status = status_of(error)
-    title = "Not found" if status == 404 else "That did not work"
-    return problem_page(status, title, str(error), project=visit.state.title, me=visit.state.caller)
+    except MailboxError as error:
+        return error_page(visit, error)
+    except OSError as error:
+        return error_page(visit, failure(error))
 
 
-def _refused(request: Request, error: Exception) -> Response:
+def _http_error_page(request: Request, error: Exception) -> Response:
+    """The page for a request that Starlette refuses before any view sees it."""
     assert isinstance(error, HTTPException)
     if error.status_code in (404, 405):
         return problem_page(error.status_code, "Not found", "There is no page at this address.")

@@ -1,4 +1,4 @@
-"""Editing orders and context, beside the block that the text would give."""
+"""Editing standing orders and saved context, beside the block that the text would give."""
 
 from __future__ import annotations
 
@@ -7,68 +7,81 @@ from starlette.responses import Response
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import ConflictError, NotFoundError
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.server.dashboard.rendering import address
-from mailbox_vault.server.dashboard.request import Visit
-from mailbox_vault.server.dashboard.usage import Usage
+from mailbox_vault.server.dashboard.links import address
+from mailbox_vault.server.dashboard.usage import BlockUsage
+from mailbox_vault.server.dashboard.visit import Visit
 
 
 class ChangedMeanwhileError(ConflictError):
+    """The stored text, which is `text`, is not the one that the edit began from."""
+
     def __init__(self, text: str) -> None:
         super().__init__("somebody changed the text while you were editing. It now reads:")
-        self.text, self.version = text, short_hash(text)
+        self.text = text
+        self.version = short_hash(text)
 
 
 def form(visit: Visit) -> Response:
-    text = _stored(visit)
-    return visit.page(
+    text = _stored_text(visit)
+    reader = _previewed_agent(visit)
+    return visit.render(
         "edit.html",
-        agent=visit.part("name"),
-        document=visit.part("document"),
+        agent=visit.path_param("name"),
+        document=visit.path_param("document"),
         text=text,
         version=short_hash(text),
-        reader=_reader(visit),
-        usage=visit.usage(_reader(visit)),
-        back=_home(visit),
+        reader=reader,
+        usage=visit.block_usage(reader),
+        back=_return_address(visit),
     )
 
 
 def preview(visit: Visit) -> Response:
-    _stored(visit)
-    text, is_orders = visit.field("text"), visit.part("document") == "orders"
-    block = visit.vault._block(
-        _reader(visit),
-        snapshot=visit.snapshot,
-        shared_orders=text if is_orders and _is_for_all(visit) else None,
-        orders=text if is_orders and not _is_for_all(visit) else None,
-        context=None if is_orders else text,
-    )
-    return visit.page("preview.html", usage=Usage(block))
+    """The block as it would be with the form's text in place of the stored one."""
+    _stored_text(visit)  # refuses an address that names no document
+    text = visit.form_field("text")
+    agent = _previewed_agent(visit)
+    if visit.path_param("document") == "context":
+        block = visit.vault._block(agent, snapshot=visit.snapshot, context=text)
+    elif _is_for_all(visit):
+        block = visit.vault._block(agent, snapshot=visit.snapshot, shared_orders=text)
+    else:
+        block = visit.vault._block(agent, snapshot=visit.snapshot, orders=text)
+    return visit.render("preview.html", usage=BlockUsage(block))
 
 
 def save(visit: Visit) -> Response:
-    agent, document, stored = visit.part("name"), visit.part("document"), _stored(visit)
-    if short_hash(stored) not in (visit.field("seen"), visit.field("overwrite")):
+    agent = visit.path_param("name")
+    document = visit.path_param("document")
+    stored = _stored_text(visit)
+    if short_hash(stored) not in (visit.form_field("seen"), visit.form_field("overwrite")):
         raise ChangedMeanwhileError(stored)
-    visit.vault._replace(agent, document, visit.field("text"), expected=stored, redact=visit.masks)
-    return visit.redirect(_home(visit), f"Saved the {document} for {agent}.")
+    text = visit.form_field("text")
+    visit.vault._replace(agent, document, text, expected=stored, redact=visit.redact)
+    return visit.redirect(_return_address(visit), f"Saved the {document} for {agent}.")
 
 
-def _stored(visit: Visit) -> str:
-    readers = {"orders": visit.vault.orders, "context": visit.vault.context}
-    if not (read := readers.get(visit.part("document"))):
-        raise NotFoundError("only orders and context can be edited.")
-    return read(visit.part("name"))
+def _stored_text(visit: Visit) -> str:
+    document = visit.path_param("document")
+    if document == "orders":
+        return visit.vault.orders(visit.path_param("name"))
+    if document == "context":
+        return visit.vault.context(visit.path_param("name"))
+    raise NotFoundError("only orders and context can be edited.")
 
 
-def _reader(visit: Visit) -> str:
-    """Whose block shows the text. For the orders for all, that of the page it was opened from."""
-    return (visit.asked("for") or names.LEAD) if _is_for_all(visit) else visit.part("name")
+def _previewed_agent(visit: Visit) -> str:
+    """Whose block shows the text. For the orders for all, the agent whose page led here."""
+    if _is_for_all(visit):
+        return visit.query_param("for") or names.LEAD
+    return visit.path_param("name")
 
 
-def _home(visit: Visit) -> str:
-    has_no_agent = _is_for_all(visit) and not visit.asked("for")
-    return "/ui" if has_no_agent else address("agents", _reader(visit))
+def _return_address(visit: Visit) -> str:
+    if _is_for_all(visit) and not visit.query_param("for"):
+        return "/ui"
+    return address("agents", _previewed_agent(visit))
 
 
 def _is_for_all(visit: Visit) -> bool:
-    return names.fold(visit.part("name")) == names.EVERYONE
+    return names.fold(visit.path_param("name")) == names.EVERYONE

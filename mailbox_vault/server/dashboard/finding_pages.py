@@ -1,4 +1,4 @@
-"""One finding, and the verdicts on it."""
+"""The page of one finding, and the actions on it: pinning, correcting, retracting and the rest."""
 
 from __future__ import annotations
 
@@ -8,90 +8,105 @@ from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.text import clip
 from mailbox_vault.memory.formats.part_records import parts_of
 from mailbox_vault.memory.store.results import Finding
-from mailbox_vault.server.dashboard.rendering import address, finding_link, words_of
-from mailbox_vault.server.dashboard.request import Visit
+from mailbox_vault.server.dashboard.links import address, finding_link, part_fingerprint
+from mailbox_vault.server.dashboard.visit import NOTICE_SUBJECT_CHARS, Visit
 from mailbox_vault.vault import Vault
 
-_MOST_PARTS = 150
+_MAX_PARTS = 150
 
 
 def page(visit: Visit) -> Response:
-    found = _find(visit)
-    record = visit.snapshot.find(found.id, found.file)
-    parts = parts_of(record) if record and not record.span and found.status == "current" else []
-    shown = [(part.heading, visit.finding(part)) for part in parts[:_MOST_PARTS] if part.span]
-    return visit.page("finding.html", finding=found, its_parts=shown, part_count=len(parts))
+    finding = _find(visit)
+    record = visit.snapshot.find(finding.id, finding.file)
+    parts = []
+    if record and not record.span and finding.status == "current":
+        parts = parts_of(record)
+    shown = [(part.heading, visit.finding(part)) for part in parts[:_MAX_PARTS] if part.span]
+    return visit.render("finding.html", finding=finding, its_parts=shown, part_count=len(parts))
 
 
 def correction_form(visit: Visit) -> Response:
-    return visit.page("correct.html", finding=_find(visit), back=visit.back(""))
+    return visit.render("correct.html", finding=_find(visit), back=visit.return_address(""))
 
 
 def correct(visit: Visit) -> Response:
-    wrong = _unreplaced(visit)
-    subject, body = visit.field("subject"), visit.field("body")
-    if (subject.strip(), body.strip()) == (wrong.subject, wrong.body.strip()):
+    old = _find_unreplaced(visit)
+    subject = visit.form_field("subject")
+    body = visit.form_field("body")
+    if subject.strip() == old.subject and body.strip() == old.body.strip():
         raise InvalidError("the text is the same as before. Change what is wrong in it.")
-    return _done(visit, "Corrected", _replace(visit, wrong, subject, body))
+    return _report(visit, "Corrected", _supersede(visit, old, subject, body))
 
 
 def confirm(visit: Visit) -> Response:
-    """The same words, written against the code as it is now, so that they lose their labels."""
-    if (old := _unreplaced(visit)).status == "retracted":
+    """Write the same words again, against today's code, so that they lose their labels."""
+    old = _find_unreplaced(visit)
+    if old.status == "retracted":
         raise InvalidError("this finding has been retracted meanwhile. Reload the page to see why.")
-    return _done(visit, "Still true", _replace(visit, old, old.subject, old.body))
+    return _report(visit, "Still true", _supersede(visit, old, old.subject, old.body))
 
 
 def pin(visit: Visit) -> Response:
-    return _done(visit, "Pinned", visit.vault.pin(_find(visit).id))
+    return _report(visit, "Pinned", visit.vault.pin(_find(visit).id))
 
 
 def unpin(visit: Visit) -> Response:
-    return _done(visit, "Unpinned", visit.vault.unpin(_find(visit).id))
+    return _report(visit, "Unpinned", visit.vault.unpin(_find(visit).id))
 
 
 def retract(visit: Visit) -> Response:
-    found = visit.vault.retract(_unreplaced(visit).id, visit.field("why"), redact=visit.masks)
-    return _done(visit, "Retracted", found)
+    finding = _find_unreplaced(visit)
+    retracted = visit.vault.retract(finding.id, visit.form_field("why"), redact=visit.redact)
+    return _report(visit, "Retracted", retracted)
 
 
 def undo(visit: Visit) -> Response:
-    return _done(visit, "Stands again", visit.vault.retract(_unreplaced(visit).id, undo=True))
+    finding = _find_unreplaced(visit)
+    return _report(visit, "Stands again", visit.vault.retract(finding.id, undo=True))
 
 
 def keep(visit: Visit) -> Response:
-    return _done(visit, "Kept", visit.vault.keep(_find(visit).id))
+    return _report(visit, "Kept", visit.vault.keep(_find(visit).id))
 
 
 def forget(visit: Visit) -> Response:
-    found = _find(visit)
-    folder = visit.vault.forget(found.id)
-    said = f"Forgotten: {clip(found.subject, 120)}", f"A copy stays for a while in `{folder}`."
-    return visit.redirect(visit.back(address("agents", found.agent)), *said)
+    finding = _find(visit)
+    folder = visit.vault.forget(finding.id)
+    return visit.redirect(
+        visit.return_address(address("agents", finding.agent)),
+        f"Forgotten: {clip(finding.subject, NOTICE_SUBJECT_CHARS)}",
+        f"A copy stays for a while in `{folder}`.",
+    )
 
 
 def _find(visit: Visit) -> Finding:
-    """By its file if the link names it, which needs no index."""
-    record = visit.snapshot.find(visit.part("id"), visit.asked("file"))
-    found = visit.finding(record) if record else visit.vault.show(visit.part("id"))
-    if visit.asked("words") not in ("", words_of(found)):
+    """The finding that the address names. If it names the file too, no index is needed."""
+    finding_id = visit.path_param("id")
+    record = visit.snapshot.find(finding_id, visit.query_param("file"))
+    finding = visit.finding(record) if record else visit.vault.show(finding_id)
+    expected = visit.query_param("words")
+    if expected and expected != part_fingerprint(finding):
         raise InvalidError("the text has changed since this page showed it. Reload the page.")
-    return found
+    return finding
 
 
-def _unreplaced(visit: Visit) -> Finding:
-    """The page may be older than a correction, which the person has then not seen."""
-    if (found := _find(visit)).status == "superseded":
+def _find_unreplaced(visit: Visit) -> Finding:
+    """Refuse a corrected finding: the page is older than the correction, and did not show it."""
+    finding = _find(visit)
+    if finding.status == "superseded":
         raise InvalidError("this finding has been replaced meanwhile. Reload the page to see how.")
-    return found
+    return finding
 
 
-def _replace(visit: Visit, old: Finding, subject: str, body: str) -> Finding:
+def _supersede(visit: Visit, old: Finding, subject: str, body: str) -> Finding:
+    """Write a correction in the vault that holds the finding: the project's or the user's."""
     vault = visit.vault
     if old.user:
         vault = Vault(user=True, caller=visit.state.caller, on_notice=visit.notices.append)
-    return vault.write(old.agent, subject, body, supersedes=old.id, redact=visit.masks)
+    return vault.write(old.agent, subject, body, supersedes=old.id, redact=visit.redact)
 
 
-def _done(visit: Visit, what: str, found: Finding) -> Response:
-    return visit.redirect(visit.back(finding_link(found)), f"{what}: {clip(found.subject, 120)}")
+def _report(visit: Visit, outcome: str, finding: Finding) -> Response:
+    """Go back to the form's page, or else to the finding's, with a notice of what was done."""
+    notice = f"{outcome}: {clip(finding.subject, NOTICE_SUBJECT_CHARS)}"
+    return visit.redirect(visit.return_address(finding_link(finding)), notice)

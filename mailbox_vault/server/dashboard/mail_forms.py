@@ -1,11 +1,12 @@
-"""Sending, replying, chasing and acknowledging."""
+"""Sending, replying, reminding and acknowledging."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from starlette.datastructures import UploadFile
 from starlette.responses import Response
@@ -15,87 +16,105 @@ from mailbox_vault.core.errors import MailboxError, reason
 from mailbox_vault.core.text import clip, one_line
 from mailbox_vault.mail.addresses import spoken
 from mailbox_vault.mail.message import Message
-from mailbox_vault.server.dashboard.rendering import address
-from mailbox_vault.server.dashboard.request import Visit
+from mailbox_vault.server.dashboard.links import address
+from mailbox_vault.server.dashboard.visit import NOTICE_SUBJECT_CHARS, Visit
 
-_LONGEST_NAME = 250
+_MAX_NAME_BYTES = 250
 
 
 def send(visit: Visit) -> Response:
-    if not (is_new := visit.field("new") in ("1", visit.field("to"))):
-        visit.board.check_recipient(visit.field("to"))
-
-    def store(paths: list[str]) -> Message:
-        return visit.vault.mail.send(
-            visit.field("to"),
-            visit.field("subject"),
-            visit.field("body"),
-            type=visit.field("type") or None,
-            priority=visit.field("priority") or "normal",
+    to = visit.form_field("to")
+    is_new_agent = visit.form_field("new") in ("1", to)
+    if not is_new_agent:
+        visit.board.check_recipient(to)
+    with _saved_uploads(visit) as paths:
+        message = visit.vault.mail.send(
+            to,
+            visit.form_field("subject"),
+            visit.form_field("body"),
+            type=visit.form_field("type") or None,
+            priority=visit.form_field("priority") or "normal",
             attachments=paths,
-            new=is_new,
-            redact=visit.masks,
+            new=is_new_agent,
+            redact=visit.redact,
         )
-
-    return _sent(visit, _with_uploads(visit, store))
+    return _wake_and_report(visit, message)
 
 
 def reply(visit: Visit) -> Response:
-    def store(paths: list[str]) -> Message:
-        body, redact = visit.field("body"), visit.masks
-        return visit.vault.mail.reply(visit.part("id"), body, attachments=paths, redact=redact)
-
-    return _sent(visit, _with_uploads(visit, store))
+    with _saved_uploads(visit) as paths:
+        message = visit.vault.mail.reply(
+            visit.path_param("id"), visit.form_field("body"), attachments=paths, redact=visit.redact
+        )
+    return _wake_and_report(visit, message)
 
 
 def ack(visit: Visit) -> Response:
-    [message] = visit.vault.mail.ack(visit.part("id"))
-    return visit.redirect(_place(visit, message), f"Done: {clip(message.subject, 120)}")
+    [message] = visit.vault.mail.ack(visit.path_param("id"))
+    notice = f"Done: {clip(message.subject, NOTICE_SUBJECT_CHARS)}"
+    return visit.redirect(_return_address(visit, message), notice)
 
 
 def chase(visit: Visit) -> Response:
-    return _sent(visit, visit.vault.mail._chase(visit.part("id")))
+    """Remind the recipient of a message that still waits."""
+    return _wake_and_report(visit, visit.vault.mail._chase(visit.path_param("id")))
 
 
-def _sent(visit: Visit, message: Message) -> Response:
+def _wake_and_report(visit: Visit, message: Message) -> Response:
     try:
         woken = visit.vault.mail.wake(message).replace("wakeup:", "Wake-up:", 1)
     except MailboxError as error:  # the message is stored, and must not look unsent
         woken = f"No wake-up: {error}"
-    return visit.redirect(_place(visit, message), f"Sent to {spoken(message.to)}. {woken}")
+    return visit.redirect(_return_address(visit, message), f"Sent to {spoken(message.to)}. {woken}")
 
 
-def _place(visit: Visit, message: Message) -> str:
-    return f"{visit.back(address('mail', message.id))}#m-{message.id}"
+def _return_address(visit: Visit, message: Message) -> str:
+    page = visit.return_address(address("mail", message.id))
+    return f"{page}#m-{message.id}"
 
 
-def _with_uploads(visit: Visit, store: Callable[[list[str]], Message]) -> Message:
-    """The vault copies attachments from paths, so each upload gets one for a moment."""
-    if not (files := visit.uploads()):
-        return store([])
+@contextmanager
+def _saved_uploads(visit: Visit) -> Iterator[list[str]]:
+    """Give the form's uploads temporary paths, because the vault copies attachments from paths.
+
+    An error raised inside the block names each file without its temporary folder.
+    """
+    uploads = visit.uploads()
+    if not uploads:
+        yield []
+        return
     with tempfile.TemporaryDirectory() as scratch:
-        folders = [os.path.join(scratch, str(number), "") for number in range(len(files))]
-        paths = [_save(file, folder) for file, folder in zip(files, folders, strict=True)]
+        # A folder each, because two uploads may have the same name.
+        folders = [os.path.join(scratch, str(number)) for number in range(len(uploads))]
+        paths = [_save(upload, folder) for upload, folder in zip(uploads, folders, strict=True)]
         try:
-            return store(paths)
+            yield paths
         except MailboxError as error:
             message = str(error)
             for folder in folders:
-                message = message.replace(folder, "")
+                message = message.replace(folder + os.sep, "")
             error.args = (message,)
             raise
 
 
 def _save(upload: UploadFile, folder: str) -> str:
-    name = one_line(upload.filename or "").replace("\\", "/").rpartition("/")[2]
-    name = name.encode()[-_LONGEST_NAME:].decode(errors="ignore") if name.strip(".") else "file"
+    name = _safe_name(upload.filename or "")
     limits.check_attachment(upload.size or 0, name)
+    path = folder + os.sep + name
     try:
         os.mkdir(folder)
-        with open(folder + name, "wb") as copy:
+        with open(path, "wb") as copy:
             shutil.copyfileobj(upload.file, copy)
     except OSError as error:
         raise MailboxError(
             f"cannot attach {name}: {reason(error)}. Rename it, or free some space."
         ) from error
-    return folder + name
+    return path
+
+
+def _safe_name(given: str) -> str:
+    """The last part of the path that a browser gave, cut at its start to keep the extension."""
+    name = one_line(given).replace("\\", "/").rpartition("/")[2]
+    if not name.strip("."):
+        return "file"
+    return name.encode()[-_MAX_NAME_BYTES:].decode(errors="ignore")

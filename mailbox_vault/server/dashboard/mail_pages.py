@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from starlette.responses import FileResponse, Response
 
@@ -12,10 +13,10 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import NotFoundError
 from mailbox_vault.mail import addresses
 from mailbox_vault.mail.message import PRIORITIES, TYPES, Message
-from mailbox_vault.server.dashboard.request import Visit
+from mailbox_vault.server.dashboard.visit import Visit
 
-_PAGE = 25
-_BATCH = 50
+_PAGE_SIZE = 25
+_MESSAGES_PER_QUERY = 50
 
 
 @dataclass(frozen=True)
@@ -34,42 +35,61 @@ class Thread:
         return any(message.attachments for message in self.messages)
 
 
+class _Page(NamedTuple):
+    threads: list[Thread]
+    next_start: int | None
+    """The offset, in messages, of the next page if there is one."""
+
+
 def threads(visit: Visit) -> Response:
-    who, query, start = visit.asked("agent"), visit.asked("q"), visit.number("start", 0)
-    only_waiting = visit.asked("show") == "waiting" and not query
-    if query:
-        found, following = _singly(visit.board.search(query, who or None, _PAGE + 1, start), start)
-    elif only_waiting:
-        found, following = _singly(visit.board.waiting(who or None, _PAGE + 1, start)[0], start)
+    agent = visit.query_param("agent")
+    words = visit.query_param("q")
+    start = visit.query_number("start", default=0)
+    show = ""
+    if words:
+        hits = visit.board.search(words, agent or None, _PAGE_SIZE + 1, start)
+        page = _page_of_messages(hits, start)
+    elif visit.query_param("show") == "waiting":
+        show = "waiting"
+        waiting, _total = visit.board.waiting(agent or None, _PAGE_SIZE + 1, start)
+        page = _page_of_messages(waiting, start)
     else:
-        found, following = _latest(visit, who, start)
-    return visit.page(
+        page = _page_of_threads(visit, agent, start)
+    return visit.render(
         "mail.html",
         board=visit.board,
-        threads=found,
-        asked={"show": "waiting" * only_waiting, "agent": who, "q": query},
+        threads=page.threads,
+        asked={"show": show, "agent": agent, "q": words},
         start=start,
-        following=following,
+        next_start=page.next_start,
     )
 
 
 def thread(visit: Visit) -> Response:
-    mail, id = visit.vault.mail, visit.part("id")
-    values = {"messages": mail.thread(id), "chosen": mail.get(id).id}
-    return visit.page("thread.html", 200, board=visit.board, **values)
+    message_id = visit.path_param("id")
+    return visit.render(
+        "thread.html",
+        messages=visit.vault.mail.thread(message_id),
+        chosen=visit.vault.mail.get(message_id).id,
+        board=visit.board,
+    )
 
 
 def compose(visit: Visit) -> Response:
-    agents = [*visit.board.names(), names.EVERYONE]
-    return visit.page(
-        "compose.html", to=visit.asked("to"), agents=agents, types=TYPES, priorities=PRIORITIES
+    return visit.render(
+        "compose.html",
+        to=visit.query_param("to"),
+        agents=[*visit.board.names(), names.EVERYONE],
+        types=TYPES,
+        priorities=PRIORITIES,
     )
 
 
 def attachment(visit: Visit) -> Response:
-    files = visit.vault.mail.get(visit.part("id")).attachments
-    numbered = {str(number): file for number, file in enumerate(files, 1)}
-    if not (file := numbered.get(visit.part("number"))):
+    files = visit.vault.mail.get(visit.path_param("id")).attachments
+    by_number = {str(number): file for number, file in enumerate(files, 1)}
+    file = by_number.get(visit.path_param("number"))
+    if not file:
         raise NotFoundError("this message has no such attachment. Its thread lists what it has.")
     if not os.path.isfile(file.path):
         raise NotFoundError(
@@ -83,34 +103,39 @@ def attachment(visit: Visit) -> Response:
     )
 
 
-def _latest(visit: Visit, who: str, start: int) -> tuple[list[Thread], int | None]:
-    """Threads by their newest message, from the `start`th message on; and where to go on from."""
+def _page_of_threads(visit: Visit, agent: str, start: int) -> _Page:
+    """Threads in the order of their newest message, from the message at offset `start` on."""
     found: list[Thread] = []
     seen: set[str] = set()
-    top: datetime | None = None
+    page_begins: datetime | None = None
     offset = start
-    while batch := visit.board.latest(who or None, _BATCH, offset):
-        top = top or batch[0].time
-        for place, message in enumerate(batch, offset):
+    while batch := visit.board.latest(agent or None, _MESSAGES_PER_QUERY, offset):
+        page_begins = page_begins or batch[0].time
+        for position, message in enumerate(batch, offset):
             if message.id in seen:
                 continue
             messages = visit.vault.mail.thread(message.id)
             seen.update(other.id for other in messages)
-            if start and any(other.time > top and _involves(other, who) for other in messages):
+            newer = [other for other in messages if other.time > page_begins]
+            if start and any(_involves(other, agent) for other in newer):
                 continue  # it was on an earlier page
-            if len(found) == _PAGE:
-                return found, place
+            if len(found) == _PAGE_SIZE:
+                return _Page(found, position)
             found.append(Thread(messages, message))
         offset += len(batch)
-    return found, None
+    return _Page(found, None)
 
 
-def _singly(messages: list[Message], start: int) -> tuple[list[Thread], int | None]:
-    found = [Thread([message], message) for message in messages[:_PAGE]]
-    return found, start + _PAGE if messages[_PAGE:] else None
+def _page_of_messages(messages: list[Message], start: int) -> _Page:
+    """Each message on a row of its own. One more than fits shows that there is a next page."""
+    rows = [Thread([message], message) for message in messages[:_PAGE_SIZE]]
+    if len(messages) > _PAGE_SIZE:
+        return _Page(rows, start + _PAGE_SIZE)
+    return _Page(rows, None)
 
 
-def _involves(message: Message, who: str) -> bool:
-    if not who or addresses.key(message.sender) == addresses.key(who):
+def _involves(message: Message, agent: str) -> bool:
+    """Whether the message is from or to the agent. With no agent, every message counts."""
+    if not agent or addresses.key(message.sender) == addresses.key(agent):
         return True
-    return addresses.Recipient(who).receives(message.to, message.audience)
+    return addresses.Recipient(agent).receives(message.to, message.audience)

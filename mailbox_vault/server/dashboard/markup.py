@@ -1,4 +1,4 @@
-"""Agents' Markdown as HTML that can run nothing, load nothing and pose as nothing."""
+"""Agents' Markdown as HTML that cannot run code, load anything or pass for part of the page."""
 
 from __future__ import annotations
 
@@ -14,11 +14,19 @@ from mailbox_vault.core.text import clip, one_line, printable
 from mailbox_vault.memory.formats.markdown import flatten, has_words, heading, split_front_matter
 
 # Past these the parser can take seconds. Such texts are logs or data, and read as well plain.
-_LONGEST_RENDERED, _MOST_BRACKETS = 64_000, 2000
-_OPENING_LINES, _OPENING_CHARS = 14, 1200
+_MAX_RENDERED_CHARS = 64_000
+_MAX_BRACKETS = 2000
+
+_OPENING_LINES = 14
+_OPENING_CHARS = 1200
+_OPENING_SLACK = 1.5
+_GIST_SOURCE_CHARS = 1000
+_GIST_CHARS = 240
+
 _PLAIN = Markup('<pre class="plain">{}</pre>')
 _CODE_OR_BOLD = re.compile(r"`([^`]+)`|(?<![^\s(])\*\*(\w[^*`]*(?<! ))\*\*(?![^\s.,:;!?)])")
-_BEFORE_BOLD, _AFTER_BOLD = re.compile(r"(?<![^\s(])\Z"), re.compile(r"[.,:;!?)]*(\s|\Z)")
+_BEFORE_BOLD = re.compile(r"(?<![^\s(])\Z")
+_AFTER_BOLD = re.compile(r"[.,:;!?)]*(\s|\Z)")
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
 
@@ -27,34 +35,21 @@ class _Parser(MarkdownIt):
         return bool(_SAFE_LINK.match(url))
 
 
-def _parser(*extras: str) -> MarkdownIt:
+def _make_parser() -> MarkdownIt:
     parser = _Parser("commonmark", {"html": False, "breaks": True, "maxNesting": 100})
     # With these, `[docs]: URL` would vanish, `C:\\.git` lose its backslash and `&lt;` its letters.
-    return parser.enable(list(extras)).disable(["reference", "escape", "entity"])
+    return parser.disable(["reference", "escape", "entity"])
 
 
-_WITH_TABLES, _WITHOUT_TABLES = _parser("table"), _parser()
+_WITH_TABLES = _make_parser().enable("table")
+_WITHOUT_TABLES = _make_parser()
 
 
 def markdown(text: str) -> Markup:
     text = printable(text)
-    if len(text) > _LONGEST_RENDERED or text.count("[") > _MOST_BRACKETS:
+    if len(text) > _MAX_RENDERED_CHARS or text.count("[") > _MAX_BRACKETS:
         return _PLAIN.format(text)
-    return _rendered(text)
-
-
-@lru_cache(maxsize=128)  # an open page asks for the same texts every two seconds
-def _rendered(text: str) -> Markup:
-    front, rest = split_front_matter(text.split("\n"))
-    tokens = _WITH_TABLES.parse("\n".join(rest))
-    if any(_loses_text(rest[slice(*t.map)]) for t in tokens if t.type == "table_open" and t.map):
-        tokens = _WITHOUT_TABLES.parse("\n".join(rest))
-    for token in tokens:
-        _keep_marks(token.children or [])
-    for token in _walk(tokens):
-        _tame(token)
-    head = _PLAIN.format("\n".join(front)) if front else Markup()
-    return head + Markup(_WITH_TABLES.renderer.render(tokens, _WITH_TABLES.options, {}))
+    return _render(text)
 
 
 def is_formatted(text: str) -> bool:
@@ -63,43 +58,90 @@ def is_formatted(text: str) -> bool:
 
 
 def below_title(text: str, title: str) -> str:
-    """A report opens with its title, which the page has just shown."""
-    first, _, rest = text.partition("\n")
-    return rest.lstrip("\n") if heading(first) == (1, title) else text
+    """The text without a first heading that only repeats the title, as a report's does."""
+    first_line, _, rest = text.partition("\n")
+    if heading(first_line) == (1, title):
+        return rest.lstrip("\n")
+    return text
 
 
 def opening(text: str) -> str:
     """As much of a text as a list shows. One that is only a little longer stays whole."""
-    if len(text) <= 1.5 * _OPENING_CHARS and text.count("\n") < 1.5 * _OPENING_LINES:
+    fits_chars = len(text) <= _OPENING_SLACK * _OPENING_CHARS
+    fits_lines = text.count("\n") < _OPENING_SLACK * _OPENING_LINES
+    if fits_chars and fits_lines:
         return text
     lines = clip(text, _OPENING_CHARS).split("\n")[:_OPENING_LINES]
-    while len(lines) > 1 and (not has_words(lines[-1]) or heading(lines[-1])[0]):
+    while len(lines) > 1 and not _is_body_text(lines[-1]):
         lines.pop()
     return "\n".join(lines)
 
 
+def _is_body_text(line: str) -> bool:
+    level, _ = heading(line)
+    return has_words(line) and not level
+
+
 def gist(text: str) -> str:
     """The start of a text as one line, without the marks of code and bold."""
-    line = clip(one_line(flatten(text[:1000])), 240)
-    return _CODE_OR_BOLD.sub(lambda found: found[1] or found[2], line)
+    line = clip(one_line(flatten(text[:_GIST_SOURCE_CHARS])), _GIST_CHARS)
+    return _CODE_OR_BOLD.sub(lambda match: match[1] or match[2], line)
 
 
 def with_code(text: str) -> Markup:
     """One of our own messages, with its `commands` as code."""
-    parts = re.split(r"`([^`]+)`", printable(text))
-    code = Markup("<code>{}</code>")
-    return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
+    return _wrap_matches(printable(text), re.compile(r"`([^`]+)`"), Markup("<code>{}</code>"))
 
 
 def highlight(text: str, words: Sequence[str]) -> Markup:
-    """The text with these words marked where they begin a word of its own."""
+    """Mark each word of the text that begins with one of these."""
     text = printable(text)
     if not words:
         return escape(text)
     choices = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
-    parts = re.split(f"(?<![a-z])((?:{choices})[a-z]*)", text, flags=re.IGNORECASE)
-    mark = Markup("<mark>{}</mark>")
-    return Markup().join(mark.format(part) if n % 2 else part for n, part in enumerate(parts))
+    pattern = re.compile(f"(?<![a-z])((?:{choices})[a-z]*)", re.IGNORECASE)
+    return _wrap_matches(text, pattern, Markup("<mark>{}</mark>"))
+
+
+def _wrap_matches(text: str, pattern: re.Pattern[str], element: Markup) -> Markup:
+    """Escape the text, and put the one group of each match into `element`."""
+    pieces = pattern.split(text)
+    # The groups are at the odd positions, between the pieces that did not match.
+    pieces[1::2] = [element.format(group) for group in pieces[1::2]]
+    return Markup().join(pieces)
+
+
+@lru_cache(maxsize=128)  # an open page asks for the same texts every two seconds
+def _render(text: str) -> Markup:
+    front_matter, lines = split_front_matter(text.split("\n"))
+    tokens = _parse(lines)
+    for token in tokens:
+        _restore_literal_marks(token.children or [])
+    for token in _walk(tokens):
+        _adapt_to_page(token)
+    html = Markup(_WITH_TABLES.renderer.render(tokens, _WITH_TABLES.options, {}))
+    if front_matter:
+        return _PLAIN.format("\n".join(front_matter)) + html
+    return html
+
+
+def _parse(lines: list[str]) -> list[Token]:
+    """Parse with tables, unless one of them would lose some of its text."""
+    text = "\n".join(lines)
+    tokens = _WITH_TABLES.parse(text)
+    for token in tokens:
+        if token.type == "table_open" and token.map:
+            start, end = token.map
+            if _table_loses_text(lines[start:end]):
+                return _WITHOUT_TABLES.parse(text)
+    return tokens
+
+
+def _table_loses_text(table: list[str]) -> bool:
+    """A table drops the cells that its head has no column for, and the backslash of `\\|`."""
+    widths = [line.strip(" \t>").removeprefix("|").removesuffix("|").count("|") for line in table]
+    head_width = widths[1]  # of the row of dashes
+    return max(widths) > head_width or any("\\|" in line for line in table)
 
 
 def _walk(tokens: Sequence[Token]) -> Iterator[Token]:
@@ -108,34 +150,38 @@ def _walk(tokens: Sequence[Token]) -> Iterator[Token]:
         yield from _walk(token.children or ())
 
 
-def _loses_text(table: list[str]) -> bool:
-    """A table drops the cells that its head has no column for, and the backslash of `\\|`."""
-    widths = [line.strip(" \t>").removeprefix("|").removesuffix("|").count("|") for line in table]
-    return max(widths) > widths[1] or any("\\|" in line for line in table)
+def _restore_literal_marks(inline: list[Token]) -> None:
+    """Turn emphasis back into its `*` and `_`, which are mostly globs, sums and `__init__`.
 
-
-def _keep_marks(line: list[Token]) -> None:
-    """Only `**words**` that stand apart are bold. Other marks are globs, sums and `__init__`."""
-    line = [token for token in line if token.type != "text" or token.content]
-    opened = []
-    for place, token in enumerate(line):
+    Only `**words**` that stand apart stay bold.
+    """
+    inline = [token for token in inline if token.type != "text" or token.content]
+    open_positions = []
+    for position, token in enumerate(inline):
         if token.type in ("em_open", "em_close"):
-            _become_text(token, token.markup)
+            _replace_with_text(token, token.markup)
         elif token.type == "strong_open":
-            opened.append(place)
+            open_positions.append(position)
         elif token.type == "strong_close":
-            start = opened.pop()
-            before = line[start - 1].content if start else ""
-            after = line[place + 1].content if line[place + 1 :] else ""
-            stands_apart = _BEFORE_BOLD.search(before[-1:]) and _AFTER_BOLD.match(after)
-            if token.markup != "**" or not stands_apart or line[start + 1].content[:1] == "/":
-                _become_text(line[start], token.markup)
-                _become_text(token, token.markup)
+            start = open_positions.pop()
+            if not _is_meant_as_bold(inline, start, position):
+                _replace_with_text(inline[start], token.markup)
+                _replace_with_text(token, token.markup)
 
 
-def _tame(token: Token) -> None:
+def _is_meant_as_bold(inline: list[Token], start: int, end: int) -> bool:
+    """Judge the span between the marks at these two positions."""
+    if inline[end].markup != "**" or inline[start + 1].content.startswith("/"):  # as in `**/*.py`
+        return False
+    if start > 0 and not _BEFORE_BOLD.search(inline[start - 1].content[-1:]):
+        return False
+    return end == len(inline) - 1 or bool(_AFTER_BOLD.match(inline[end + 1].content))
+
+
+def _adapt_to_page(token: Token) -> None:
+    """Make a token safe for the page, and have it show what was written."""
     if token.type == "image":
-        _become_text(token, f"[image: {token.content or 'untitled'}] {token.attrs['src']}")
+        _replace_with_text(token, f"[image: {token.content or 'untitled'}] {token.attrs['src']}")
     elif token.type == "list_item_open" and token.info:
         token.attrSet("value", token.info)  # or steps 1, 3 and 7 would show as 1, 2 and 3
     elif token.type == "bullet_list_open" and token.markup == "+":
@@ -143,10 +189,14 @@ def _tame(token: Token) -> None:
     elif token.type == "link_open":
         token.attrSet("rel", "noopener noreferrer nofollow")
     elif token.type in ("heading_open", "heading_close"):
-        token.tag = f"h{min(int(token.tag[1]) + 3, 6)}"  # below every heading of the page
-    elif style := token.attrs.pop("style", None):  # a table's; the policy forbids inline styles
-        token.attrSet("class", str(style).replace("text-align:", "align-"))
+        level = int(token.tag.removeprefix("h"))
+        token.tag = f"h{min(level + 3, 6)}"  # below every heading of the page
+    elif "style" in token.attrs:  # a table's alignment; the policy forbids inline styles
+        style = str(token.attrs.pop("style"))
+        token.attrSet("class", style.replace("text-align:", "align-"))
 
 
-def _become_text(token: Token, text: str) -> None:
-    token.type, token.content, token.children = "text", text, None
+def _replace_with_text(token: Token, text: str) -> None:
+    token.type = "text"
+    token.content = text
+    token.children = None

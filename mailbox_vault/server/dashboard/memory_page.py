@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterator
 from datetime import datetime
-from heapq import merge
 from itertools import islice
+from typing import NamedTuple
 
 from starlette.responses import Response
 
@@ -17,33 +18,38 @@ from mailbox_vault.memory.search.words import STOP_WORDS
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
-from mailbox_vault.server.dashboard.request import Visit
+from mailbox_vault.server.dashboard.visit import Visit
 
-_PAGE = 20
-_MOST_MARKED = 32
-_MOST_SCANNED = 1000
+_PAGE_SIZE = 20
+_MAX_HIGHLIGHTED_WORDS = 32
+_MAX_SCANNED = 1000
 """For one page, so that a view with few findings in it opens as quickly as the others."""
+_FILTERS = ("q", "file", "agent", "since", "withdrawn")
 _VIEWS = ("pinned", "captured", "stale", "withdrawn")
+"""The values of `show`. With none, the page lists the latest findings."""
 
-_Page = tuple[list[Finding], int | None]
-"""The findings, and where the next page starts."""
+
+class _Page(NamedTuple):
+    findings: list[Finding]
+    next_start: int | None
 
 
 def page(visit: Visit) -> Response:
-    asked = {name: visit.asked(name) for name in ("q", "file", "agent", "since", "withdrawn")}
+    asked = {name: visit.query_param(name) for name in _FILTERS}
     is_search = bool(asked["q"] or asked["file"])
-    view = visit.asked("show") if visit.asked("show") in _VIEWS and not is_search else ""
-    start = visit.number("start", (visit.number("page", 1) - 1) * _PAGE)
+    view = visit.query_param("show")
+    if is_search or view not in _VIEWS:
+        view = ""
+    page_start = (visit.query_number("page", default=1) - 1) * _PAGE_SIZE
+    start = visit.query_number("start", default=page_start)
+    error = None
     try:
         since = parse_moment(asked["since"]) if asked["since"] else None
-        found, following = (
-            _search(visit, since, start) if is_search else _browse(visit, view, since, start)
-        )
-        error = None
+        found = _search(visit, since, start) if is_search else _browse(visit, view, since, start)
     except InvalidError as refusal:
-        found, following, error = [], None, str(refusal)
-    words = (word.rstrip("*") for word in query_words(asked["q"]) if word not in STOP_WORDS)
-    return visit.page(
+        found = _Page([], None)
+        error = str(refusal)
+    return visit.render(
         "memory.html",
         400 if error else 200,
         error=error,
@@ -51,55 +57,73 @@ def page(visit: Visit) -> Response:
         is_search=is_search,
         views=_VIEWS,
         agents=visit.mailbox_names(),
-        words=list(dict.fromkeys(words))[:_MOST_MARKED],
-        findings=found,
+        words=_words_to_highlight(asked["q"]),
+        findings=found.findings,
         start=start,
-        following=following,
+        next_start=found.next_start,
     )
+
+
+def _words_to_highlight(query: str) -> list[str]:
+    words = [word.rstrip("*") for word in query_words(query) if word not in STOP_WORDS]
+    return list(dict.fromkeys(words))[:_MAX_HIGHLIGHTED_WORDS]
 
 
 def _search(visit: Visit, since: datetime | None, start: int) -> _Page:
-    end = start + _PAGE
+    end = start + _PAGE_SIZE
     hits = visit.vault.search(
-        visit.asked("q"),
-        visit.asked("agent") or None,
+        visit.query_param("q"),
+        visit.query_param("agent") or None,
         end + 1,
         since=since,
-        withdrawn=bool(visit.asked("withdrawn")),
-        file=visit.asked("file") or None,
+        withdrawn=bool(visit.query_param("withdrawn")),
+        file=visit.query_param("file") or None,
     )
-    return hits[start:end], end if hits[end:] else None
+    return _Page(hits[start:end], end if len(hits) > end else None)
 
 
 def _browse(visit: Visit, view: str, since: datetime | None, start: int) -> _Page:
-    snapshot, who = visit.snapshot, names.fold(visit.asked("agent"))
+    """A page of a view. `start` counts candidates, also those that turn out not to be in it."""
+    snapshot = visit.snapshot
+    candidates = _candidates(snapshot, view, visit.query_param("agent"))
     found: list[Finding] = []
-    for place, record in enumerate(islice(_candidates(snapshot, view, who), start, None), start):
-        if len(found) == _PAGE or place == start + _MOST_SCANNED:
-            return found, place
-        if record and (not since or record.time >= since) and _belongs(snapshot, view, record):
+    for position, record in enumerate(islice(candidates, start, None), start):
+        if len(found) == _PAGE_SIZE or position == start + _MAX_SCANNED:
+            return _Page(found, position)
+        if not record or (since and record.time < since):
+            continue
+        if _is_in_view(snapshot, view, record):
             found.append(visit.finding(record))
-    return found, None
+    return _Page(found, None)
 
 
-def _candidates(snapshot: Snapshot, view: str, who: str) -> Iterator[Record | None]:
+def _candidates(snapshot: Snapshot, view: str, agent: str) -> Iterator[Record | None]:
+    """The findings that may be in a view, in its order. None stands for one that is gone."""
+    wanted = names.fold(agent)
+
+    def is_wanted(mailbox_name: str) -> bool:
+        return not wanted or names.fold(mailbox_name) == wanted
+
     if view == "pinned":
         places = [(key, files[0]) for key, files in snapshot.ledger.pins.items()]
     elif view == "withdrawn":
-        lines = sorted(snapshot.ledger.withdrawals.values(), key=lambda x: x.when, reverse=True)
+        withdrawals = snapshot.ledger.withdrawals.values()
+        lines = sorted(withdrawals, key=lambda line: line.when, reverse=True)
         places = [(line.id, line.file) for line in lines]
     else:
-        chosen = (m for m in all_mailboxes(snapshot.location) if who in ("", names.fold(m.name)))
-        return merge(*map(snapshot.newest, chosen), key=Record.order, reverse=True)
-    own = (place for place in places if who in ("", names.fold(place[1].partition("/")[0])))
-    return (snapshot.find(*place) for place in own)
+        mailboxes = all_mailboxes(snapshot.location)
+        newest = [snapshot.newest(mailbox) for mailbox in mailboxes if is_wanted(mailbox.name)]
+        return heapq.merge(*newest, key=Record.order, reverse=True)
+    return (snapshot.find(key, file) for key, file in places if is_wanted(file.partition("/")[0]))
 
 
-def _belongs(snapshot: Snapshot, view: str, record: Record) -> bool:
-    if view in ("pinned", "withdrawn"):
+def _is_in_view(snapshot: Snapshot, view: str, record: Record) -> bool:
+    if view in ("pinned", "withdrawn"):  # these have no other candidates
         return True
     if snapshot.is_withdrawn(record):
         return False
     if view == "stale":
         return bool(snapshot.labels(record))
-    return view != "captured" or record.is_captured()
+    if view == "captured":
+        return record.is_captured()
+    return True

@@ -1,4 +1,4 @@
-"""Templates, and the words and addresses that they share."""
+"""The templates, with the filters and tests that they use."""
 
 from __future__ import annotations
 
@@ -6,90 +6,84 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
-from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse, Response
 
 from mailbox_vault.core import human_times, times
-from mailbox_vault.core.ids import short_hash
-from mailbox_vault.core.text import clip, counted, printable, shell_word, well_formed
+from mailbox_vault.core.text import clip, counted, printable, shell_word
 from mailbox_vault.mail.addresses import is_group, spoken
 from mailbox_vault.mail.message import Message
-from mailbox_vault.memory.store.results import Finding
-from mailbox_vault.memory.store.snapshot import Record
-from mailbox_vault.server.dashboard import markup
+from mailbox_vault.server.dashboard import links, markup
+
+_OVERDUE_AFTER = timedelta(hours=1)
+# A message that begins with another word may begin with a name or an id, whose case must stay.
+_CAPITALIZED_FIRST_WORDS = (
+    "a",
+    "another",
+    "cannot",
+    "could",
+    "no",
+    "nobody",
+    "only",
+    "somebody",
+    "the",
+    "this",
+    "type",
+)
 
 
-def page(template: str, status: int, **values: Any) -> Response:
+def render(template: str, status: int, **values: Any) -> Response:
     html = _TEMPLATES.get_template(template).render(values)
     return HTMLResponse(html.encode(errors="replace"), status)
 
 
+def problem_page(
+    status: int, title: str, message: str, *, signed_in: bool = True, **values: object
+) -> Response:
+    return render(
+        "problem.html", status, title=title, message=message, signed_in=signed_in, **values
+    )
+
+
 def compile_templates() -> None:
-    """At start-up, so that the first visit to a page is as quick as can be."""
+    """Compile every template at start-up, so that the first visit to a page need not."""
     for name in _TEMPLATES.list_templates():
         _TEMPLATES.get_template(name)
 
 
-def problem_page(status: int, title: str, message: str, **more: object) -> Response:
-    values = {"title": title, "message": message, "signed_in": True}
-    return page("problem.html", status, **values | more)
-
-
-def address(*parts: object, **query: object) -> str:
-    """`/ui/PART/...?QUERY`, leaving out the values that are not set."""
-    path = "/".join(["/ui", *(quote(well_formed(str(part)), safe="@") for part in parts)])
-    given = urlencode({k: v for k, v in query.items() if v}, safe="/", errors="replace")
-    return f"{path}?{given}" if given else path
-
-
-def finding_link(found: Finding | Record, *verb: str, **query: str) -> str:
-    words = words_of(found) if verb and isinstance(found, Finding) else ""
-    return address("findings", found.id, *verb, file=found.file, words=words, **query)
-
-
-def words_of(found: Finding) -> str:
-    """What tells a part from the one that takes its number when an earlier part is forgotten."""
-    return short_hash(found.body) if _is_part(found) else ""
-
-
-def _linked(text: str, ids: Iterable[str], file: str | None = None) -> Markup:
+def _link_ids(text: str, ids: Iterable[str], file: str | None = None) -> Markup:
     """The text with each of these `[ID]`s as a link. A link that names the file needs no index."""
     html = escape(printable(text))
-    for id in set(ids):
-        link = Markup('[<a href="{}">{}</a>]')
-        html = html.replace(f"[{id}]", link.format(address("findings", id, file=file), id))
+    for finding_id in set(ids):
+        target = links.address("findings", finding_id, file=file)
+        link = Markup('[<a href="{}">{}</a>]').format(target, finding_id)
+        html = html.replace(f"[{finding_id}]", link)
     return html
 
 
-def message_link(id: str) -> str:
-    return f"{address('mail', id)}#m-{id}"
-
-
-def _is_part(found: Finding) -> bool:
-    return "." in found.id
-
-
 def _is_overdue(message: Message) -> bool:
-    return times.now() - message.time > timedelta(hours=1)
+    return times.now() - message.time > _OVERDUE_AFTER
 
 
 def _age(time: datetime) -> str:
+    """How long ago it was, or the date for a time in the future."""
     passed = times.now() - time
     if abs(passed) < timedelta(minutes=1):
         return "just now"
-    return human_times.age(time) if passed > timedelta() else _moment(time).partition(" ")[0]
+    if passed > timedelta():
+        return human_times.age(time)
+    return _local_time(time).partition(" ")[0]
 
 
-def _ago(time: datetime) -> Markup:
+def _time_element(time: datetime) -> Markup:
     return Markup('<time datetime="{}" title="{}">{}</time>').format(
-        times.stamp(time), _moment(time), _age(time)
+        times.stamp(time), _local_time(time), _age(time)
     )
 
 
-def _moment(time: datetime) -> str:
+def _local_time(time: datetime) -> str:
     with suppress(OverflowError, OSError, ValueError):  # the last day of 9999 has no local time
         time = time.astimezone()
     return f"{time:%Y-%m-%d %H:%M %Z}"
@@ -97,53 +91,42 @@ def _moment(time: datetime) -> str:
 
 def _sentence(text: str) -> Markup:
     """An error or a notice, with a capital unless it starts with a name or an id."""
-    first = text.partition(" ")[0]
-    is_ours = first in (
-        "a",
-        "cannot",
-        "could",
-        "no",
-        "nobody",
-        "the",
-        "this",
-        "type",
-        "another",
-        "somebody",
-        "only",
-    )
-    return markup.with_code(text[0].upper() + text[1:] if is_ours else text)
+    if text.partition(" ")[0] in _CAPITALIZED_FIRST_WORDS:
+        text = text[0].upper() + text[1:]
+    return markup.with_code(text)
 
 
-def _shown(value: object) -> object:
-    """No text reaches a page with controls that would reorder what is around it."""
-    return printable(value) if type(value) is str else value
+def _make_printable(value: object) -> object:
+    """Keep out of every page the control characters that would reorder the text around them."""
+    if type(value) is str:  # not `Markup`, which would be escaped again
+        return printable(value)
+    return value
 
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
     undefined=StrictUndefined,
-    finalize=_shown,
+    finalize=_make_printable,
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals.update(address=address, counted=counted)
+_TEMPLATES.globals.update(address=links.address, counted=counted)
 _TEMPLATES.tests.update(
-    formatted=markup.is_formatted, group=is_group, overdue=_is_overdue, part=_is_part
+    formatted=markup.is_formatted, group=is_group, overdue=_is_overdue, part=links.is_part
 )
 _TEMPLATES.filters.update(
-    age=_age,
-    ago=_ago,
+    ago=_time_element,
     below_title=markup.below_title,
     clip=clip,
     gist=markup.gist,
-    link=finding_link,
-    linked=_linked,
-    message_link=message_link,
     highlight=markup.highlight,
+    link=links.finding_link,
+    linked=_link_ids,
     markdown=markup.markdown,
-    moment=_moment,
+    message_link=links.message_link,
+    moment=_local_time,
     opening=markup.opening,
     sentence=_sentence,
     shell_word=shell_word,

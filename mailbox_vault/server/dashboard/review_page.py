@@ -5,52 +5,84 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from starlette.responses import Response
 
 from mailbox_vault.memory.review.concerns import Concern
 from mailbox_vault.memory.store.results import Finding
-from mailbox_vault.server.dashboard.request import Visit
+from mailbox_vault.server.dashboard.visit import Visit
 
-_PAGE = 20
+_PAGE_SIZE = 20
+
+
+class _OpenConcern(NamedTuple):
+    concern: Concern
+    findings: list[Finding]
+    """As they are at this request, and not as the review saw them."""
 
 
 def page(visit: Visit) -> Response:
-    who, kind, start = visit.asked("agent"), visit.asked("show"), visit.number("start", 0)
+    agent = visit.query_param("agent")
+    kind = visit.query_param("show")
+    start = visit.query_number("start", default=0)
     reviewer = visit.state.reviewer
     if not visit.is_refresh or not reviewer.last:
-        reviewer.begin()
+        reviewer.start_if_due()
     review = reviewer.last
-    own = [c for c in review.concerns if _is_about(c, who)] if review else []
-    chosen = [concern for concern in own if kind in ("", concern.kind)]
-    shown = list(islice(_still_open(visit, chosen[start:]), _PAGE + 1))
-    return visit.page(
+
+    of_agent = []
+    if review:
+        of_agent = [concern for concern in review.concerns if _is_about(concern, agent)]
+    of_kind = [concern for concern in of_agent if not kind or concern.kind == kind]
+    still_open = list(islice(_still_open(visit, of_kind[start:]), _PAGE_SIZE + 1))
+    next_start = None
+    if len(still_open) > _PAGE_SIZE:
+        next_start = of_kind.index(still_open[_PAGE_SIZE].concern)
+    return visit.render(
         "review.html",
         review=review,
         is_looking=reviewer.is_busy,
-        who=who,
+        who=agent,
         kind=kind,
         agents=visit.mailbox_names(),
-        counts=Counter(concern.kind for concern in own),
-        concerns=shown[:_PAGE],
+        counts=Counter(concern.kind for concern in of_agent),
+        concerns=still_open[:_PAGE_SIZE],
         start=start,
-        following=chosen.index(shown[_PAGE][0]) if shown[_PAGE:] else None,
+        next_start=next_start,
     )
 
 
-def _is_about(concern: Concern, who: str) -> bool:
-    return who in ("", concern.agent, *(finding.agent for finding in concern.findings))
+def _is_about(concern: Concern, agent: str) -> bool:
+    """Whether it is about this agent or one of its findings. With no agent, every one counts."""
+    if not agent or concern.agent == agent:
+        return True
+    return any(finding.agent == agent for finding in concern.findings)
 
 
-def _still_open(visit: Visit, concerns: list[Concern]) -> Iterator[tuple[Concern, list[Finding]]]:
-    """Those that nobody has dealt with since the review, with their findings as they are now."""
+def _still_open(visit: Visit, concerns: list[Concern]) -> Iterator[_OpenConcern]:
+    """The concerns that nobody has dealt with since the review."""
     for concern in concerns:
-        vaults = (visit.snapshot.user if x.user else visit.snapshot for x in concern.findings)
-        pairs = zip(vaults, concern.findings, strict=True)
-        records = (vault and vault.find(x.id, x.file) for vault, x in pairs)
-        now = [visit.finding(record) for record in records if record]
-        is_same = [(x.status, x.body) for x in now] == [
-            ("current", x.body) for x in concern.findings
-        ]
-        if is_same and (concern.kind != "pin" or now[0].pinned):
-            yield concern, now
+        findings = _reread_unchanged(visit, concern)
+        if findings is None:
+            continue
+        if concern.kind == "pin" and not findings[0].pinned:
+            continue
+        yield _OpenConcern(concern, findings)
+
+
+def _reread_unchanged(visit: Visit, concern: Concern) -> list[Finding] | None:
+    """Read a concern's findings again. None if one of them is gone, withdrawn or edited."""
+    findings = []
+    for reviewed in concern.findings:
+        snapshot = visit.snapshot.user if reviewed.user else visit.snapshot
+        if not snapshot:
+            return None
+        record = snapshot.find(reviewed.id, reviewed.file)
+        if not record:
+            return None
+        finding = visit.finding(record)
+        if finding.status != "current" or finding.body != reviewed.body:
+            return None
+        findings.append(finding)
+    return findings

@@ -13,8 +13,8 @@ from mailbox_vault.memory.review.concerns import Concern
 from mailbox_vault.vault import Vault
 
 _WAIT_SECONDS = 0.15
-_REST = 5
-"""How many times as long as a review took there is no new one."""
+_PAUSE_FACTOR = 5
+"""After a review, no other starts for this many times as long as it took."""
 
 
 @dataclass(frozen=True)
@@ -22,36 +22,37 @@ class Review:
     time: datetime
     concerns: list[Concern]
     notices: list[str]
-    error: str | None
+    error: str | None = None
 
 
-class Reviewer:
+class BackgroundReviewer:
     def __init__(self, root: str) -> None:
         self.last: Review | None = None
         self._root = root
         self._busy = threading.Lock()
-        self._rests_until = 0.0
+        self._next_due = 0.0
 
     @property
     def is_busy(self) -> bool:
         return self._busy.locked()
 
-    def begin(self) -> None:
+    def start_if_due(self) -> None:
         """Start a review if one is due, and wait for it if it is quick."""
-        if time.monotonic() >= self._rests_until and self._busy.acquire(blocking=False):
+        if time.monotonic() >= self._next_due and self._busy.acquire(blocking=False):
             thread = threading.Thread(target=self._review, daemon=True)
             thread.start()
             thread.join(_WAIT_SECONDS)
 
     def _review(self) -> None:
-        began, now = time.monotonic(), times.now()
+        began = time.monotonic()
+        now = times.now()
         notices: list[str] = []
         try:
-            self.last = Review(
-                now, Vault(self._root, on_notice=notices.append).review(), notices, None
-            )
+            concerns = Vault(self._root, on_notice=notices.append).review()
+            self.last = Review(now, concerns, notices)
         except MailboxError as error:
-            self.last = Review(now, [], notices, str(error))
+            self.last = Review(now, [], notices, error=str(error))
         finally:
-            self._rests_until = time.monotonic() + _REST * (time.monotonic() - began)
+            ended = time.monotonic()
+            self._next_due = ended + _PAUSE_FACTOR * (ended - began)
             self._busy.release()

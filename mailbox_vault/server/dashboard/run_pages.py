@@ -6,20 +6,20 @@ from starlette.responses import Response
 
 from mailbox_vault.core.errors import NotFoundError
 from mailbox_vault.hooks import history
-from mailbox_vault.server.dashboard.request import Visit
+from mailbox_vault.server.dashboard.visit import Visit
 
-_MOST = 50
-
-
-def recent(visit: Visit) -> Response:
-    who = visit.asked("agent")
-    runs = history.recent(visit.snapshot, _MOST, who or None)
-    return visit.page("runs.html", runs=runs, who=who, agents=visit.mailbox_names())
+_MAX_RUNS = 50
 
 
-def one(visit: Visit) -> Response:
-    runs = history.recent(visit.snapshot, _MOST, visit.asked("agent") or None)
-    if not (run := next((run for run in runs if run.key == visit.part("key")), None)):
-        raise NotFoundError("this run is no longer on record. What it left is in the memory.")
-    left = filter(None, (visit.snapshot.find(*place) for place in run.left))
-    return visit.page("run.html", run=run, left=list(map(visit.finding, left)))
+def recent_runs(visit: Visit) -> Response:
+    agent = visit.query_param("agent")
+    runs = history.recent(visit.snapshot, _MAX_RUNS, agent or None)
+    return visit.render("runs.html", runs=runs, who=agent, agents=visit.mailbox_names())
+
+
+def one_run(visit: Visit) -> Response:
+    for run in history.recent(visit.snapshot, _MAX_RUNS, visit.query_param("agent") or None):
+        if run.key == visit.path_param("key"):
+            left = [visit.finding(record) for record in visit.find_records(run.left)]
+            return visit.render("run.html", run=run, left=left)
+    raise NotFoundError("this run is no longer on record. What it left is in the memory.")

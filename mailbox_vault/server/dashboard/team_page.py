@@ -11,79 +11,97 @@ from starlette.responses import Response
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.mail.board import Teammate
-from mailbox_vault.mail.message import Message
 from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
-from mailbox_vault.server.dashboard import activity as feed
-from mailbox_vault.server.dashboard.request import Visit
-from mailbox_vault.server.dashboard.usage import Usage
+from mailbox_vault.server.dashboard import activity
+from mailbox_vault.server.dashboard.usage import BlockUsage
+from mailbox_vault.server.dashboard.visit import Visit
 
-_DAYS = 14
-_MOST_WAITING = 5
+_CHART_DAYS = 14
+_MAX_WAITING = 5
 
 
 @dataclass(frozen=True)
-class Row:
-    mate: Teammate
+class AgentSummary:
+    """One agent's row in the table."""
+
+    teammate: Teammate
     newest: list[Record]
     """The latest findings that stand."""
-    activity: dict[date, int]
-    """Findings on each of the last days, oldest first."""
-    usage: Usage
+    findings_per_day: dict[date, int]
+    """For each of the last days, oldest first."""
+    usage: BlockUsage
 
 
 def page(visit: Visit) -> Response:
-    location, snapshot = visit.vault.location, visit.snapshot
+    location = visit.vault.location
+    snapshot = visit.snapshot
     mailboxes = {names.fold(mailbox.name): mailbox for mailbox in all_mailboxes(location)}
-    troubles: list[str] = []
-    waiting: list[Message] = []
+    problems = []
     try:
         team = visit.board.teammates()
-        waiting, total = visit.board.waiting(limit=_MOST_WAITING)
-        happenings = feed.of_mail(visit.board)
+        waiting, waiting_total = visit.board.waiting(limit=_MAX_WAITING)
+        events = activity.of_mail(visit.board)
     except MailboxError as error:  # memory does not depend on mail
-        team = {key: without_mail(mailbox.name) for key, mailbox in mailboxes.items()}
-        total, happenings, troubles = 0, [], [str(error)]
+        team = {key: teammate_without_mail(mailbox.name) for key, mailbox in mailboxes.items()}
+        waiting, waiting_total = [], 0
+        events = []
+        problems.append(str(error))
+
     rows = []
-    for key, mate in team.items():
-        mailbox = mailboxes.get(key) or Mailbox(location, mate.name, [])
-        rows.append(Row(mate, *_recent(mailbox, snapshot), visit.usage(mate.name)))
-    newest = sorted((r for row in rows for r in row.newest), key=Record.order)[-feed.LENGTH :]
-    happenings += feed.of_memory(snapshot, newest[::-1])
-    return visit.page(
+    for key, teammate in team.items():
+        mailbox = mailboxes.get(key) or Mailbox(location, teammate.name, [])
+        rows.append(_summarize(visit, teammate, mailbox))
+    oldest_first = sorted((record for row in rows for record in row.newest), key=Record.order)
+    events += activity.of_memory(snapshot, reversed(oldest_first[-activity.LENGTH :]))
+    daily_counts = [count for row in rows for count in row.findings_per_day.values()]
+    return visit.render(
         "team.html",
         board=visit.board,
         rows=rows,
-        days=_DAYS,
+        days=_CHART_DAYS,
         unsent=visit.vault._unsent(),
-        busiest=max((count for row in rows for count in row.activity.values()), default=0),
+        busiest=max(daily_counts, default=0),
         waiting=waiting,
-        waiting_total=total,
-        troubles=troubles + unreadable(snapshot),
-        feed=feed.latest(happenings),
+        waiting_total=waiting_total,
+        problems=problems + read_problems(snapshot),
+        feed=activity.latest(events),
     )
 
 
-def without_mail(name: str) -> Teammate:
-    return Teammate(name, [], False, None, None, 0, 0, None)
+def teammate_without_mail(name: str) -> Teammate:
+    """An agent that only memory knows, or whose mail cannot be read."""
+    return Teammate(
+        name=name,
+        addresses=[],
+        online=False,
+        last_seen=None,
+        task=None,
+        unread=0,
+        waiting=0,
+        oldest=None,
+    )
 
 
-def unreadable(snapshot: Snapshot) -> list[str]:
+def read_problems(snapshot: Snapshot) -> list[str]:
+    """A sentence for each file that the snapshot has so far failed to read whole."""
     return [
         f"could not read all of {file} ({why}). See `mailbox doctor`."
         for file, why in snapshot.problems.items()
     ]
 
 
-def _recent(mailbox: Mailbox, snapshot: Snapshot) -> tuple[list[Record], dict[date, int]]:
-    days = [date.today() - timedelta(days=back) for back in reversed(range(_DAYS))]
+def _summarize(visit: Visit, teammate: Teammate, mailbox: Mailbox) -> AgentSummary:
+    today = date.today()
+    days = [today - timedelta(days=back) for back in reversed(range(_CHART_DAYS))]
     newest: list[Record] = []
     counts: Counter[date] = Counter()
-    for record in snapshot.newest(mailbox):
+    for record in visit.snapshot.newest(mailbox):
         day = record.time.astimezone().date()
-        if day < days[0] and len(newest) == feed.LENGTH:
+        if day < days[0] and len(newest) == activity.LENGTH:
             break
         counts[day] += 1
-        if len(newest) < feed.LENGTH and not snapshot.is_withdrawn(record):
+        if len(newest) < activity.LENGTH and not visit.snapshot.is_withdrawn(record):
             newest.append(record)
-    return newest, {day: counts[day] for day in days}
+    findings_per_day = {day: counts[day] for day in days}
+    return AgentSummary(teammate, newest, findings_per_day, visit.block_usage(teammate.name))

@@ -11,12 +11,12 @@ from mailbox_vault.core.text import counted, units
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import Block
 
-KINDS = (rows.ORDERS, rows.CONTEXT, rows.PINS, rows.MATCHES, rows.RUNS, rows.FINDINGS, rows.MAIL)
-_NOUNS = {rows.PINS: "pin", rows.RUNS: "run", rows.FINDINGS: "finding"}
+_KINDS = (rows.ORDERS, rows.CONTEXT, rows.PINS, rows.MATCHES, rows.RUNS, rows.FINDINGS, rows.MAIL)
+_COUNTED_AS = {rows.PINS: "pin", rows.RUNS: "run", rows.FINDINGS: "finding"}
 
 
 @dataclass(frozen=True)
-class Usage:
+class BlockUsage:
     block: Block
     most_lines = LINES
     most_chars = CHARS
@@ -27,9 +27,9 @@ class Usage:
 
     @cached_property
     def shares(self) -> dict[str, int]:
-        """The lines of each kind that it holds."""
+        """The number of lines of each kind that the block holds."""
         counts = Counter(row.kind for row in self.block.rows)
-        return {kind: counts[kind] for kind in KINDS if counts[kind]}
+        return {kind: counts[kind] for kind in _KINDS if counts[kind]}
 
     @property
     def cells(self) -> dict[str, int]:
@@ -39,11 +39,13 @@ class Usage:
 
     @property
     def contents(self) -> list[str]:
-        """Such as `orders`, `context`, `2 pins`, `14 findings`."""
-        told = {
-            kind: counted(count, _NOUNS[kind]) if kind in _NOUNS else kind
-            for kind, count in self.shares.items()
-        }
+        """What the block holds, in words such as `orders`, `context`, `2 pins`, `14 findings`."""
+        phrases = {}
+        for kind, count in self.shares.items():
+            if kind in _COUNTED_AS:
+                phrases[kind] = counted(count, _COUNTED_AS[kind])
+            else:
+                phrases[kind] = kind
         if not self.block.orders_are_whole:
-            told[rows.ORDERS] = "orders (cut)"
-        return list(told.values())
+            phrases[rows.ORDERS] = "orders (cut)"
+        return list(phrases.values())

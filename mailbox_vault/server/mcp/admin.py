@@ -15,7 +15,7 @@ from mailbox_vault.server.fields import (
     Nonblank,
     Number,
     Positive,
-    Request,
+    RequestModel,
     Text,
     Time,
     one_of,
@@ -23,29 +23,30 @@ from mailbox_vault.server.fields import (
     refuse_unknown,
     without_nulls,
 )
-from mailbox_vault.server.mcp.tool import Seat
+from mailbox_vault.server.mcp.identity import ServerIdentity
 
-# Ages and options go by the store's names for them, and the store has their defaults.
 _Age = Annotated[Number, Field(ge=0), WithJsonSchema({"type": "number", "minimum": 0})] | None
 _Capability = Annotated[Nonblank, WithJsonSchema({"type": "string", "enum": list(CAPABILITIES)})]
 _Capabilities = Annotated[list[_Capability], Field(min_length=1, max_length=100)]
 
 
-class _PurgeStale(Request):
+# The fields for ages and options are named as the store's parameters are, and are passed on as
+# keyword arguments. The store has their defaults.
+class _PurgeStale(RequestModel):
     completed_ms: _Age = Field(None, alias="completedMaxAgeMs")
     incomplete_ms: _Age = Field(None, alias="incompleteMaxAgeMs")
 
 
-class _Compact(Request):
+class _Compact(RequestModel):
     read_ms: _Age = Field(None, alias="readMaxAgeMs")
     default_ttl_ms: _Age = None
 
 
-class _PurgeAgents(Request):
+class _PurgeAgents(RequestModel):
     max_age_ms: _Age = None
 
 
-class _Renewal(Request):
+class _RotateOptions(RequestModel):
     project: Text = Field(None, alias="projectId", description="Default: this project.")
     capabilities: _Capabilities | None = None
     ttl_ms: Positive | None = None
@@ -53,7 +54,7 @@ class _Renewal(Request):
     issued_by: Text = None
 
 
-class _Terms(_Renewal):
+class _IssueOptions(_RotateOptions):
     principal: Nonblank = Field(alias="principalId")
     kind: Annotated[str, one_of(KINDS)]
     capabilities: _Capabilities
@@ -61,96 +62,116 @@ class _Terms(_Renewal):
     supersedes: Text = None
 
 
-_OPTIONS = _Terms.input_schema()["properties"]
+_OPTION_SCHEMAS = _IssueOptions.input_schema()["properties"]
+_OPTIONS_SCHEMA = {"type": "object", "properties": _OPTION_SCHEMAS, "additionalProperties": False}
 
 
-class _Issue(Request):
-    credential_options: Annotated[
-        Json,
-        WithJsonSchema({"type": "object", "properties": _OPTIONS, "additionalProperties": False}),
-    ] = Field({})
-
-    def options(self, model: type[_Renewal], seat: Seat) -> Json:
-        refuse_unknown(self.credential_options, _OPTIONS)
-        given = model.read(refuse_nulls(self.credential_options))
-        project = given.project or project_id(seat.store.location)
-        return dict(given) | {"project": project, "issued_by": given.issued_by or None}
+class _Issue(RequestModel):
+    credential_options: Annotated[Json, WithJsonSchema(_OPTIONS_SCHEMA)] = Field({})
 
 
-class _Credential(Request):
+class _CredentialId(RequestModel):
     credential_id: Nonblank
 
 
-class _Rotate(_Issue, _Credential):
+class _Rotate(_Issue, _CredentialId):
     pass
 
 
-class _Verify(_Credential):
+class _Verify(_CredentialId):
     secret: Nonblank
 
 
-class _Revoke(_Credential):
+class _Revoke(_CredentialId):
     reason: Text = None
 
 
-def _clear_all(seat: Seat, _: Request) -> Json:
-    seat.store.retention.clear(seat.actor)
+def _clear_all(identity: ServerIdentity, _: RequestModel) -> Json:
+    identity.store.retention.clear(identity.actor)
     return {"cleared": True}
 
 
-def _purge_stale(seat: Seat, request: _PurgeStale) -> Json:
-    return {"result": seat.store.retention.purge_stale(seat.actor, **without_nulls(dict(request)))}
+def _purge_stale(identity: ServerIdentity, request: _PurgeStale) -> Json:
+    ages = without_nulls(dict(request))
+    return {"result": identity.store.retention.purge_stale(identity.actor, **ages)}
 
 
-def _auto_compact(seat: Seat, request: _Compact) -> Json:
-    return {"result": seat.store.retention.compact(seat.actor, **without_nulls(dict(request)))}
+def _auto_compact(identity: ServerIdentity, request: _Compact) -> Json:
+    ages = without_nulls(dict(request))
+    return {"result": identity.store.retention.compact(identity.actor, **ages)}
 
 
-def _purge_agents(seat: Seat, request: _PurgeAgents) -> Json:
-    return {"purged": seat.store.presence.purge_agents(**without_nulls(dict(request)))}
+def _purge_agents(identity: ServerIdentity, request: _PurgeAgents) -> Json:
+    ages = without_nulls(dict(request))
+    return {"purged": identity.store.presence.purge_agents(**ages)}
 
 
-def _issue(seat: Seat, request: _Issue) -> Json:
-    return _issued(seat.store.credentials.issue(**request.options(_Terms, seat)))
+def _purge_clients(identity: ServerIdentity, _: RequestModel) -> Json:
+    return {"purged": identity.store.presence.purge_clients()}
 
 
-def _rotate(seat: Seat, request: _Rotate) -> Json:
-    options = request.options(_Renewal, seat)
-    return _issued(seat.store.credentials.rotate(request.credential_id, **options))
+def _issue(identity: ServerIdentity, request: _Issue) -> Json:
+    options = _read_options(identity, _IssueOptions, request.credential_options)
+    return _describe_issued(identity.store.credentials.issue(**options))
 
 
-def _issued(new: tuple[Credential, str] | None) -> Json:
-    return {"result": new and {"credential": new[0], "secret": new[1]}}
+def _rotate(identity: ServerIdentity, request: _Rotate) -> Json:
+    options = _read_options(identity, _RotateOptions, request.credential_options)
+    return _describe_issued(identity.store.credentials.rotate(request.credential_id, **options))
 
 
-def _verify(seat: Seat, request: _Verify) -> Json:
-    return {"result": seat.store.credentials.verify(request.credential_id, request.secret)}
+def _read_options(identity: ServerIdentity, model: type[_RotateOptions], given: Json) -> Json:
+    """Validate `credentialOptions`, and give them as keyword arguments for the store."""
+    refuse_unknown(given, _OPTION_SCHEMAS)
+    refuse_nulls(given)
+    options = model.read(given)
+    return dict(options) | {
+        "project": options.project or project_id(identity.store.location),
+        "issued_by": options.issued_by or None,
+    }
 
 
-def _revoke(seat: Seat, request: _Revoke) -> Json:
-    why = request.reason or "revoked"
-    return {"revoked": seat.store.credentials.revoke(request.credential_id, seat.actor, why)}
+def _describe_issued(issued: tuple[Credential, str] | None) -> Json:
+    if not issued:
+        return {"result": None}
+    credential, secret = issued
+    return {"result": {"credential": credential, "secret": secret}}
 
 
-def _get(seat: Seat, request: _Credential) -> Json:
-    return {"credential": seat.store.credentials.get(request.credential_id)}
+def _verify(identity: ServerIdentity, request: _Verify) -> Json:
+    return {"result": identity.store.credentials.verify(request.credential_id, request.secret)}
 
 
-def _status_counts(seat: Seat, _: Request) -> Json:
-    return {"counts": Counter(credential["status"] for credential in seat.store.credentials.all())}
+def _revoke(identity: ServerIdentity, request: _Revoke) -> Json:
+    credentials = identity.store.credentials
+    reason = request.reason or "revoked"
+    return {"revoked": credentials.revoke(request.credential_id, identity.actor, reason)}
 
 
-ACTIONS: dict[str, Callable[[Seat, Any], Json]] = {
+def _get(identity: ServerIdentity, request: _CredentialId) -> Json:
+    return {"credential": identity.store.credentials.get(request.credential_id)}
+
+
+def _list(identity: ServerIdentity, _: RequestModel) -> Json:
+    return {"credentials": identity.store.credentials.all()}
+
+
+def _status_counts(identity: ServerIdentity, _: RequestModel) -> Json:
+    credentials = identity.store.credentials.all()
+    return {"counts": Counter(credential["status"] for credential in credentials)}
+
+
+ACTIONS: dict[str, Callable[[ServerIdentity, Any], Json]] = {
     "clear_all": _clear_all,
     "purge_stale": _purge_stale,
     "auto_compact": _auto_compact,
     "purge_agents": _purge_agents,
-    "purge_clients": lambda seat, _: {"purged": seat.store.presence.purge_clients()},
+    "purge_clients": _purge_clients,
     "credential_issue": _issue,
     "credential_verify": _verify,
     "credential_revoke": _revoke,
     "credential_rotate": _rotate,
     "credential_get": _get,
-    "credential_list": lambda seat, _: {"credentials": seat.store.credentials.all()},
+    "credential_list": _list,
     "credential_status_counts": _status_counts,
 }

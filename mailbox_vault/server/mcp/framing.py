@@ -12,78 +12,95 @@ from pydantic import ValidationError
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.text import well_formed
 from mailbox_vault.server import wire
-from mailbox_vault.server.requests import MOST_AT_ONCE
+from mailbox_vault.server.requests import MAX_ITEMS
 
-MOST_BYTES = 4 << 20
-HANDSHAKE: dict[str, Any] = {
+MAX_BYTES = 4 << 20
+"""The limit for one line of stdin, or for one body."""
+DEFAULT_HANDSHAKE: dict[str, Any] = {
     "protocolVersion": "2024-11-05",
     "capabilities": {},
     "clientInfo": {"name": "unknown", "version": "0"},
 }
-_DEEPEST = 64
+"""The parameters of `initialize`, for a client that leaves out some or all of them."""
+_MAX_DEPTH = 64
 
 
 class MalformedError(Exception):
     """Input that is no message. `reply` is the answer to it."""
 
-    def __init__(self, code: int, problem: str, id: object = None) -> None:
-        id = id if type(id) in (str, int) else None
-        self.reply = {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": problem}}
+    def __init__(self, code: int, problem: str, request_id: object = None) -> None:
+        if type(request_id) not in (str, int):
+            request_id = None
+        error = {"code": code, "message": problem}
+        self.reply = {"jsonrpc": "2.0", "id": request_id, "error": error}
+
+
+def invalid_request(why: object, request_id: object = None) -> MalformedError:
+    return MalformedError(types.INVALID_REQUEST, f"Invalid request: {why}", request_id)
 
 
 def parse(data: bytes) -> types.JSONRPCMessage | list[object]:
-    """One message, or a batch that is yet to be checked."""
+    """Parse one message, or a batch whose items are yet to be checked."""
     try:
         given = wire.loads(data)
     except InvalidError as error:
         raise MalformedError(types.PARSE_ERROR, f"Parse error: {error}") from error
-    if isinstance(given, list) and len(given) > MOST_AT_ONCE:
-        problem = f"Invalid request: a batch holds at most {MOST_AT_ONCE} messages."
-        raise MalformedError(types.INVALID_REQUEST, problem)
-    return given if given and isinstance(given, list) else _message(given)
-
-
-async def answer_batch(
-    batch: list[object], ask: Callable[[types.JSONRPCMessage], Awaitable[str]]
-) -> str:
-    """The replies as one array. Like `ask`, it gives no text if there is nothing to reply."""
-
-    async def answer(given: object) -> str:
-        try:
-            return await ask(_message(given))
-        except MalformedError as error:
-            return wire.dumps(error.reply)
-
-    replies = ",".join(filter(None, await asyncio.gather(*map(answer, batch))))
-    return replies and f"[{replies}]"
-
-
-def _message(given: object) -> types.JSONRPCMessage:
-    id = given.get("id") if isinstance(given, dict) else None
-    try:
-        message = types.jsonrpc_message_adapter.validate_python(_mended(given), by_name=False)
-    except (ValidationError, InvalidError) as error:
-        why = error if isinstance(error, InvalidError) else "send one JSON-RPC 2.0 object."
-        raise MalformedError(types.INVALID_REQUEST, f"Invalid request: {why}", id) from error
-    if isinstance(message, types.JSONRPCNotification) and id is not None:
-        raise MalformedError(types.INVALID_REQUEST, "Invalid request: an id is text or an integer.")
-    if isinstance(message, types.JSONRPCRequest) and message.method == "initialize":
-        message.params = params = HANDSHAKE | (message.params or {})
-        if isinstance(params["clientInfo"], dict):
-            params["clientInfo"] = HANDSHAKE["clientInfo"] | params["clientInfo"]
-    return message
+    if not isinstance(given, list) or not given:
+        return _to_message(given)
+    if len(given) > MAX_ITEMS:
+        raise invalid_request(f"a batch holds at most {MAX_ITEMS} messages.")
+    return given
 
 
 def dumps(message: types.JSONRPCMessage) -> str:
     return message.model_dump_json(by_alias=True, exclude_unset=True)
 
 
-def _mended(value: Any, depth: int = 0) -> Any:
-    """Without the half characters that JavaScript leaves in cut text, which the SDK refuses."""
-    if depth > _DEEPEST:
+async def answer_batch(
+    batch: list[object], ask: Callable[[types.JSONRPCMessage], Awaitable[str]]
+) -> str:
+    """Give the replies as one array. Like `ask`, it gives no text if there is nothing to reply."""
+
+    async def answer(item: object) -> str:
+        try:
+            return await ask(_to_message(item))
+        except MalformedError as error:
+            return wire.dumps(error.reply)
+
+    answers = await asyncio.gather(*map(answer, batch))
+    replies = [reply for reply in answers if reply]
+    if not replies:
+        return ""
+    return f"[{','.join(replies)}]"
+
+
+def _to_message(given: object) -> types.JSONRPCMessage:
+    request_id = given.get("id") if isinstance(given, dict) else None
+    try:
+        message = types.jsonrpc_message_adapter.validate_python(_well_formed(given), by_name=False)
+    except InvalidError as error:
+        raise invalid_request(error, request_id) from error
+    except ValidationError as error:
+        raise invalid_request("send one JSON-RPC 2.0 object.", request_id) from error
+    # The SDK takes a request with an id of another type for a notification.
+    if isinstance(message, types.JSONRPCNotification) and request_id is not None:
+        raise invalid_request("an id is text or an integer.")
+    if isinstance(message, types.JSONRPCRequest) and message.method == "initialize":
+        params = DEFAULT_HANDSHAKE | (message.params or {})
+        if isinstance(params["clientInfo"], dict):
+            params["clientInfo"] = DEFAULT_HANDSHAKE["clientInfo"] | params["clientInfo"]
+        message.params = params
+    return message
+
+
+def _well_formed(value: Any, depth: int = 0) -> Any:
+    """The value without lone surrogates. JavaScript leaves them in cut text; the SDK refuses it."""
+    if depth > _MAX_DEPTH:
         raise InvalidError("it is nested too deeply.")
     if isinstance(value, dict):
-        return {_mended(name): _mended(item, depth + 1) for name, item in value.items()}
+        return {well_formed(name): _well_formed(item, depth + 1) for name, item in value.items()}
     if isinstance(value, list):
-        return [_mended(item, depth + 1) for item in value]
-    return well_formed(value) if isinstance(value, str) else value
+        return [_well_formed(item, depth + 1) for item in value]
+    if isinstance(value, str):
+        return well_formed(value)
+    return value

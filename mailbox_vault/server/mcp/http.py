@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,14 +14,14 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.types import JSONRPCMessage
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mailbox_vault.core.errors import TooLargeError
 from mailbox_vault.server import listening, wire
 from mailbox_vault.server.mcp import framing
 
 
-async def serve(
+def serve(
     server: Server[Any],
     host: str,
     port: int,
@@ -27,91 +29,112 @@ async def serve(
     on_ready: Callable[[str], None],
     on_stop: Callable[[], None],
 ) -> None:
-    """`on_ready` is given the URL."""
+    """Serve until SIGINT or SIGTERM. `on_ready` is given the URL."""
     listener = listening.listen(host, port)
     url = listening.url_of(host, listener.getsockname()[1]) + "/"
-    sessions = StreamableHTTPSessionManager(
-        server, json_response=True, stateless=True, max_request_body_size=2 * framing.MOST_BYTES
-    )
-    door = _Door(sessions, token, local=listening.is_loopback(host))
-    async with sessions.run():
-        await listening.Server(door, lambda: on_ready(url), lambda _: on_stop()).serve([listener])
+
+    async def run() -> None:
+        sessions = StreamableHTTPSessionManager(
+            server, json_response=True, stateless=True, max_request_body_size=2 * framing.MAX_BYTES
+        )
+        app = _Endpoint(sessions, token, is_loopback=listening.is_loopback(host))
+        async with sessions.run():
+            http_server = listening.Server(app, lambda: on_ready(url), lambda _signal: on_stop())
+            await http_server.serve([listener])
+
+    asyncio.run(run())
 
 
-class _Door:
-    """WrongStack's checks and answers, in front of the SDK."""
+class _Endpoint:
+    """An ASGI app in front of the SDK, which checks and answers requests as WrongStack's does."""
 
     def __init__(
-        self, sessions: StreamableHTTPSessionManager, token: str | None, *, local: bool
+        self, sessions: StreamableHTTPSessionManager, token: str | None, *, is_loopback: bool
     ) -> None:
-        self._sessions, self._token, self._local = sessions, token, local
+        self._sessions = sessions
+        self._token = token
+        self._is_loopback = is_loopback
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
-            if not (answer := self._own_answer(request)):
-                given = framing.parse(await wire.read_body(request, framing.MOST_BYTES))
-                if not isinstance(given, list):
-                    return await self._pass_on(given, scope, receive, send)
-                replies = await framing.answer_batch(given, partial(self._ask, scope, receive))
-                answer = Response(replies, 200 if replies else 202, media_type="application/json")
+            answer = self._answer_from_headers(request) or await self._answer_from_body(request)
         except TooLargeError as error:
             answer = _refusal(413, str(error))
         except framing.MalformedError as error:
-            answer = wire.respond(error.reply, 400)
+            answer = wire.json_response(error.reply, 400)
         except ClientDisconnect:
-            return None
-        return await answer(scope, receive, send)
+            return
+        with suppress(ClientDisconnect):
+            await answer(scope, receive, send)
 
-    def _own_answer(self, request: Request) -> Response | None:
-        host, origin = request.headers.get("host", ""), request.headers.get("origin")
-        if self._local and not _is_loopback(f"//{host}"):
+    def _answer_from_headers(self, request: Request) -> Response | None:
+        """A refusal or the answer to a health check, or None if the body is to be read."""
+        host = request.headers.get("host", "")
+        origin = request.headers.get("origin")
+        if self._is_loopback and not _is_loopback_url(f"//{host}"):
             return _refusal(403, "forbidden Host. Connect to localhost or 127.0.0.1.")
-        if origin is not None and origin.partition("://")[2] != host and not _is_loopback(origin):
+        if origin is not None and not _is_allowed_origin(origin, host):
             return _refusal(403, "forbidden Origin: pages of other sites cannot use this server.")
         # A client that asks for a stream of its own learns from the 405 that there is none.
         if request.method == "GET" and "text/event-stream" not in request.headers.get("accept", ""):
-            return wire.respond({"status": "ok", "server": "wrongstack-mcp"})
-        if self._token and not wire.bears(request, self._token):
+            return wire.json_response({"status": "ok", "server": "wrongstack-mcp"})
+        if self._token and not wire.has_bearer_token(request, self._token):
             return _refusal(401, "unauthorized. Send the header Authorization: Bearer TOKEN.")
         if request.method != "POST":
             refusal = _refusal(405, "method not allowed. Use POST.")
             refusal.headers["Allow"] = "POST"
             return refusal
-        kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-        if kind != "application/json":
+        media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if media_type != "application/json":
             return _refusal(415, "the Content-Type must be application/json.")
         return None
 
-    async def _ask(self, scope: Scope, receive: Receive, message: JSONRPCMessage) -> str:
+    async def _answer_from_body(self, request: Request) -> ASGIApp:
+        """The SDK answers one message itself. For a batch, its replies are gathered here."""
+        given = framing.parse(await wire.read_body(request, framing.MAX_BYTES))
+        if not isinstance(given, list):
+            return partial(self._pass_to_sdk, given)
+        replies = await framing.answer_batch(given, partial(self._ask_sdk, request))
+        return Response(replies, 200 if replies else 202, media_type="application/json")
+
+    async def _ask_sdk(self, request: Request, message: JSONRPCMessage) -> str:
+        """Give the body of the SDK's answer to one message of a batch."""
         body = bytearray()
 
         async def collect(event: Message) -> None:
             body.extend(event.get("body", b""))
 
-        await self._pass_on(message, scope, receive, collect)
+        await self._pass_to_sdk(message, request.scope, request.receive, collect)
         return body.decode()
 
-    async def _pass_on(
+    async def _pass_to_sdk(
         self, message: JSONRPCMessage, scope: Scope, receive: Receive, send: Send
     ) -> None:
+        """Repeat the request to the SDK, with this message as its body and the headers it wants."""
         body = framing.dumps(message).encode()
-        ours = {
+        replaced = {
             b"accept": b"application/json, text/event-stream",
             b"content-type": b"application/json",
             b"content-length": b"%d" % len(body),
         }
-        headers = [header for header in scope["headers"] if header[0] not in ours]
+        kept = [(name, value) for name, value in scope["headers"] if name not in replaced]
         unread = [{"type": "http.request", "body": body}]
 
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
+        async def receive_body_first() -> Message:
+            if unread:
+                return unread.pop()
+            return await receive()
 
-        scope = {**scope, "headers": [*headers, *ours.items()]}
-        await self._sessions.handle_request(scope, replay, send)
+        scope = {**scope, "headers": [*kept, *replaced.items()]}
+        await self._sessions.handle_request(scope, receive_body_first, send)
 
 
-def _is_loopback(url: str) -> bool:
+def _is_allowed_origin(origin: str, host: str) -> bool:
+    return origin.partition("://")[2] == host or _is_loopback_url(origin)
+
+
+def _is_loopback_url(url: str) -> bool:
     try:
         return listening.is_loopback(urlsplit(url).hostname or "")
     except ValueError:
@@ -119,4 +142,4 @@ def _is_loopback(url: str) -> bool:
 
 
 def _refusal(status: int, why: str) -> Response:
-    return wire.respond({"error": why}, status)
+    return wire.json_response({"error": why}, status)

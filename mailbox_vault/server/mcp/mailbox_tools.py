@@ -6,35 +6,41 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field, SkipValidation, create_model
 
 from mailbox_vault import __version__
 from mailbox_vault.mail import addresses
-from mailbox_vault.mail.message import wire_time
+from mailbox_vault.mail.message import Message, wire_time
 from mailbox_vault.mail.store.store import WIRE_TYPES, MailEvent, Query
 from mailbox_vault.server import mail, requests
-from mailbox_vault.server.changes import Feed, News
+from mailbox_vault.server.event_feed import EventBatch, EventFeed
 from mailbox_vault.server.fields import (
     Json,
     Nonblank,
     Number,
-    Request,
+    RequestModel,
     Text,
-    about,
     model_of,
     one_of,
     refuse_nulls,
-    required,
+    require_text,
 )
 from mailbox_vault.server.mcp import admin
-from mailbox_vault.server.mcp.tool import ADMIN, READ, WRITE, Seat, Tool
-from mailbox_vault.server.requests import MOST_AT_ONCE
+from mailbox_vault.server.mcp.identity import ServerIdentity, Tier
+from mailbox_vault.server.mcp.tool import Tool
 
-Actions = dict[str, Callable[[Seat, Any], Json]]
+_Actions = dict[str, Callable[[ServerIdentity, Any], Json]]
+"""A tool's handlers, by the value of its argument `action`."""
 
 _AGENT_STATUSES = ("idle", "running", "streaming", "waiting_user", "error")
+_EVENT_TYPES = tuple(dict.fromkeys(WIRE_TYPES.values()))
+_DEFAULT_QUERY_LIMIT = 50
+_DEFAULT_INBOX_LIMIT = 20
+_SHORTEST_WATCH_MS = 100
+_LONGEST_WATCH_MS = 25_000
 
 
 class _Query(requests.Filters):
@@ -45,28 +51,29 @@ class _Query(requests.Filters):
 
 
 class _Inbox(_Query):
+    # These two are always the actor's, so any value is taken and ignored.
     to: SkipValidation[Text] = None
     unread_by: SkipValidation[Text] = None
 
 
-class _Watch(Request):
-    event_type: Annotated[str | None, one_of(tuple(dict.fromkeys(WIRE_TYPES.values())))] = None
-    timeout_ms: Number = about("100 to 25000.", 15_000)
+class _Watch(RequestModel):
+    event_type: Annotated[str | None, one_of(_EVENT_TYPES)] = None
+    timeout_ms: Number = Field(15_000, description=f"{_SHORTEST_WATCH_MS} to {_LONGEST_WATCH_MS}.")
 
 
-class _Message(Request):
+class _MessageId(RequestModel):
     message_id: Nonblank
 
 
-class _Ack(_Message, requests.Receipt):
+class _Ack(_MessageId, requests.Receipt):
     pass
 
 
 class _AckMany(requests.Receipt):
-    message_ids: list[Nonblank] = Field(min_length=1, max_length=MOST_AT_ONCE)
+    message_ids: list[Nonblank] = Field(min_length=1, max_length=requests.MAX_ITEMS)
 
 
-class _Register(Request):
+class _Register(RequestModel):
     name: Text = None
     role: Text = None
 
@@ -75,188 +82,252 @@ class _Heartbeat(requests.Progress):
     status: Annotated[str | None, one_of(_AGENT_STATUSES)] = None
 
 
-def tools(seat: Seat) -> list[Tool]:
-    # As in WrongStack, each tool offers the arguments of all, and an action ignores the others'.
-    models = {w: model_of(w) for w in (_READING | _MANAGING | admin.ACTIONS).values()}
-    shared = {k: v for m in models.values() for k, v in m.input_schema()["properties"].items()}
-
-    def with_actions(name: str, description: str, actions: Actions, tier: int) -> Tool:
-        choice = create_model(name, __base__=Request, action=Annotated[str, one_of([*actions])])
-
-        def run(arguments: Json) -> Awaitable[Json]:
-            choice.read(refuse_nulls(arguments))
-            work = actions[arguments["action"]]
-            return asyncio.to_thread(work, seat, models[work].read(arguments))
-
-        own = choice.input_schema()
-        schema = own | {"properties": own["properties"] | shared}
-        return Tool(name, description, schema, run, tier, destructive=tier > READ)
-
+def tools(identity: ServerIdentity) -> list[Tool]:
     return [
-        with_actions(
+        _tool_with_actions(
+            identity,
             "mailbox_read",
-            f"Read the mail of {seat.actor}, or see who is at work. Use inbox for unread mail, "
+            f"Read the mail of {identity.actor}, or see who is at work. Use inbox for unread mail, "
             "query to filter, unread for a count. Marks nothing as read.",
-            _READING,
-            READ,
+            _READ_ACTIONS,
+            Tier.READ,
         ),
         Tool(
-            "mailbox_watch",
-            "Wait for the next change to the team's mail. Use it instead of polling.",
-            _Watch.input_schema(),
-            _watcher(Feed(seat.store), seat.stopping),
+            name="mailbox_watch",
+            description="Wait for the next change to the team's mail. Use it instead of polling.",
+            schema=_Watch.input_schema(),
+            run=partial(_watch, EventFeed(identity.store), identity.stopping),
         ),
-        with_actions(
+        _tool_with_actions(
+            identity,
             "mailbox_manage",
-            f"Act as {seat.actor}. Use send (to, type, subject, body) to write to an agent, and "
-            "ack (messageId, completed, outcome) once you have read or finished a message.",
-            _MANAGING,
-            WRITE,
+            f"Act as {identity.actor}. Use send (to, type, subject, body) to write to an agent, "
+            "and ack (messageId, completed, outcome) once you have read or finished a message.",
+            _MANAGE_ACTIONS,
+            Tier.WRITE,
         ),
-        with_actions(
+        _tool_with_actions(
+            identity,
             "mailbox_admin",
             "Hide old mail, and manage the HTTP bridge's credentials. Use it only when asked to.",
             admin.ACTIONS,
-            ADMIN,
+            Tier.ADMIN,
         ),
     ]
 
 
-def _watcher(feed: Feed, stopping: asyncio.Event) -> Callable[[Json], Awaitable[Json]]:
-    async def watch(arguments: Json) -> Json:
-        request = _Watch.read(refuse_nulls(arguments))
-        wanted, timeout = request.event_type, max(100, min(int(request.timeout_ms), 25_000))
-        first: asyncio.Future[MailEvent] = asyncio.Future()
+def _tool_with_actions(
+    identity: ServerIdentity, name: str, description: str, actions: _Actions, tier: Tier
+) -> Tool:
+    action_model = create_model(
+        name, __base__=RequestModel, action=Annotated[str, one_of(list(actions))]
+    )
+    models = {action: model_of(handler) for action, handler in actions.items()}
 
-        def hear(news: News) -> None:
-            for event in news.events:
-                if wanted in (None, WIRE_TYPES[event.action]) and not first.done():
-                    first.set_result(event)
+    def run(arguments: Json) -> Awaitable[Json]:
+        refuse_nulls(arguments)
+        action_model.read(arguments)
+        action = arguments["action"]
+        return asyncio.to_thread(actions[action], identity, models[action].read(arguments))
 
-        async with feed.listening(hear):
-            stopped: asyncio.Future[Any] = asyncio.create_task(stopping.wait())
-            try:
-                await asyncio.wait(
-                    [first, stopped], timeout=timeout / 1000, return_when=asyncio.FIRST_COMPLETED
-                )
-            finally:
-                stopped.cancel()
-        if first.done():
-            return {"changed": True, "event": first.result().to_json()}
-        return {"changed": False, "timedOut": True, "timeoutMs": timeout}
-
-    return watch
+    schema = action_model.input_schema()
+    return Tool(
+        name=name,
+        description=description,
+        schema=schema | {"properties": schema["properties"] | _arguments_of_all_actions()},
+        run=run,
+        tier=tier,
+        destructive=tier > Tier.READ,
+    )
 
 
-def _query(seat: Seat, request: _Query, limit: int = 50) -> Json:
+def _arguments_of_all_actions() -> Json:
+    """As in WrongStack, each tool offers these, and an action ignores those of the others."""
+    properties: Json = {}
+    for actions in (_READ_ACTIONS, _MANAGE_ACTIONS, admin.ACTIONS):
+        for handler in actions.values():
+            properties |= model_of(handler).input_schema()["properties"]
+    return properties
+
+
+async def _watch(feed: EventFeed, stopping: asyncio.Event, arguments: Json) -> Json:
+    refuse_nulls(arguments)
+    request = _Watch.read(arguments)
+    timeout_ms = max(_SHORTEST_WATCH_MS, min(int(request.timeout_ms), _LONGEST_WATCH_MS))
+    first: asyncio.Future[MailEvent] = asyncio.Future()
+
+    def keep_first_match(batch: EventBatch) -> None:
+        for event in batch.events:
+            if request.event_type in (None, WIRE_TYPES[event.action]) and not first.done():
+                first.set_result(event)
+
+    async with feed.listening(keep_first_match):
+        stopped: asyncio.Future[Any] = asyncio.create_task(stopping.wait())
+        try:
+            await asyncio.wait(
+                [first, stopped], timeout=timeout_ms / 1000, return_when=asyncio.FIRST_COMPLETED
+            )
+        finally:
+            stopped.cancel()
+    if first.done():
+        return {"changed": True, "event": first.result().to_json()}
+    return {"changed": False, "timedOut": True, "timeoutMs": timeout_ms}
+
+
+def _query(
+    identity: ServerIdentity, request: _Query, default_limit: int = _DEFAULT_QUERY_LIMIT
+) -> Json:
     within = Query(
         sender_session=request.sender_session_id or None,
         reply_to=request.reply_to or None,
         include_deleted=request.include_deleted,
     )
-    limit = limit if request.limit is None else max(1, min(int(request.limit), MOST_AT_ONCE))
-    found = mail.query(seat.store, seat.caller, request, limit, within)
-    return {"messages": [] if seat.tier < ADMIN and request.to == addresses.EVERYONE else found}
+    limit = default_limit
+    if request.limit is not None:
+        limit = max(1, min(int(request.limit), requests.MAX_ITEMS))
+    found = mail.query(identity.store, identity.caller, request, limit, within)
+    if identity.tier < Tier.ADMIN and request.to == addresses.EVERYONE:
+        return {"messages": []}
+    return {"messages": found}
 
 
-def _inbox(seat: Seat, request: _Inbox) -> Json:
-    own = request.model_copy(update={"to": None, "unread_by": seat.actor})
-    return _query(replace(seat, tier=READ), own, 20)
+def _inbox(identity: ServerIdentity, request: _Inbox) -> Json:
+    own_unread = request.model_copy(update={"to": None, "unread_by": identity.actor})
+    # At the lowest tier, or an admin's inbox would hold everybody's mail.
+    return _query(replace(identity, tier=Tier.READ), own_unread, _DEFAULT_INBOX_LIMIT)
 
 
-def _status(seat: Seat, _: Request) -> Json:
-    path = seat.store.path
+def _unread(identity: ServerIdentity, _: RequestModel) -> Json:
+    return {"unread": mail.unread_count(identity.store, identity.reader)}
+
+
+def _agents(identity: ServerIdentity, _: RequestModel) -> Json:
+    return {"agents": identity.store.presence.agents()}
+
+
+def _online_agents(identity: ServerIdentity, _: RequestModel) -> Json:
+    return {"agents": identity.store.presence.agents(online_only=True)}
+
+
+def _clients(identity: ServerIdentity, _: RequestModel) -> Json:
+    return {"clients": identity.store.presence.clients()}
+
+
+def _status(identity: ServerIdentity, _: RequestModel) -> Json:
+    store = identity.store
     status = {
         "runtimeVersion": __version__,
-        "protocolVersion": seat.store.version,
+        "protocolVersion": store.version,
         "pid": os.getpid(),
-        "projectDir": seat.store.location.state(),
-        "endpoint": path,
-        "startedAt": wire_time(seat.started),
+        "projectDir": store.location.state(),
+        "endpoint": store.path,
+        "startedAt": wire_time(identity.started),
         # No daemon stands between us and the file, so there is only our own connection to count.
         "clients": 1,
         "pendingRequests": 0,
-        "messagePath": path,
-        "databasePath": path,
+        "messagePath": store.path,
+        "databasePath": store.path,
         "storageKind": "sqlite",
     }
     return {"status": status}
 
 
-def _send(seat: Seat, request: requests.Send) -> Json:
-    required("body", request.body)
-    return {"message": seat.caller.view(seat.send(mail.draft(seat.caller, seat.actor, request)))}
+def _send(identity: ServerIdentity, request: requests.Send) -> Json:
+    require_text("body", request.body)  # the bridge takes a blank one, and so does the model
+    message = identity.send(mail.make_draft(identity.caller, identity.actor, request))
+    return {"message": identity.caller.view(message)}
 
 
-def _reachable(seat: Seat, message_ids: list[str]) -> list[str]:
-    """Those that exist. Below admin, each must also be from or to the actor."""
+def _permitted_ids(identity: ServerIdentity, message_ids: list[str]) -> list[str]:
+    """The ids of those messages that exist. Below admin, each must be from or to the actor."""
     found = []
     for message_id in message_ids:
-        message = seat.store.find(message_id)
-        is_own = message and seat.caller.is_party(message.sender, message.to, message.audience)
-        if seat.tier < ADMIN and not is_own:
+        message = identity.store.find(message_id)
+        is_own = message and identity.caller.is_party(message.sender, message.to, message.audience)
+        if identity.tier < Tier.ADMIN and not is_own:
             raise mail.not_found(message_id)
-        found += [message.id] if message else []
+        if message:
+            found.append(message.id)
     return found
 
 
-def _acknowledge(seat: Seat, request: requests.Receipt, message_ids: list[str]) -> list[Json]:
-    acks = [mail.receipt(i, seat.reader, request) for i in _reachable(seat, message_ids)]
-    return mail.acknowledge(seat.store, seat.caller, acks)
+def _acknowledge(
+    identity: ServerIdentity, request: requests.Receipt, message_ids: list[str]
+) -> list[Json]:
+    acks = [
+        mail.make_ack(message_id, identity.reader, request)
+        for message_id in _permitted_ids(identity, message_ids)
+    ]
+    return mail.acknowledge(identity.store, identity.caller, acks)
 
 
-def _ack(seat: Seat, request: _Ack) -> Json:
-    return {"message": next(iter(_acknowledge(seat, request, [request.message_id])), None)}
+def _ack(identity: ServerIdentity, request: _Ack) -> Json:
+    updated = _acknowledge(identity, request, [request.message_id])
+    return {"message": updated[0] if updated else None}
 
 
-def _ack_many(seat: Seat, request: _AckMany) -> Json:
-    return {"messages": _acknowledge(seat, request, request.message_ids)}
+def _ack_many(identity: ServerIdentity, request: _AckMany) -> Json:
+    return {"messages": _acknowledge(identity, request, request.message_ids)}
 
 
-def _delete(seat: Seat, request: _Message) -> Json:
-    changed = seat.store.delete(_reachable(seat, [request.message_id]), seat.actor)
-    return {"message": seat.caller.view(changed[0]) if changed else None}
+def _delete(identity: ServerIdentity, request: _MessageId) -> Json:
+    message_ids = _permitted_ids(identity, [request.message_id])
+    return _describe_changed(identity, identity.store.delete(message_ids, identity.actor))
 
 
-def _restore(seat: Seat, request: _Message) -> Json:
-    changed = seat.store.restore(_reachable(seat, [request.message_id]), seat.actor)
-    return {"message": seat.caller.view(changed[0]) if changed else None}
+def _restore(identity: ServerIdentity, request: _MessageId) -> Json:
+    message_ids = _permitted_ids(identity, [request.message_id])
+    return _describe_changed(identity, identity.store.restore(message_ids, identity.actor))
 
 
-def _presence(seat: Seat, given: Json) -> Json:
-    named = {"name": given.get("name") or seat.name, "role": given.get("role") or seat.role}
-    return given | named | {"session": seat.session, "pid": os.getpid(), "source": "mcp"}
+def _describe_changed(identity: ServerIdentity, changed: list[Message]) -> Json:
+    if not changed:
+        return {"message": None}
+    return {"message": identity.caller.view(changed[0])}
 
 
-def _register(seat: Seat, request: _Register) -> Json:
-    seat.store.presence.register(seat.actor, **_presence(seat, dict(request)))
-    return {"registered": True, "agentId": seat.actor}
+def _presence_arguments(identity: ServerIdentity, given: Json) -> Json:
+    """A registration or a heartbeat as keyword arguments for the store."""
+    return given | {
+        "name": given.get("name") or identity.name,
+        "role": given.get("role") or identity.role,
+        "session": identity.session,
+        "pid": os.getpid(),
+        "source": "mcp",
+    }
 
 
-def _heartbeat(seat: Seat, request: _Heartbeat) -> Json:
-    known = {addresses.key(agent["agentId"]): agent for agent in seat.store.presence.agents()}
+def _register(identity: ServerIdentity, request: _Register) -> Json:
+    identity.store.presence.register(identity.actor, **_presence_arguments(identity, dict(request)))
+    return {"registered": True, "agentId": identity.actor}
+
+
+def _heartbeat(identity: ServerIdentity, request: _Heartbeat) -> Json:
+    presence = identity.store.presence
+    agents = {addresses.key(agent["agentId"]): agent for agent in presence.agents()}
+    registered = agents.get(identity.reader.key, {})
     # What `register_self` gave outlasts the defaults.
-    kept = {name: known.get(seat.reader.key, {}).get(name) for name in ("name", "role")}
-    given = _presence(seat, kept | request.model_dump(exclude_none=True))
-    seat.store.presence.heartbeat(seat.actor, **given)
-    return {"heartbeat": True, "agentId": seat.actor}
+    given = {"name": registered.get("name"), "role": registered.get("role")}
+    given |= request.model_dump(exclude_none=True)
+    presence.heartbeat(identity.actor, **_presence_arguments(identity, given))
+    return {"heartbeat": True, "agentId": identity.actor}
 
 
-def _deregister(seat: Seat, _: Request) -> Json:
-    seat.store.presence.deregister(seat.actor)
-    return {"deregistered": True, "agentId": seat.actor}
+def _deregister(identity: ServerIdentity, _: RequestModel) -> Json:
+    identity.store.presence.deregister(identity.actor)
+    return {"deregistered": True, "agentId": identity.actor}
 
 
-_READING: Actions = {
+_READ_ACTIONS: _Actions = {
     "query": _query,
     "inbox": _inbox,
-    "unread": lambda seat, _: {"unread": mail.unread_count(seat.store, seat.reader)},
-    "agents": lambda seat, _: {"agents": seat.store.presence.agents()},
-    "online_agents": lambda seat, _: {"agents": seat.store.presence.agents(online_only=True)},
-    "clients": lambda seat, _: {"clients": seat.store.presence.clients()},
+    "unread": _unread,
+    "agents": _agents,
+    "online_agents": _online_agents,
+    "clients": _clients,
     "status": _status,
 }
-_MANAGING: Actions = {
+_MANAGE_ACTIONS: _Actions = {
     "send": _send,
     "ack": _ack,
     "ack_many": _ack_many,

@@ -1,89 +1,133 @@
-"""The `memory_*` tools."""
+"""The `memory_*` tools. The "hand-off note" of their descriptions is an agent's saved context."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Any
 
 from mailbox_vault.mail.addresses import name_part
-from mailbox_vault.server.fields import Json, Request, model_of
-from mailbox_vault.server.mcp.tool import WRITE, Seat, Tool, tool_of
-from mailbox_vault.server.memory import Memory
+from mailbox_vault.server.fields import Json, RequestModel, model_of
+from mailbox_vault.server.mcp.identity import ServerIdentity, Tier
+from mailbox_vault.server.mcp.tool import Tool, in_thread
+from mailbox_vault.server.memory import Memory, Operation
 
 # A host cuts a long result short, so bodies are left to `memory_show`.
-_BRIEF = "id part agent user time subject status pinned captured labels snippet notices"
+_BRIEF_FIELDS = (
+    "id",
+    "part",
+    "agent",
+    "user",
+    "time",
+    "subject",
+    "status",
+    "pinned",
+    "captured",
+    "labels",
+    "snippet",
+    "notices",
+)
 
 
-def tools(seat: Seat) -> list[Tool]:
+def tools(identity: ServerIdentity) -> list[Tool]:
     # As with `mailbox load`, any agent's block has its line about waiting mail.
-    caller = replace(seat.caller, capabilities=(*seat.caller.capabilities, "mail.read.all"))
-    own = name_part(seat.author)
+    caller = replace(identity.caller, capabilities=(*identity.caller.capabilities, "mail.read.all"))
 
     def tool(
-        operation: Callable[[Memory, Any], Json],
+        name: str,
+        operation: Operation,
         description: str,
-        shape: Callable[[Json], object] = dict,
-        without: tuple[str, ...] = (),
-        **more: int,
+        *,
+        present: Callable[[Json], object] | None = None,
+        without: Collection[str] = (),
+        tier: Tier = Tier.READ,
+        destructive: bool = False,
     ) -> Tool:
-        def work(request: Request) -> object:
-            return shape(Memory(seat.store.location, caller, seat.author).run(operation, request))
+        """`present` shortens the result. `without` names the arguments that the tool lacks."""
 
-        whole = tool_of(
-            f"memory_{operation.__name__}", description, model_of(operation), work, **more
+        def handle(request: RequestModel) -> object:
+            memory = Memory(identity.store.location, caller, identity.author)
+            result = memory.run(operation, request)
+            return present(result) if present else result
+
+        model = model_of(operation)
+        return Tool(
+            name=name,
+            description=description,
+            schema=_schema_without(model, without),
+            run=in_thread(model, handle),
+            tier=tier,
+            destructive=destructive,
         )
-        offered = {k: v for k, v in whole.schema["properties"].items() if k not in without}
-        return replace(whole, schema=whole.schema | {"properties": offered})
 
-    return [
-        tool(
-            Memory.load,
-            f"Get an agent's standing orders, hand-off note and latest findings. You are {own}. "
-            "Call it before starting work, unless your prompt already has its Previous Context.",
-            lambda result: result["block"],
-            without=("lines", "chars"),
-        ),
-        tool(
-            Memory.search,
-            "Search what every agent has found before. "
-            "Use it before you investigate an error, a file or a decision.",
-            lambda result: result | {"data": [*map(_brief, result["data"])]},
-        ),
-        tool(
-            Memory.show,
-            "Read one finding whole. Use it when a line from a load or a search is not enough.",
-        ),
-        tool(
+    if identity.tier >= Tier.WRITE:
+        context_tool = tool(
+            "memory_context",
             Memory.context,
             "Read or replace the hand-off note that the next session starts with. "
             "Save one before you stop with work unfinished.",
-            tier=WRITE,
+            tier=Tier.WRITE,
             destructive=True,
         )
-        if seat.tier >= WRITE
-        else tool(
+    else:
+        context_tool = tool(
+            "memory_context",
             Memory.context,
             "Read an agent's hand-off note: where its work stands. "
             "Use it to resume unfinished work.",
             without=("text", "redact"),
+        )
+
+    return [
+        tool(
+            "memory_load",
+            Memory.load,
+            "Get an agent's standing orders, hand-off note and latest findings. "
+            f"You are {name_part(identity.author)}. "
+            "Call it before starting work, unless your prompt already has its Previous Context.",
+            present=lambda result: result["block"],
+            without=("lines", "chars"),
         ),
         tool(
+            "memory_search",
+            Memory.search,
+            "Search what every agent has found before. "
+            "Use it before you investigate an error, a file or a decision.",
+            present=_brief_hits,
+        ),
+        tool(
+            "memory_show",
+            Memory.show,
+            "Read one finding whole. Use it when a line from a load or a search is not enough.",
+        ),
+        context_tool,
+        tool(
+            "memory_write",
             Memory.write,
             "Save a finding for later sessions: a cause, a trap, a decision and its reason. "
             "Use it as soon as you learn one. To correct a finding, give its id as supersedes.",
-            _brief,
-            tier=WRITE,
+            present=_brief,
+            tier=Tier.WRITE,
         ),
         tool(
+            "memory_retract",
             Memory.retract,
             "Withdraw a finding. Use it when one proves wrong and you have no correction to write.",
-            _brief,
-            tier=WRITE,
+            present=_brief,
+            tier=Tier.WRITE,
             destructive=True,
         ),
     ]
 
 
+def _schema_without(model: type[RequestModel], left_out: Collection[str]) -> Json:
+    schema = model.input_schema()
+    kept = {name: field for name, field in schema["properties"].items() if name not in left_out}
+    return schema | {"properties": kept}
+
+
 def _brief(finding: Json) -> Json:
-    return {name: finding[name] for name in _BRIEF.split() if finding.get(name)}
+    return {name: finding[name] for name in _BRIEF_FIELDS if finding.get(name)}
+
+
+def _brief_hits(result: Json) -> Json:
+    return result | {"data": [_brief(hit) for hit in result["data"]]}

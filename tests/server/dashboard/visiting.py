@@ -13,7 +13,7 @@ import uvicorn
 from mailbox_vault import Vault
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
-from mailbox_vault.server.dashboard import create_app
+from mailbox_vault.server.dashboard.app import create_app
 from mailbox_vault.server.listening import listen
 
 

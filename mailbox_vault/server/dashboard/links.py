@@ -1,0 +1,47 @@
+"""The addresses of the dashboard's pages."""
+
+from __future__ import annotations
+
+from urllib.parse import quote, urlencode
+
+from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.text import well_formed
+from mailbox_vault.memory.store.results import Finding
+from mailbox_vault.memory.store.snapshot import Record
+
+
+def address(*segments: object, **query: object) -> str:
+    """Build `/ui/SEGMENT/...?QUERY`, leaving out the values that are not set."""
+    quoted = [quote(well_formed(str(segment)), safe="@") for segment in segments]
+    path = "/".join(["/ui", *quoted])
+    given = {name: value for name, value in query.items() if value}
+    if not given:
+        return path
+    return f"{path}?{urlencode(given, safe='/', errors='replace')}"
+
+
+def finding_link(finding: Finding | Record, action: str | None = None, **query: str) -> str:
+    """The address of a finding's page, or of an action on it such as `pin`."""
+    if not action:
+        return address("findings", finding.id, file=finding.file, **query)
+    fingerprint = part_fingerprint(finding) if isinstance(finding, Finding) else ""
+    return address("findings", finding.id, action, file=finding.file, words=fingerprint, **query)
+
+
+def message_link(message_id: str) -> str:
+    """The address of a message within its thread."""
+    return f"{address('mail', message_id)}#m-{message_id}"
+
+
+def is_part(finding: Finding) -> bool:
+    return "." in finding.id
+
+
+def part_fingerprint(finding: Finding) -> str:
+    """A hash of a part's text, which is empty for a whole finding.
+
+    It tells a part from the one that takes its number when an earlier part is forgotten.
+    """
+    if is_part(finding):
+        return short_hash(finding.body)
+    return ""
