@@ -1,4 +1,4 @@
-// Keys and small comforts. Every page works without scripts.
+// Keyboard shortcuts, popovers and the Copy button. Every page works without scripts.
 
 import "./forms.js";
 import "./editing.js";

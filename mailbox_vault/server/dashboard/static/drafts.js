@@ -45,7 +45,9 @@ export function discard(form) {
   for (const note of form.querySelectorAll(".restored, .refusal")) note.remove();
 }
 
-document.addEventListener("input", ({ target }) => target.form?.dataset.draft && save(target.form));
+document.addEventListener("input", ({ target }) => {
+  if (target.form?.dataset.draft) save(target.form);
+});
 document.addEventListener("updated", restoreAll);
 withStorage((store) => {
   for (const key of Object.keys(store).filter((key) => key.startsWith(PREFIX))) {

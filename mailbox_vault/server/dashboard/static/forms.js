@@ -17,7 +17,8 @@ function asToast(refusal) {
   return toast;
 }
 
-async function arrive(form, address) {
+// After a form was accepted: go to `address`, or update this page if that is where it leads.
+async function showOutcome(form, address) {
   discard(form);
   form.parentElement.removeAttribute("open");
   const next = new URL(address, location.href);
@@ -36,7 +37,7 @@ async function send(form) {
   } catch {
     text = "";
   }
-  if (text && response.ok) return arrive(form, JSON.parse(text).location);
+  if (text && response.ok) return showOutcome(form, JSON.parse(text).location);
   const page = new DOMParser().parseFromString(text, "text/html");
   const unanswered = document.getElementById("unanswered").content.firstElementChild;
   showRefusal(form, page.querySelector(".refusal") ?? unanswered);

@@ -4,7 +4,7 @@ const REFRESH_MS = 2000;
 const AIMING_MS = 1200;
 const main = document.querySelector("main");
 let pointer = { isOnPage: false, movedAt: -Infinity };
-let lastAsked = 0;
+let lastRequest = 0;
 
 // An element is only ever reused for the same thing, so a control cannot change its target.
 function key(node) {
@@ -25,6 +25,7 @@ function copyAttributes(old, fresh) {
   }
 }
 
+// Makes `old` look like `fresh`, keeping the nodes that both have, and leaving forms as they are.
 function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.data !== fresh.data) old.data = fresh.data;
@@ -49,6 +50,7 @@ function morph(old, fresh) {
   }
 }
 
+// Whether the person may be about to click something, so that no row must move.
 function isAimedAt() {
   if (performance.now() - pointer.movedAt < AIMING_MS || main.matches(":active")) return true;
   return pointer.isOnPage && main.querySelector(":is([data-key]:has(form), form):hover") !== null;
@@ -62,35 +64,37 @@ function show(page) {
   document.dispatchEvent(new Event("updated"));
 }
 
-function report(state, problem = "") {
+function showStatus(state, problem = "") {
   const banner = document.getElementById("connection");
   if (banner.textContent !== problem) banner.textContent = problem;
   banner.hidden = !problem;
   const badge = document.getElementById("live");
-  if (badge) badge.textContent = badge.dataset.state = state;
+  if (!badge) return;
+  badge.textContent = state;
+  badge.dataset.state = state;
 }
 
 // `now` is for what the person has asked for: it moves rows, and shows the server's notices.
 // Gives whether the page is up to date.
 export async function refresh({ now = false } = {}) {
-  const asked = ++lastAsked;
+  const request = ++lastRequest;
   let response, html;
   try {
     response = await fetch(location.href, { headers: now ? {} : { "X-Refresh": "1" } });
     html = await response.text();
   } catch {
-    report("", "Not updating: the server does not answer. Is mailbox serve running?");
+    showStatus("", "Not updating: the server does not answer. Is mailbox serve running?");
     return false;
   }
   if (!response.ok) {
     const isNewServer = response.status === 401;
-    const wayOut = isNewServer ? "open the new link that mailbox serve printed." : "reload the page to see why.";
-    report("", `Not updating: ${wayOut}`);
+    const advice = isNewServer ? "open the new link that mailbox serve printed." : "reload the page to see why.";
+    showStatus("", `Not updating: ${advice}`);
     return false;
   }
-  if (!now && asked !== lastAsked) return false;
+  if (!now && request !== lastRequest) return false;
   const isHeld = !now && isAimedAt();
-  report(isHeld ? "Paused" : "Live");
+  showStatus(isHeld ? "Paused" : "Live");
   if (isHeld) return false;
   const page = new DOMParser().parseFromString(html, "text/html");
   show(page);
@@ -101,8 +105,10 @@ export async function refresh({ now = false } = {}) {
 }
 
 async function keepFresh() {
-  report("Live");
-  document.addEventListener("visibilitychange", () => document.hidden || refresh());
+  showStatus("Live");
+  document.addEventListener("visibilitychange", () => {
+    if (!document.hidden) refresh();
+  });
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
     if (!document.hidden) await refresh();
