@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -16,7 +17,10 @@ from mailbox_vault.hooks import history
 from mailbox_vault.mail.store import rows
 from mailbox_vault.mail.store.store import Draft, Store
 
-AGENTS, FINDINGS_EACH, MESSAGES = 20, 5000, 10_000
+AGENTS = 20
+FINDINGS_EACH = 5000
+MESSAGES = 10_000
+THREAD_LENGTH = 4
 RUNS = 50
 MOST_MS = 300
 SENTENCE = "+".join(["why", "does", "the", *WORDS[3:25:4], WORDS[200], WORDS[2000]])
@@ -55,17 +59,18 @@ def run(report, scratch, data):
         "new message": "/ui/mail/new",
     }
     with _browsing(project) as (web, token):
-        jobs = {name: lambda at=at: web.get(at).raise_for_status() for name, at in pages.items()}
+        jobs = {name: partial(_get, web, address) for name, address in pages.items()}
         # These two keep parsed files between requests, so the first visit is the slow one.
-        firsts = {
+        first_visits = {
             "team": f"/ui?token={token}",
             "agent, oldest findings": pages["agent, oldest findings"],
         }
-        for name, at in firsts.items():
-            report.figure(f"{name}, first visit", _milliseconds(web, at), "ms", at_most=MOST_MS)
+        for name, address in first_visits.items():
+            first_ms = _time_visit_ms(web, address)
+            report.figure(f"{name}, first visit", first_ms, "ms", at_most=MOST_MS)
         typical = medians(jobs | {"search": lambda: vault.search(WORDS[900])}, 7)
         # Last, because the review goes on in the background.
-        review_ms = _milliseconds(web, "/ui/review")
+        review_ms = _time_visit_ms(web, "/ui/review")
     report.figure("review, first visit", review_ms, "ms", at_most=MOST_MS)
     for name in pages:
         report.figure(name, typical[name] * 1000, "ms", at_most=MOST_MS)
@@ -73,22 +78,30 @@ def run(report, scratch, data):
     report.figure("search page / Vault.search", ratio, "×")
 
 
-def _milliseconds(web, address):
+def _get(web, address):
+    web.get(address).raise_for_status()
+
+
+def _time_visit_ms(web, address):
     start = time.perf_counter()
     web.get(address, follow_redirects=True).raise_for_status()
     return (time.perf_counter() - start) * 1000
 
 
 def _fill_runs(vault, project):
-    """Sessions through the real hooks, each with a prompt and a report of about 10 KB."""
-    for n in range(RUNS):
-        report = "\n\n".join(" ".join(WORDS[n + at : n + at + 40]) for at in range(0, 1200, 40))
+    """Sessions through the real hooks, each with a prompt and a report of about 10 KB.
+
+    Gives the last run.
+    """
+    for number in range(RUNS):
+        starts = range(number, number + 1200, 40)
+        report = "\n\n".join(" ".join(WORDS[start : start + 40]) for start in starts)
         for event, fields in (
             ("SessionStart", {"source": "startup"}),
-            ("UserPromptSubmit", {"prompt": " ".join(WORDS[900 + n : 906 + n])}),
+            ("UserPromptSubmit", {"prompt": " ".join(WORDS[900 + number : 906 + number])}),
             ("Stop", {"last_assistant_message": report}),
         ):
-            payload = {"hook_event_name": event, "session_id": f"s{n}", "cwd": str(project)}
+            payload = {"hook_event_name": event, "session_id": f"s{number}", "cwd": str(project)}
             given = json.dumps(payload | fields).encode()
             subprocess.run(
                 [MAILBOX, "hook"], input=given, cwd=project, capture_output=True, check=True
@@ -98,14 +111,18 @@ def _fill_runs(vault, project):
 
 def _fill_mail(vault):
     """Unread mail in threads of four. Gives the last message's id."""
-    team, parent = names(AGENTS), None
+    team = names(AGENTS)
+    parent = None
     with Store(vault.location).database.write() as db:
-        for n in range(MESSAGES):
-            route = team[n % AGENTS], team[(n + 1) % AGENTS]
-            draft = Draft(*route, f"Job {n // 4}", "Some words. " * 25, reply_to=parent)
-            last = rows.header(db, rows.insert(db, draft, []))["id"]
-            parent = last if (n + 1) % 4 else None
-    return last
+        for number in range(MESSAGES):
+            thread, position = divmod(number, THREAD_LENGTH)
+            if position == 0:
+                parent = None
+            sender = team[number % AGENTS]
+            to = team[(number + 1) % AGENTS]
+            draft = Draft(sender, to, f"Job {thread}", "Some words. " * 25, reply_to=parent)
+            parent = rows.header(db, rows.insert(db, draft, []))["id"]
+    return parent
 
 
 @contextmanager

@@ -13,39 +13,45 @@ import time
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.harness import MAILBOX, medians, new_project
 from mailbox_vault.core.location import locate
 from mailbox_vault.mail.store import rows
 from mailbox_vault.mail.store.store import Ack, Draft, Query, Recipient, Store
 
-CLIENTS, READERS, SECONDS = 32, 50, 30
-ROUNDS, ROUND_SECONDS, KILLS = 5, 2, 5
+CLIENTS = 32
+READERS = 50
+SECONDS = 30
+ROUNDS = 5
+ROUND_SECONDS = 2
+KILLS = 5
 BODY = "The preview server is on port 4173, and the smoke test needs it. " * 3
 MESSAGE = {"from": "scout", "to": "builder", "type": "note", "subject": "Port", "body": BODY}
 _EVENT_ID = re.compile(rb'"messageId":"([^"]+)"')
 
 
 def run(report, scratch, data):
-    with_history(report, scratch)
-    under_load(report, scratch)
+    measure_polling(report, scratch)
+    project = new_project(scratch / "project")
+    store = Store(locate(start=str(project)))
+    measure_sending(report, project, store)
+    measure_losses(report, project, store)
 
 
-def with_history(report, scratch):
+def measure_polling(report, scratch):
     """What an agent's polling costs once it has dealt with a lot of mail."""
-    sizes, jobs = (100, 100_000), {}
+    sizes = (100, 100_000)
+    jobs = {}
     peek = {"agentId": "builder", "markRead": False}
     with ExitStack() as stack:
         for size in sizes:
             server = stack.enter_context(serving(project_with_history(scratch, size)))
-            link = stack.enter_context(
+            connection = stack.enter_context(
                 closing(http.client.HTTPConnection("127.0.0.1", server.port))
             )
-            post = partial(server.post, link)
-            jobs[f"send, then /check/{size}"] = lambda post=post: (
-                post("send", MESSAGE),
-                post("check", {"agentId": "builder"}),
-            )
+            post = partial(server.post, connection)
+            jobs[f"send, then /check/{size}"] = partial(send_then_check, post)
             jobs[f"/check with nothing new/{size}"] = partial(post, "check", peek)
             jobs[f"/unread-count/{size}"] = partial(post, "unread-count", {"forAgentId": "builder"})
         times = medians(jobs)
@@ -64,10 +70,16 @@ def with_history(report, scratch):
         report.figure(f"{name}: 100,000 messages against 100", many / few, "×", at_most=1.3)
 
 
+def send_then_check(post):
+    post("send", MESSAGE)
+    post("check", {"agentId": "builder"})
+
+
 def project_with_history(scratch, size):
     """All of its mail reached builder, who has completed it. One in a hundred was for everyone."""
     project = new_project(scratch / f"history-{size}")
-    store, reader = Store(locate(start=str(project))), Recipient("builder")
+    store = Store(locate(start=str(project)))
+    reader = Recipient("builder")
     with store.database.write() as db:
         for number in range(size):
             rows.insert(db, Draft("scout", "builder" if number % 100 else "*", "Port", BODY), ())
@@ -76,28 +88,37 @@ def project_with_history(scratch, size):
     return project
 
 
-def under_load(report, scratch):
-    project = new_project(scratch / "project")
-    store = Store(locate(start=str(project)))
+def measure_sending(report, project, store):
+    """How fast many clients can send, and how soon the readers of the event stream hear of it."""
     with serving(project) as server:
-        direct, alone = [], []
+        direct, without_readers = [], []
         for _ in range(ROUNDS):  # in turns, so that noise falls on both alike
             direct.append(direct_rate(store))
-            alone.append(len(asyncio.run(load(server, ROUND_SECONDS)).sent) / ROUND_SECONDS)
+            without_readers.append(
+                len(asyncio.run(load(server, ROUND_SECONDS)).sent) / ROUND_SECONDS
+            )
         loaded = asyncio.run(load(server, SECONDS, READERS))
         direct.append(direct_rate(store))
         from_outside = asyncio.run(delays_from_another_process(server, store))
-    base, rate = statistics.median(direct), len(loaded.sent) / SECONDS
+    base = statistics.median(direct)
+    rate = len(loaded.sent) / SECONDS
     crowd = f"{CLIENTS} clients, {READERS} readers"
     report.figure("store called directly", base, "sends/s")
-    report.figure(f"{CLIENTS} clients / store", statistics.median(alone) / base, "×", at_least=0.5)
+    report.figure(
+        f"{CLIENTS} clients / store", statistics.median(without_readers) / base, "×", at_least=0.5
+    )
     report.figure(f"{crowd}, {SECONDS} s / store", rate / base, "×", at_least=0.5)
     report.figure(f"{crowd}: errors in {len(loaded.sent):,} sends", loaded.errors, at_most=0)
     report.figure(f"{crowd}: events lost or repeated", loaded.miscounted(), at_most=0)
-    report.figure(f"{crowd}: 201 to event, p95", p95(loaded.delays(1)), "ms", at_most=100)
-    report.figure(f"{crowd}: request to event, p95", p95(loaded.delays(0)), "ms", at_most=100)
-    report.figure("another process's send to event, p95", p95(from_outside), "ms", at_most=100)
+    after_answer = [at - send.answered for send, at in loaded.arrivals()]
+    after_request = [at - send.requested for send, at in loaded.arrivals()]
+    report.figure(f"{crowd}: 201 to event, p95", p95_ms(after_answer), "ms", at_most=100)
+    report.figure(f"{crowd}: request to event, p95", p95_ms(after_request), "ms", at_most=100)
+    report.figure("another process's send to event, p95", p95_ms(from_outside), "ms", at_most=100)
 
+
+def measure_losses(report, project, store):
+    """How many messages that were answered with 201 are missing after the server is killed."""
     promised = set()
     for kill in range(KILLS):
         with serving(project) as server:
@@ -128,10 +149,10 @@ class Server:
         headers = f"Host: localhost\r\nAuthorization: Bearer {self.token}\r\n"
         return f"{line} HTTP/1.1\r\n{headers}Content-Length: {len(body)}\r\n\r\n{body}".encode()
 
-    def post(self, link, route, fields):
+    def post(self, connection, route, fields):
         headers = {"Authorization": f"Bearer {self.token}"}
-        link.request("POST", f"/mailbox/{route}", json.dumps(fields).encode(), headers)
-        answer = link.getresponse()
+        connection.request("POST", f"/mailbox/{route}", json.dumps(fields).encode(), headers)
+        answer = connection.getresponse()
         body = answer.read()
         assert answer.status in (200, 201), body
 
@@ -162,21 +183,34 @@ class EventReader(asyncio.Protocol):
             yield from ((found.decode(), at) for found in _EVENT_ID.findall(whole))
 
 
+class SendTimes(NamedTuple):
+    requested: float
+    answered: float
+
+
 class Outcome:
     def __init__(self):
         self.sent = {}
-        """For each id, when its request left and when its 201 came."""
+        """The `SendTimes` of each message that got a 201, by its id."""
         self.errors = 0
         self.heard = []
+        """For each reader, the id and the time of arrival of each event."""
 
     def miscounted(self):
-        distinct = [{id for id, _ in events} for events in self.heard]
-        repeated = sum(map(len, self.heard)) - sum(map(len, distinct))
-        return repeated + sum(len(ids ^ self.sent.keys()) for ids in distinct)
+        """Count the events that were repeated, lost or for no send, over all readers."""
+        count = 0
+        for events in self.heard:
+            distinct = {message_id for message_id, _ in events}
+            count += len(events) - len(distinct)
+            count += len(distinct ^ self.sent.keys())
+        return count
 
-    def delays(self, start):
-        heard = (event for events in self.heard for event in events)
-        return [at - self.sent[id][start] for id, at in heard if id in self.sent]
+    def arrivals(self):
+        """For each event that a reader got, the times of its send and the time that it came."""
+        for events in self.heard:
+            for message_id, at in events:
+                if message_id in self.sent:
+                    yield self.sent[message_id], at
 
 
 async def load(server, seconds, readers=0, kill_after=None):
@@ -186,7 +220,8 @@ async def load(server, seconds, readers=0, kill_after=None):
         asyncio.get_running_loop().call_later(kill_after, server.process.kill)
     until = time.perf_counter() + seconds
     await asyncio.gather(*(client(server, until, outcome) for _ in range(CLIENTS)))
-    await asyncio.sleep(1 if readers else 0)
+    if readers:
+        await asyncio.sleep(1)  # for the last events
     for reader in listening:
         reader.close()
         outcome.heard.append(list(reader.events()))
@@ -202,7 +237,7 @@ async def client(server, until, outcome):
             head = await incoming.readuntil(b"\r\n\r\n")
             body = await incoming.readexactly(int(re.search(rb"content-length: (\d+)", head)[1]))
             if head.startswith(b"HTTP/1.1 201"):
-                outcome.sent[json.loads(body)["id"]] = start, time.perf_counter()
+                outcome.sent[json.loads(body)["id"]] = SendTimes(start, time.perf_counter())
             else:
                 outcome.errors += 1
     except (OSError, asyncio.IncompleteReadError):
@@ -212,15 +247,16 @@ async def client(server, until, outcome):
 
 
 async def delays_from_another_process(server, store):
-    reader, started = await EventReader.open(server), {}
+    reader = await EventReader.open(server)
+    started = {}
     for number in range(200):
         start = time.perf_counter()
         started[send_directly(store).id] = start
-        await asyncio.sleep(0.01 + number % 17 / 1000)
+        await asyncio.sleep(0.01 + number % 17 / 1000)  # out of step with the server's poll
     await asyncio.sleep(1)
     reader.close()
     heard = dict(reader.events())
-    return [heard[id] - start for id, start in started.items()]
+    return [heard[message_id] - start for message_id, start in started.items()]
 
 
 def send_directly(store):
@@ -228,12 +264,13 @@ def send_directly(store):
 
 
 def direct_rate(store):
-    start, sent = time.perf_counter(), 0
+    start = time.perf_counter()
+    sent = 0
     while (taken := time.perf_counter() - start) < ROUND_SECONDS:
         send_directly(store)
         sent += 1
     return sent / taken
 
 
-def p95(seconds):
+def p95_ms(seconds):
     return 1000 * statistics.quantiles(seconds, n=20)[-1]
