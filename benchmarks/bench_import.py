@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.harness import MAILBOX, Report, cost, new_project
 from benchmarks.vaults import _ZIPF, WORDS
 from mailbox_vault import Vault
-from mailbox_vault.memory.importers.importing import mention
+from mailbox_vault.memory.importers.importing import describe_importable
 from tests.memory.importers import made_up
 
 TURNS, CALLS = 10, 9
@@ -73,7 +73,7 @@ def run(report: Report, scratch: Path, data: Path | None) -> None:
         name = f"{megabytes:,g} MB"
         vault = Vault(project / "ψ" / "memory" / "mailbox")
         start = time.perf_counter()
-        assert mention(vault.location)
+        assert describe_importable(vault.location)
         report.figure(f"{name}: init's mention", time.perf_counter() - start, "s")
         before = _processor_seconds()
         seconds, peak = cost([MAILBOX, "import"], cwd=project)

@@ -15,7 +15,7 @@ from mailbox_vault.core import times
 from mailbox_vault.core.location import locate
 from mailbox_vault.memory.formats.parser import Entry
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.labels.labeller import Labeller, recorded
+from mailbox_vault.memory.labels.labeller import Labeller, code_fields
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 MOST_EDITS = 400
@@ -69,7 +69,7 @@ def replay(project):
         file = project / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(before)
-        fields = recorded(location, path)
+        fields = code_fields(location, path)
         file.write_text(after)
         labeller = Labeller(location)
         code_after = {name: code for name, (_, code) in functions(after).items()}
@@ -117,7 +117,7 @@ def speed(report, project):
         "bare": command(BARE_PYTHON, cwd=project),
         "one": lambda: edit_and_load(1),
         "load": load,
-        "record": lambda: recorded(location, answer),
+        "record": lambda: code_fields(location, answer),
     }
     taken = medians(jobs, rounds=21)
     taken |= medians({"all": lambda: edit_and_load(20)}, rounds=5)

@@ -12,7 +12,7 @@ from benchmarks.harness import new_project
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import locate
 from mailbox_vault.memory.formats.entries import render_entry
-from mailbox_vault.memory.labels.labeller import recorded
+from mailbox_vault.memory.labels.labeller import code_fields
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
 
@@ -80,7 +80,7 @@ def code_project(folder: Path) -> Path:
 def fill_runs(project: Path, runs: int, *, as_format_1: bool = False) -> None:
     """The lead's captured reports over ten days. Format 1 kept them in each day's file."""
     chance, location = random.Random(runs), locate(start=str(project))
-    fields = recorded(location, report(chance))
+    fields = code_fields(location, report(chance))
     first = datetime.now(UTC) - timedelta(days=10)
     with Writer(location) as writer:
         for number in range(runs):

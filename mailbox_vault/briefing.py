@@ -41,7 +41,7 @@ def material(
     gathered = gather(snapshot, agent, lines, matches, may_read)
     if mail:
         gathered.mail = notices.waiting_line(snapshot.location, gathered.agent)
-    if hidden := snapshot.location.hidden():
+    if hidden := snapshot.location.sparse_warning():
         gathered.trouble = f"Memory is missing here: {hidden}"
     return gathered
 

@@ -303,10 +303,10 @@ class Vault:
     def review(self, agent: str | None = None) -> builtins.list[Concern]:
         """What needs a look, most pressing first: in one mailbox, or in all."""
         from mailbox_vault.memory.review.concerns import review
-        from mailbox_vault.memory.review.recall_counts import counts
+        from mailbox_vault.memory.review.recall_counts import times_told
 
         snapshot = self._snapshot()
-        found = review(snapshot, agent, counts(self.location), self._notify)
+        found = review(snapshot, agent, times_told(self.location), self._notify)
         self._mention_problems(snapshot)
         return found
 

@@ -6,8 +6,8 @@ import subprocess
 from datetime import timedelta
 
 from mailbox_vault.core import times
+from tests.server.clients import connected, process
 from tests.server.dashboard.visiting import signed_in, text
-from tests.server.doors import connected, process
 from tests.server.serving import serving
 from tests.support import commit_all, finding_lines, git, mailbox_json, put, run_mailbox
 

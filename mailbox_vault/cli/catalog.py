@@ -14,7 +14,7 @@ PANELS = {
         "memory.importing",
         "memory.removing",
     ],
-    "Mail": ["mail.everyday", "mail.admin", "mail.handoff"],
+    "Mail": ["mail.everyday", "mail.admin", "mail.scripts"],
     "Set-up": ["setup", "hooks", "doctor"],
     "Servers": ["serve", "mcp"],
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from typing import Annotated
 
 from mailbox_vault.cli.output import notice
 from mailbox_vault.cli.serve import (
@@ -14,7 +15,7 @@ from mailbox_vault.cli.serve import (
     listening_address,
     server_extra,
 )
-from mailbox_vault.cli.verb import Annotated, Call, Option, UsageError, Verb, verb
+from mailbox_vault.cli.verb import Invocation, Option, UsageError, Verb, verb
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import locate
@@ -31,7 +32,7 @@ _EXIT_STORE_UNAVAILABLE = 3
 def _usable_arguments(declared: Verb, arguments: list[str]) -> list[str]:
     """Read a command line as WrongStack's server does: warn of what cannot be used, and drop it."""
     options = declared.options()
-    switches = {"--help", *(flag for flag, option in options.items() if option.kind is bool)}
+    switches = {"--help", *(flag for flag, option in options.items() if option.is_switch)}
     usable: list[str] = []
     for flag, value in _flags_and_values(arguments, switches):
         if flag in switches:
@@ -82,7 +83,7 @@ def _is_switched_on(flag: str, value: str | None) -> bool:
 
 @verb(shared=["--vault"], tidy=_usable_arguments)
 def mcp(
-    call: Call,
+    call: Invocation,
     actor: Annotated[
         str | None,
         Option(

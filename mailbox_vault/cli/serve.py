@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Annotated
 
 from mailbox_vault.cli.output import notice, say
-from mailbox_vault.cli.verb import Annotated, Call, Option, verb
+from mailbox_vault.cli.verb import Invocation, Option, verb
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import locate
@@ -39,7 +40,7 @@ def server_extra(command: str) -> Iterator[None]:
 
 @verb(shared=["--vault", "--as"])
 def serve(
-    call: Call,
+    call: Invocation,
     host: HostOption = LOOPBACK,
     port: PortOption = 0,
     strict_port: Annotated[

@@ -11,7 +11,6 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, get_args
-from typing import Annotated as Annotated
 
 from mailbox_vault.cli.output import IndexProgress, notice, say, say_json, say_markdown
 
@@ -162,10 +161,6 @@ class Invocation:
             say_markdown(text)
         else:
             say(text)
-
-
-Call = Invocation
-"""The name by which the verbs for mail and the servers import it."""
 
 
 class Verb:

@@ -59,7 +59,7 @@ class Repo:
             return os.path.realpath(main) != os.path.realpath(self.top)
         return not (main and _repo_at(main))
 
-    def lasting(self) -> Repo:
+    def outside_worktree(self) -> Repo:
         """This repository, or its twin in the main checkout if it is a linked worktree's submodule.
 
         Git deletes such a submodule's data together with the worktree.
@@ -69,7 +69,7 @@ class Repo:
         for match in re.finditer(_WORKTREE_ABOVE_MODULE, self.common_dir):
             top = _checkout_of(self.common_dir[: match.start()] + self.common_dir[match.end() :])
             if top and (twin := _repo_at(top)):
-                return twin.lasting()
+                return twin.outside_worktree()
         return self
 
     def dies_with_a_worktree(self) -> bool:
@@ -139,7 +139,7 @@ class Repo:
         values = re.findall(r"(?im)^\s*sparsecheckout\s*=\s*(\w+)", config)
         return not values or values[-1].lower() in ("true", "yes", "on", "1")
 
-    def hidden(self, *paths: str) -> list[str]:
+    def left_out_by_sparse(self, *paths: str) -> list[str]:
         """The tracked files at or below these paths that a sparse checkout leaves out."""
         if not paths or not self.is_sparse():
             return []
@@ -147,7 +147,7 @@ class Repo:
         return [line[2:] for line in listed.split("\0") if line.startswith("S ")]
 
     def work_trees(self) -> list[str]:
-        """The top folders of the main checkout and of every linked worktree. This runs git."""
+        """The folders that `git worktree list` names: the main one, then each linked one."""
         listed = run_git(self.top, "worktree", "list", "--porcelain") or ""
         lines = listed.split("\n")
         return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]

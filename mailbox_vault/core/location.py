@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import make_folder, read_bytes, read_text, write_atomically
 from mailbox_vault.core.git import MAIN_NOTE, OUR_FOLDER, Repo, ancestors, find_repo
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.lock import Lock
 from mailbox_vault.core.text import shell_word
 
@@ -70,10 +68,14 @@ class Location:
             recorded = read_bytes(self.store(CHOICES))
         except OSError:
             return {}
+        from mailbox_vault.core.json_text import json_object  # a look for mail needs no JSON
+
         return json_object(recorded)
 
     def record_choices(self, **choices: object) -> None:
         """Add to this clone's choices, or change some of them."""
+        import json
+
         before = self.choices()
         after = before | choices
         if after != before:
@@ -83,7 +85,7 @@ class Location:
         """Whether `init` has put the vault off the code's branches."""
         return self.home is not None and self.choices().get("untracked") is True
 
-    def hidden(self) -> str | None:
+    def sparse_warning(self) -> str | None:
         """A warning, if a sparse checkout leaves out files of a tracked vault."""
         if not self.home:
             return None
@@ -91,7 +93,7 @@ class Location:
         if not main or not main.is_sparse() or self.is_untracked():
             return None
         vault = self.inside()
-        if all(file.startswith(f"{vault}/teams/") for file in main.hidden(vault)):
+        if all(file.startswith(f"{vault}/teams/") for file in main.left_out_by_sparse(vault)):
             return None  # those are other tools' files
         return (
             "a sparse checkout hides the committed memory. Show it with: "
@@ -133,7 +135,7 @@ class Location:
     def lock(self, name: str = "write", timeout: float = 60) -> Lock:
         """A lock over the whole vault that dies with its process. It cannot be nested."""
         if name == "write":
-            warning = self.hidden()
+            warning = self.sparse_warning()
             if warning:
                 raise MailboxError(f"nothing was written, because {warning}")
         self.prepare()
@@ -158,7 +160,7 @@ def locate(
         if not work_repo or _is_another_projects(root, home, work_repo):
             work_repo = home
     elif work_repo:
-        home = work_repo.lasting()
+        home = work_repo.outside_worktree()
         root = os.path.join(home.project_folder(), VAULT_PATH)
     else:
         home = None

@@ -90,7 +90,7 @@ def normalized(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
     return "".join(unicodedata.normalize(form, piece) for piece in pieces)
 
 
-def units(text: str) -> int:
+def utf16_length(text: str) -> int:
     """Length in UTF-16 units, which is how hosts measure a prompt."""
     if text.isascii():
         return len(text)
@@ -99,7 +99,7 @@ def units(text: str) -> int:
 
 def clip(text: str, limit: int) -> str:
     """The text cut to at most `limit` UTF-16 units, ending in `…` if anything was cut."""
-    if len(text) <= limit and units(text) <= limit:
+    if len(text) <= limit and utf16_length(text) <= limit:
         return text
     if limit < 1:
         return ""

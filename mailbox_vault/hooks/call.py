@@ -12,7 +12,7 @@ from mailbox_vault.core.location import locate
 from mailbox_vault.hooks import runs
 from mailbox_vault.hooks.failures import OutOfTime, clear_deadline, log, set_deadline
 from mailbox_vault.hosts.base import Host
-from mailbox_vault.hosts.events import MOST_BYTES, START, HookEvent, Payload, parse, text_of
+from mailbox_vault.hosts.events import MAX_PAYLOAD_BYTES, START, HookEvent, Payload, parse, text_of
 
 HOOK_SECONDS = 5
 """How long a hook may take, unless its event has a limit of its own."""
@@ -60,7 +60,7 @@ def serve(
     try:
         set_deadline(HOOK_SECONDS)
         if runs.mode() == "off":
-            sys.stdin.buffer.read(MOST_BYTES)  # or the host would write to a closed pipe
+            sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)  # or the host would write to a closed pipe
             return
         vault = _option(arguments, "--vault")
         if vault:
@@ -86,7 +86,7 @@ def _respond_or_log(host_name: str, respond: Callable[[HookCall], str], data: by
     payload: Payload = {}
     call = None
     try:
-        payload = parse(data or sys.stdin.buffer.read(MOST_BYTES + 1))
+        payload = parse(data or sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1))
         call = HookCall(hosts.sender(host_name, payload), payload)
         return respond(call)
     except (Exception, OutOfTime) as error:

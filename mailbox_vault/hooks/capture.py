@@ -14,7 +14,7 @@ from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import unfiled
 from mailbox_vault.hooks.runs import Run
-from mailbox_vault.memory.labels.labeller import recorded
+from mailbox_vault.memory.labels.labeller import code_fields
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
 
@@ -66,7 +66,7 @@ def save_answers(
         return []
     agents_location = _as_seen_by(run, location)
     for answer in answers:
-        answer.fields = {"kind": run.anonymous_type, **recorded(agents_location, answer.text)}
+        answer.fields = {"kind": run.anonymous_type, **code_fields(agents_location, answer.text)}
     waiting_file = _write_waiting(location, run, answers)
     try:
         with Writer(location, timeout=timeout) as writer:

@@ -78,5 +78,5 @@ def needs_mail(location: Location, run: Run, *, has_new_task: bool = False) -> b
     is_recent = 0 <= time.time() - run.mail_time < _PRESENCE_SECONDS
     if has_new_task or not is_recent:
         return True
-    token = change_token.sign(location, run.agent)
+    token = change_token.current(location, run.agent)
     return not token or token != run.mail_token

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.text import for_prompt, one_line, units
+from mailbox_vault.core.text import for_prompt, one_line, utf16_length
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.memory.search.finder import Finder
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -95,14 +95,14 @@ class Recall:
     ) -> int:
         """Add the best matches that fit, under the heading, and give their number."""
         rows: list[Row] = []
-        room = self._room - units(heading) - 1
+        room = self._room - utf16_length(heading) - 1
         for match in islice(matches, _MOST_MATCHES_TRIED):
             row = self._row_if_new(match)
             if row is None:
                 continue
-            if units(row.text) < room:
+            if utf16_length(row.text) < room:
                 rows.append(row)
-                room -= units(row.text) + 1
+                room -= utf16_length(row.text) + 1
             if len(rows) == most or room < _USEFUL_LINE_CHARS:
                 break
         if rows:
@@ -113,15 +113,15 @@ class Recall:
 
     def _row_if_new(self, match: Match) -> Row | None:
         """The line for a match, unless an earlier line has told the agent all of it."""
-        from mailbox_vault.memory.block.rows import MATCHES, finding_row, has_shown
+        from mailbox_vault.memory.block.rows import MATCHES, block_line_holds, finding_row
 
-        if match.record.whole.id in self._run.shown_ids and has_shown(match.record):
+        if match.record.whole.id in self._run.shown_ids and block_line_holds(match.record):
             return None
         return finding_row(MATCHES, self._snapshot, match.record, self._run.mailbox, match.quote)
 
     def _note_told(self, moment: str, about: str, rows: list[Row]) -> None:
-        from mailbox_vault.memory.review.recall_counts import count
+        from mailbox_vault.memory.review.recall_counts import note_told
 
         self._run.note_told(moment, about, rows)
         if self._run.captures:
-            count(self._snapshot.location, rows)
+            note_told(self._snapshot.location, rows)

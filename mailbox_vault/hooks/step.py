@@ -11,7 +11,7 @@ import time
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.ids import short_hash, words_hash
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.text import units
+from mailbox_vault.core.text import utf16_length
 from mailbox_vault.hooks import pending, runs
 from mailbox_vault.hooks.failures import attempt
 from mailbox_vault.hooks.runs import Run
@@ -35,7 +35,7 @@ class News:
     def add(self, text: str | None) -> None:
         if text:
             self._paragraphs.append(text)
-            self.room -= units(text) + len(_BLANK_LINE)
+            self.room -= utf16_length(text) + len(_BLANK_LINE)
 
     def text(self) -> str:
         return _BLANK_LINE.join(self._paragraphs)
@@ -97,7 +97,7 @@ def memory_for(location: Location, event: HookEvent, run: Run, prompt: str, room
             reminder = rule_reminder(prompt)
     if prompt.startswith("/mailbox") or not (prompt or pending.needs_search(event, run)):
         return []
-    room -= units(reminder) + len(_BLANK_LINE)
+    room -= utf16_length(reminder) + len(_BLANK_LINE)
     found = attempt(location, "recall", lambda: _search(location, event, run, prompt, room))
     return [found or "", reminder]
 
@@ -129,7 +129,7 @@ def corrections(location: Location, run: Run, room: int) -> str:
     rows = []
     for key, row in untold.items():
         longer = f"{text}\n{row.text}"
-        if units(longer) > room:
+        if utf16_length(longer) > room:
             break
         text = longer
         rows.append(row)
@@ -159,7 +159,7 @@ def _mail_notice(location: Location, run: Run, first_task: str) -> str | None:
     from mailbox_vault.mail import notices
 
     mark_present(location, run, first_task)
-    token = change_token.sign(location, run.agent)  # before the mail is read
+    token = change_token.current(location, run.agent)  # before the mail is read
     notice = notices.announce_new(location, run.agent)
     run.mail_token = token
     run.mail_time = time.time()

@@ -7,7 +7,7 @@ from mailbox_vault.core import names, program
 from mailbox_vault.core.ids import words_hash
 from mailbox_vault.core.limits import CHARS
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.text import clip, for_prompt, one_line, shell_word, units
+from mailbox_vault.core.text import clip, for_prompt, one_line, shell_word, utf16_length
 from mailbox_vault.hooks import identity, runs
 from mailbox_vault.hooks.failures import attempt
 from mailbox_vault.hooks.prompts import vault_option
@@ -61,10 +61,10 @@ def spawn_block(
 
     footer = "\n".join(filter(None, notes))
     ending = f"\n\n{footer}{' ' * reserve}"
-    chars = min(CHARS, CONTEXT_LIMIT - units(ending))
+    chars = min(CHARS, CONTEXT_LIMIT - utf16_length(ending))
     block = compose(material, chars=chars)
     while chars >= _FEWEST_CHARS and not host.fits(block.text + ending):  # it may count bytes
-        chars = min(chars, units(block.text)) * 4 // 5
+        chars = min(chars, utf16_length(block.text)) * 4 // 5
         block = compose(material, chars=chars)
 
     has_only_heading = len(block.rows) == 1
@@ -112,7 +112,7 @@ def resolve_identity(location: Location, host: Host, event: HookEvent, run: Run)
     correction = ""
     if run.welcomed and not was_anonymous and not run.anonymous:
         correction = f"Your mailbox is {run.agent}, not {old_name}.\n\n"
-    reserve = MAIL_ROOM + units(correction)
+    reserve = MAIL_ROOM + utf16_length(correction)
     return correction + spawn_block(location, host, event, run, reserve=reserve, again=run.welcomed)
 
 

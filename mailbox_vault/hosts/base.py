@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 
-from mailbox_vault.core.text import units
+from mailbox_vault.core.text import utf16_length
 from mailbox_vault.hosts import paths
 from mailbox_vault.hosts.events import (
     CONTEXT_KINDS,
@@ -100,7 +100,7 @@ class Host:
 
     def fits(self, context: str) -> bool:
         """Whether this text would reach the agent whole."""
-        return units(context) <= CONTEXT_LIMIT
+        return utf16_length(context) <= CONTEXT_LIMIT
 
     def reaches_user(self, event: HookEvent) -> bool:
         """Whether a message in the answer to this event is shown."""
@@ -183,7 +183,7 @@ class Host:
     """The folder of skills, the file of hooks and the file of MCP servers."""
     user_files: tuple[str, str, str]
     """Those three for all of the user's projects, named from the home folder."""
-    signs: tuple[str, ...]
+    marker_folders: tuple[str, ...]
     """Any of these folders in a project shows that it is used with this host."""
     home_variable = ""
     """The environment variable that moves the host's folder out of the home folder."""
@@ -232,7 +232,7 @@ class Host:
         """What the user should know after `install`."""
         return ""
 
-    def warning(self, message: str) -> str:
+    def warning_output(self, message: str) -> str:
         """Output that gives the user this message at the start of a session."""
         return json.dumps(self._output(HookEvent({}, "", START), "", message))
 

@@ -143,7 +143,7 @@ class Claude(Host):
 
     project_files = (".claude/skills", ".claude/settings.local.json", ".mcp.json")
     user_files = (".claude/skills", ".claude/settings.json", ".claude.json")
-    signs = (".claude",)
+    marker_folders = (".claude",)
     home_variable = "CLAUDE_CONFIG_DIR"
     from_main_checkout = project_files
     owns_hooks_file = True

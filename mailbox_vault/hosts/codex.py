@@ -60,7 +60,7 @@ class Codex(Host):
         return ""
 
     project_files = user_files = (".agents/skills", ".codex/hooks.json", _CONFIG)
-    signs = (".codex",)
+    marker_folders = (".codex",)
     home_variable = "CODEX_HOME"
     servers_key = "mcp_servers"
     # A linked worktree gets them only if it has a `.codex` folder too, which the grants make.

@@ -123,7 +123,7 @@ class Copilot(Host):
 
     project_files = (".github/skills", ".github/hooks/mailbox.json", ".github/mcp.json")
     user_files = (".copilot/skills", ".copilot/hooks/mailbox.json", ".copilot/mcp-config.json")
-    signs = (".github/hooks",)
+    marker_folders = (".github/hooks",)
     home_variable = "COPILOT_HOME"
     owns_hooks_file = True
     required_settings: Mapping[str, object] = {"version": 1}

@@ -47,7 +47,7 @@ CONTEXT_LIMIT = 10_000
 """What one answer may add to an agent's context, in UTF-16 units. See also `Host.fits`."""
 MAIL_ROOM = 1500
 """What a step leaves of that for a notice of new mail."""
-MOST_BYTES = 64 << 20
+MAX_PAYLOAD_BYTES = 64 << 20
 """The largest payload that is read."""
 
 
@@ -109,7 +109,7 @@ class Identity:
 
 def parse(data: bytes) -> Payload:
     """The payload in a hook's input. Raises unless that is one JSON object within the limit."""
-    if len(data) > MOST_BYTES:
+    if len(data) > MAX_PAYLOAD_BYTES:
         raise TooLargeError("the event is over the limit of 64 MiB, so it was not read.")
     try:
         payload = json.loads(data)

@@ -143,7 +143,7 @@ class Gemini(Host):
     project_files = user_files = (".gemini/skills", _SETTINGS, _SETTINGS)
     # It ignores a project's policies, and `tools.allowed` would forbid every other command.
     grants_files = ("", ".gemini/policies/mailbox.toml")
-    signs = (".gemini",)
+    marker_folders = (".gemini",)
     home_variable = "GEMINI_CLI_HOME"
     matchers: Mapping[str, str] = {"BeforeTool": _SPAWN_TOOL}
     allows_comments = True

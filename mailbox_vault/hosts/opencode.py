@@ -27,7 +27,7 @@ class OpenCode(Host):
         f"{_USER_FOLDER}plugins/mailbox.js",
         f"{_USER_FOLDER}opencode.json",
     )
-    signs = (".opencode",)
+    marker_folders = (".opencode",)
     owns_hooks_file = True
     hooks_script = os.path.join(os.path.dirname(__file__), "opencode.js")
     allows_comments = True

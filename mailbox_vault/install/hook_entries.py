@@ -86,7 +86,7 @@ def add_hooks(settings: Settings, host: Host, vault: str | None) -> None:
     for event in host.kinds:
         fallback = "true"
         if event == _session_start(host):
-            fallback = f"echo {shell_word(host.warning(_PROGRAM_GONE))}"
+            fallback = f"echo {shell_word(host.warning_output(_PROGRAM_GONE))}"
         _set_hook(settings, host, event, command + _OR_ELSE + fallback)
 
 

@@ -19,7 +19,7 @@ from mailbox_vault.memory.backup import tracking
 from mailbox_vault.memory.backup.auto_restore import repair
 from mailbox_vault.memory.backup.git_objects import GitObjects
 from mailbox_vault.memory.formats import filenames
-from mailbox_vault.memory.importers.importing import mention
+from mailbox_vault.memory.importers.importing import describe_importable
 from mailbox_vault.memory.search import semantic as search_by_meaning
 from mailbox_vault.memory.store.writer import Notify
 from mailbox_vault.memory.sync.exchange import sync
@@ -68,7 +68,7 @@ def init(
         outcome.notes.append(
             f"Hooks find this vault only with MAILBOX_VAULT={shell_word(location.root)}"
         )
-    what_to_import = mention(location)
+    what_to_import = describe_importable(location)
     if what_to_import:
         outcome.notes.append(what_to_import)
     return outcome
@@ -90,7 +90,7 @@ def _check_git(location: Location) -> None:
     refusal = location.home.refusal()
     if refusal:
         raise MailboxError(f"git does not work here: {one_line(refusal)}")
-    warning = location.hidden()
+    warning = location.sparse_warning()
     if warning:
         raise MailboxError(warning)
 

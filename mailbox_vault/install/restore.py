@@ -28,7 +28,7 @@ def restore_if_missing(host: Host) -> None:
 
     If the project's hooks or skill are missing, install them and do the work of their start hook.
     """
-    data = sys.stdin.buffer.read(events.MOST_BYTES + 1)
+    data = sys.stdin.buffer.read(events.MAX_PAYLOAD_BYTES + 1)
     payload = events.parse(data)
     location = locate(start=host.project(payload), work=events.text_of(payload, "cwd") or None)
     if not location.work or host.name not in _enabled_hosts(location):

@@ -74,7 +74,7 @@ class Target:
         """Whether the project has a folder that shows that it is used with this host."""
         if not self.project:
             return False
-        return any((self.project / folder).is_dir() for folder in self.host.signs)
+        return any((self.project / folder).is_dir() for folder in self.host.marker_folders)
 
 
 class TargetSettings:

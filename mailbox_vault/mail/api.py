@@ -98,7 +98,7 @@ class Mail:
         redact: bool = False,
     ) -> Message:
         """Store a message for an agent, or for `all`. `wake` then nudges the recipient."""
-        to, notice = roster.recipient(self._store, to, new=new)
+        to, notice = roster.resolve_recipient(self._store, to, new=new)
         if isinstance(labels, str):
             labels = [labels]
         default_type = "broadcast" if to.lower() in ("all", "*") else "note"
@@ -355,7 +355,7 @@ class Mail:
         return export_mail(self._store, _given_path(path))
 
     @wrap_os_errors
-    def _chase(self, message_id: str) -> Message:
+    def _remind(self, message_id: str) -> Message:
         """Remind the recipient of a message that waits, whoever sent it. `wake` then nudges."""
         original = self.get(message_id)
         short = short_id(original.id)
@@ -416,7 +416,7 @@ class Mail:
             unread = self._other_projects.unread()
             if unread:
                 store = self._find(unread[0].id).store
-        return store.turn_to_read(reader)
+        return store.reading_lock(reader)
 
     def _mark_page_read(self, page: list[Message]) -> list[Message]:
         """Mark the page as read. If another project's mail cannot be, give the page unchanged."""

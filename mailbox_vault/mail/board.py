@@ -39,7 +39,7 @@ class Board:
 
     def check_recipient(self, to: str) -> None:
         """Raise `UnknownRecipientError` for any name that would become a new agent."""
-        roster.recipient(self._store, to, new=False, strict=True)
+        roster.resolve_recipient(self._store, to, new=False, strict=True)
 
     def teammates(self, only: str | None = None) -> dict[str, Teammate]:
         """Everyone with a mailbox or mail, by folded name."""

@@ -20,7 +20,7 @@ def pointer_folder(name: str) -> str:
     return user_state("handoff", short_hash(session))
 
 
-def sign(location: Location, agent: str) -> str:
+def current(location: Location, agent: str) -> str:
     """A token that changes with each commit to the mail, and each new pointer for the agent.
 
     It is empty if the database cannot be read. Call this outside a transaction: closing a

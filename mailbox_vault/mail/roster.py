@@ -90,7 +90,9 @@ def known(store: Store) -> dict[str, str]:
     return {addresses.key(name): name for name in everyone if names.fold(name) != names.EVERYONE}
 
 
-def recipient(store: Store, to: str, *, new: bool, strict: bool = False) -> tuple[str, str | None]:
+def resolve_recipient(
+    store: Store, to: str, *, new: bool, strict: bool = False
+) -> tuple[str, str | None]:
     """The address to send to, and a notice if nobody has that name.
 
     Unless it is `new`, a likely typo is refused, and with `strict` so is any unknown name.

@@ -22,7 +22,7 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import GenerateJsonSchema
 
 from mailbox_vault.core.errors import InvalidError
-from mailbox_vault.core.text import clip, one_line, units, well_formed
+from mailbox_vault.core.text import clip, one_line, utf16_length, well_formed
 
 Json = dict[str, Any]
 
@@ -181,7 +181,7 @@ def max_length(limit: int) -> AfterValidator:
     """Limit a text's length, in UTF-16 units as JavaScript counts it."""
 
     def check(text: str) -> str:
-        if units(text) > limit:
+        if utf16_length(text) > limit:
             raise ValueError(f"must be at most {limit} characters")
         return text
 

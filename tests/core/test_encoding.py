@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from mailbox_vault.core.encoding import decode
 from mailbox_vault.core.files import append, read_text
-from mailbox_vault.core.text import clip, normalized, printable, units
+from mailbox_vault.core.text import clip, normalized, printable, utf16_length
 
 TEXT = "## Café\nRésumé – naïve\n"
 
@@ -36,8 +36,8 @@ def test_any_bytes_decode_to_text_that_can_be_stored(data):
 
 @given(st.text(), st.integers(0, 40))
 def test_clipping_respects_the_limit_in_utf16_units(text, limit):
-    assert units(clip(text, limit)) <= limit
-    assert clip(text, units(text)) == text
+    assert utf16_length(clip(text, limit)) <= limit
+    assert clip(text, utf16_length(text)) == text
 
 
 def test_terminal_sequences_are_removed_whole():

@@ -85,13 +85,13 @@ def test_pages_can_have_any_unknown_name_confirmed(as_):
 
 def test_third_party_chases_the_recipient_and_the_reminder_does_not_pile_up(as_):
     ask = as_("scout").send("builder", "Port?", type="ask")
-    reminder = as_("lead")._chase(ask.id)
+    reminder = as_("lead")._remind(ask.id)
     assert (reminder.to, reminder.reply_to) == ("builder", ask.id)
     as_("builder").check()
     assert len(waiting(as_("lead"))) == 1
     as_("builder").ack(ask.id)
     with pytest.raises(MailboxError, match="no longer waits"):
-        as_("lead")._chase(ask.id)
+        as_("lead")._remind(ask.id)
 
 
 @pytest.mark.parametrize("method", ["import_from", "export_to"])

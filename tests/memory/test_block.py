@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mailbox_vault import MailboxError
-from mailbox_vault.core.text import clip, printable, units
+from mailbox_vault.core.text import clip, printable, utf16_length
 from mailbox_vault.memory.block.budget import Material, compose
 from mailbox_vault.memory.block.rows import FINDINGS, Row
 from tests.memory.texts import awkward_text
@@ -31,7 +31,7 @@ def fill(root, days=21, each=10, body="A body of ordinary length, with a path: s
 
 
 def assert_within(block, lines=30, chars=8000):
-    assert len(block.splitlines()) <= lines and units(block + "\n") <= chars
+    assert len(block.splitlines()) <= lines and utf16_length(block + "\n") <= chars
 
 
 def test_the_block_reads_as_designed(vault, root):

@@ -196,7 +196,7 @@ def test_a_captured_part_that_is_told_often_is_listed_until_it_is_kept(vault):
         [(id, file)] = capture(writer, "lead", "run1", [Answer(text)])
     now = vault._snapshot()
     rows = [finding_row(MATCHES, now, part, "lead") for part in now.parts(now.find(id, file))]
-    recall_counts.count(vault.location, rows * 2 + rows[1:])
+    recall_counts.note_told(vault.location, rows * 2 + rows[1:])
     assert listed(vault.review()) == [("recalled", f"{id}.2")]
     vault.keep(f"{id}.2")
     assert vault.review() == []

@@ -33,7 +33,7 @@ def bridge_server(project):
 
 @pytest.fixture
 def bridge(bridge_server):
-    from tests.server.doors import Bridge
+    from tests.server.clients import Bridge
 
     return Bridge(bridge_server.http)
 
@@ -41,7 +41,7 @@ def bridge(bridge_server):
 @pytest.fixture
 def mcp_client(project):
     """`mcp_client(actor, tier, role)` gives a client of an MCP server for that actor."""
-    from tests.server.doors import in_process
+    from tests.server.clients import in_process
 
     with ExitStack() as stack:
         yield lambda *arguments, **more: stack.enter_context(in_process(*arguments, **more))

@@ -4,7 +4,7 @@ import time
 from itertools import permutations
 
 from tests.mail.test_mail_wake import tmux  # noqa: F401
-from tests.server.doors import connected, process
+from tests.server.clients import connected, process
 from tests.support import mailbox_json
 
 

@@ -6,7 +6,7 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 from mailbox_vault import Vault
-from tests.server.doors import NOTE
+from tests.server.clients import NOTE
 
 
 def test_send_answers_with_the_bare_message_and_leaves_out_what_is_not_set(bridge):

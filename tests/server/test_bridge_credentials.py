@@ -7,7 +7,7 @@ from mailbox_vault.mail.store.store import CAPABILITIES
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
 from mailbox_vault.server.bridge.routes import ROUTES
-from tests.server.doors import NOTE, issue
+from tests.server.clients import NOTE, issue
 from tests.support import put
 
 UNSIGNED = {name: value for name, value in NOTE.items() if name != "from"}

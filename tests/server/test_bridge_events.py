@@ -12,7 +12,7 @@ from mailbox_vault.mail.store.store import Store
 from mailbox_vault.server.bridge import stream
 from mailbox_vault.server.callers import Caller
 from mailbox_vault.server.event_feed import EventFeed
-from tests.server.doors import NOTE, issue
+from tests.server.clients import NOTE, issue
 
 
 def test_frames_are_whole_and_have_no_replay(bridge):

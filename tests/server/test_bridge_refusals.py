@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mailbox_vault.server.bridge.access import RateLimit, RateLimitedError
 from mailbox_vault.server.bridge.routes import ROUTES
-from tests.server.doors import NOTE, Bridge, issue
+from tests.server.clients import NOTE, Bridge, issue
 from tests.server.serving import serving
 from tests.server.values import ODD_VALUES
 from tests.support import made_up_token, put

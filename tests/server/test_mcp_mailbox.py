@@ -7,7 +7,7 @@ import pytest
 
 from mailbox_vault import Vault
 from mailbox_vault.server.mcp.identity import Tier
-from tests.server.doors import NOTE
+from tests.server.clients import NOTE
 from tests.support import made_up_token
 
 SEND = NOTE | {"action": "send"}

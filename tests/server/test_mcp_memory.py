@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mailbox_vault.server.mcp import framing
 from mailbox_vault.server.mcp.identity import Tier
-from tests.server.doors import NOTE
+from tests.server.clients import NOTE
 from tests.server.values import ODD_VALUES
 from tests.support import made_up_token
 

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mailbox_vault.server.mcp import framing
-from tests.server.doors import NOTE, connected, process
+from tests.server.clients import NOTE, connected, process
 from tests.support import MAILBOX, put
 
 

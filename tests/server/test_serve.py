@@ -13,7 +13,7 @@ import pytest
 
 from mailbox_vault.core.location import locate
 from mailbox_vault.server.discovery import DiscoveryFolder, project_id, slug
-from tests.server.doors import Bridge
+from tests.server.clients import Bridge
 from tests.server.serving import Served, serving
 from tests.support import git, put
 

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
 from mailbox_vault.cli.inputs import given_moment
 from mailbox_vault.cli.mail.options import IdArgument, IdsArgument, given_duration
 from mailbox_vault.cli.mail.pages import say_changed, say_rows
 from mailbox_vault.cli.output import notice, say, say_json, say_table
 from mailbox_vault.cli.parameters import Redact, Since
-from mailbox_vault.cli.verb import Annotated, Argument, Call, Option, UsageError, verb
+from mailbox_vault.cli.verb import Argument, Invocation, Option, UsageError, verb
 from mailbox_vault.core.text import counted, one_line
 from mailbox_vault.mail.message import STATUSES, short_id
 
 
 @verb("mail list")
 def list_mail(
-    call: Call,
+    call: Invocation,
     to: Annotated[str | None, Option("--to NAME", "Mail that reaches this agent.")] = None,
     sender: Annotated[str | None, Option("--from NAME", "Mail that this agent sent.")] = None,
     status: Annotated[str | None, Option("--status", "Only this status.", choices=STATUSES)] = None,
@@ -58,7 +60,7 @@ def list_mail(
 
 @verb("mail status")
 def status(
-    call: Call,
+    call: Invocation,
     message_id: IdArgument,
     new: Annotated[
         str | None, Argument("[STATUS]", "done and superseded are final.", choices=STATUSES)
@@ -81,20 +83,20 @@ def status(
 
 
 @verb("mail delete")
-def delete(call: Call, message_ids: IdsArgument) -> None:
+def delete(call: Invocation, message_ids: IdsArgument) -> None:
     """Hide messages from everyone. `restore` brings them back."""
     say_changed(call, "deleted", call.vault.mail.delete(*message_ids))
 
 
 @verb("mail restore")
-def restore(call: Call, message_ids: IdsArgument) -> None:
+def restore(call: Invocation, message_ids: IdsArgument) -> None:
     """Bring back deleted, purged or expired messages. `list --deleted` shows them."""
     say_changed(call, "restored", call.vault.mail.restore(*message_ids))
 
 
 @verb("mail purge")
 def purge(
-    call: Call,
+    call: Invocation,
     older_than: Annotated[
         str, Option("--older-than DURATION", "Finished this long ago.")
     ] = "1 day",
@@ -109,10 +111,11 @@ def purge(
 
 @verb("mail hint")
 def hint(
-    call: Call, name: Annotated[str | None, Argument("[AGENT]", "Default: the caller.")] = None
+    call: Invocation,
+    name: Annotated[str | None, Argument("[AGENT]", "Default: the caller.")] = None,
 ) -> None:
     """Print a first prompt for an agent that has mail waiting. With none, print nothing."""
-    line = Call(call.path, name or call.caller).vault.mail.hint()
+    line = Invocation(call.path, name or call.caller).vault.mail.hint()
     if call.as_json:
         say_json({"hint": line})
     elif line:
@@ -121,7 +124,7 @@ def hint(
 
 @verb("mail import")
 def import_mail(
-    call: Call,
+    call: Invocation,
     paths: Annotated[
         list[str] | None,
         Argument("[PATH...]", "Default: .claude, ψ/inbox, ψ/outbox and the vault."),
@@ -146,7 +149,7 @@ def import_mail(
 
 @verb("mail export")
 def export_mail(
-    call: Call, folder: Annotated[str, Argument("FOLDER", "Outside the vault.")]
+    call: Invocation, folder: Annotated[str, Argument("FOLDER", "Outside the vault.")]
 ) -> None:
     """Write all mail to a folder as Markdown. Receipts and attachments go too."""
     count = call.vault.mail.export_to(folder)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from mailbox_vault.cli.inputs import given_body
 from mailbox_vault.cli.mail import pages
@@ -15,7 +15,7 @@ from mailbox_vault.cli.mail.options import IdArgument, IdsArgument, given_durati
 from mailbox_vault.cli.mail.pages import say_changed, say_messages
 from mailbox_vault.cli.output import notice, say, say_json, say_table
 from mailbox_vault.cli.parameters import Body, File, Redact, complete_agent
-from mailbox_vault.cli.verb import Annotated, Argument, Call, Option, UsageError, verb
+from mailbox_vault.cli.verb import Argument, Invocation, Option, UsageError, verb
 from mailbox_vault.core.text import clip, counted, one_line, shell_word
 from mailbox_vault.mail.addresses import is_group, spoken
 from mailbox_vault.mail.message import AUDIENCES, PRIORITIES, TYPES, Message, short_id
@@ -36,7 +36,7 @@ _Peek = Annotated[bool, Option("--peek", "Leave the mail unread.")]
 
 @verb()
 def send(
-    call: Call,
+    call: Invocation,
     to: Annotated[str, Argument("TO", "An agent, or all.", complete=complete_agent)],
     subject: Annotated[str, Argument("SUBJECT", "What it is about, in brief.")],
     body: Body = None,
@@ -86,14 +86,14 @@ def send(
 
 
 @verb()
-def check(call: Call, peek: _Peek = False) -> None:
+def check(call: Invocation, peek: _Peek = False) -> None:
     """Print unread mail, oldest first, and mark what was printed as read."""
     call.vault.mail.check(peek=peek, show=partial(_say_page, call))
 
 
 @verb()
 def wait(
-    call: Call,
+    call: Invocation,
     timeout: Annotated[
         str | None, Option("--timeout S", "Give up after S seconds, or 5m. Default: never.")
     ] = None,
@@ -109,7 +109,7 @@ def wait(
 
 @verb()
 def reply(
-    call: Call,
+    call: Invocation,
     message_id: IdArgument,
     body: Body = None,
     attach: _Attach = None,
@@ -125,7 +125,7 @@ def reply(
 
 @verb()
 def ack(
-    call: Call,
+    call: Invocation,
     message_ids: IdsArgument,
     outcome: Annotated[str | None, Option("--outcome TEXT", "What came of it.")] = None,
     redact: Redact = False,
@@ -136,7 +136,7 @@ def ack(
 
 
 @verb()
-def thread(call: Call, message_id: IdArgument) -> None:
+def thread(call: Invocation, message_id: IdArgument) -> None:
     """Print the whole conversation that a message is in."""
     messages = call.vault.mail.thread(message_id)
     if call.as_json:
@@ -146,7 +146,7 @@ def thread(call: Call, message_id: IdArgument) -> None:
 
 
 @verb()
-def who(call: Call) -> None:
+def who(call: Invocation) -> None:
     """List the agents: when each was last seen, and its unread mail."""
     members = call.vault.mail.who()
     if call.as_json:
@@ -206,7 +206,7 @@ def _given_refs(pairs: list[str]) -> dict[str, str | list[str]]:
     return refs
 
 
-def _report_sent(call: Call, message: Message, *, no_wake: bool) -> None:
+def _report_sent(call: Invocation, message: Message, *, no_wake: bool) -> None:
     """Print the message's id, and then wake its recipient: it is stored whatever comes of that."""
     sent = f"📨 Sent to {spoken(message.to)}: {message.subject}\nid: {short_id(message.id)}"
     call.answer(message, sent)
@@ -216,7 +216,7 @@ def _report_sent(call: Call, message: Message, *, no_wake: bool) -> None:
         say("wakeup: skipped (--no-wake)")
 
 
-def _say_page(call: Call, page: Sequence[Message]) -> None:
+def _say_page(call: Invocation, page: Sequence[Message]) -> None:
     """Print what `check` found, and then what is left for the caller to do."""
     name = call.vault.mail.name
     as_me = f"--as {shell_word(name)}"
@@ -253,7 +253,7 @@ def _reminder(vault: Vault) -> str | None:
     return "\n".join(lines)
 
 
-def _say_aside(call: Call, text: str) -> None:
+def _say_aside(call: Invocation, text: str) -> None:
     """Print text that is no part of the answer: with `--json`, as a notice."""
     if call.as_json:
         notice(text)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from datetime import timedelta
+from typing import Annotated
 
-from mailbox_vault.cli.verb import Annotated, Argument, UsageError
+from mailbox_vault.cli.verb import Argument, UsageError
 from mailbox_vault.core.errors import InvalidError
 
 IdArgument = Annotated[str, Argument("ID", "A message's id, or the start of it.")]

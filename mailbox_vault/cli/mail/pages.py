@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from mailbox_vault.cli.output import say, say_table
-from mailbox_vault.cli.verb import Call
+from mailbox_vault.cli.verb import Invocation
 from mailbox_vault.core.text import clip, one_line, printable
 from mailbox_vault.core.times import now, stamp
 from mailbox_vault.mail.addresses import is_group, spoken
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _MAX_SUBJECT_IN_ROW = 100
 
 
-def say_changed(call: Call, done: str, messages: Sequence[Message]) -> None:
+def say_changed(call: Invocation, done: str, messages: Sequence[Message]) -> None:
     """Print a line for each message, starting with the word for what was done to it."""
     lines = (f"{done}: {short_id(message.id)} {one_line(message.subject)}" for message in messages)
     call.answer(messages, "\n".join(lines))
@@ -40,7 +40,7 @@ def say_messages(messages: Sequence[Message], board: Board | None = None) -> Non
         say("\n".join(lines))
 
 
-def show_message(call: Call, message_id: str) -> None:
+def show_message(call: Invocation, message_id: str) -> None:
     """Print one message whole, with its receipts. `NotFoundError` if there is none."""
     message = call.vault.mail.get(message_id)
     board = call.vault.mail._board
@@ -57,7 +57,7 @@ def show_message(call: Call, message_id: str) -> None:
     call.answer(message, "\n".join(lines))
 
 
-def say_rows(call: Call, messages: Sequence[Message]) -> None:
+def say_rows(call: Invocation, messages: Sequence[Message]) -> None:
     """Print a table of messages.
 
     A terminal gets what fits 80 columns. A pipe gets the cells that scripts have come to rely on.

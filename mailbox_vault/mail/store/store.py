@@ -199,7 +199,7 @@ class Store:
                 inbox.advance_read_cursors(db, reader)
             return self._load_all(db, seqs)
 
-    def turn_to_read(self, reader: Recipient) -> Lock:
+    def reading_lock(self, reader: Recipient) -> Lock:
         """A lock to hold from fetching mail to marking it, so that no message is given twice."""
         return self.location.lock(f"check-{short_hash(reader.key)}")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.limits import CHARS, LINES
-from mailbox_vault.core.text import clip, counted, for_prompt, one_line, shell_word, units
+from mailbox_vault.core.text import clip, counted, for_prompt, one_line, shell_word, utf16_length
 from mailbox_vault.memory.block.prose import Prose
 from mailbox_vault.memory.block.rows import CONTEXT, FRAME, MAIL, ORDERS, Row
 from mailbox_vault.memory.block.sections import Findings, Notice, Section, Text
@@ -121,7 +121,9 @@ class _Layout:
         else:
             title = f"No previous context for {self._agent}."
         longest_last_line = self._last_line([self._name_of(section) for section in self._sections])
-        spare_chars = self._chars - (units(title) + 1) - (units(longest_last_line) + 1)
+        spare_chars = (
+            self._chars - (utf16_length(title) + 1) - (utf16_length(longest_last_line) + 1)
+        )
         if self._spare_lines < 0 or spare_chars < 0:
             raise InvalidError(
                 f"{counted(self._lines, 'line')} and {counted(self._chars, 'character')} leave no "
@@ -199,7 +201,7 @@ class _Layout:
             later = sections[number + 1 :]
             reserved = sum(min(other.wanted_chars(), most_reserved) for other in later)
             section.fit(spare - reserved)
-            spare -= sum(units(row.text) + 1 for row in section.shown)
+            spare -= sum(utf16_length(row.text) + 1 for row in section.shown)
 
     def _body(self, *, with_gaps: bool) -> list[Row]:
         """The rows below the title."""

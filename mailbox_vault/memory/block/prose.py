@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from mailbox_vault.core.text import clip, for_prompt, one_line, units
+from mailbox_vault.core.text import clip, for_prompt, one_line, utf16_length
 from mailbox_vault.memory.formats.conflicts import split_conflicts
 from mailbox_vault.memory.formats.markdown import (
     fence_after,
@@ -54,7 +54,7 @@ class Prose:
         """The lines to show. A cut text ends in the notice, or is dropped if that has no room."""
         if self.fits(lines, chars):
             return _join(self.lines, lines)
-        room = chars - units(self._cut_notice) - len(_SEPARATOR)
+        room = chars - utf16_length(self._cut_notice) - len(_SEPARATOR)
         if room < 0:
             return []
         kept = self._first_rules(room)
@@ -75,7 +75,7 @@ class Prose:
 
 
 def _size(lines: list[str]) -> int:
-    return sum(map(units, lines)) + len(lines)
+    return sum(map(utf16_length, lines)) + len(lines)
 
 
 def _join(lines: list[str], most: int) -> list[str]:

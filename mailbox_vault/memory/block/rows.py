@@ -79,7 +79,7 @@ def finding_row(
     return row.cut_to(LONGEST_LINE)
 
 
-def has_shown(record: Record) -> bool:
+def block_line_holds(record: Record) -> bool:
     """Whether the block's line about a finding holds all of `record`: that finding, or a part."""
     line = _summary(record.whole, with_question=False)[: LONGEST_LINE - _ROOM_FOR_LABELS]
     return _holds(line, record.entry.body)
@@ -133,7 +133,7 @@ def _subject(record: Record, gist: str) -> str:
         return f"{subject} > {record.heading}"
     if record.is_captured() and gist and not record.field("source"):
         return ""
-    if record.entry.fields.get("kept") and gist.startswith(subject.removesuffix("…")):
+    if record.is_kept() and gist.startswith(subject.removesuffix("…")):
         return ""
     return subject
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mailbox_vault.core.text import clip, for_prompt, one_line, units
+from mailbox_vault.core.text import clip, for_prompt, one_line, utf16_length
 from mailbox_vault.memory.block.prose import JOINING_COST, Prose
 from mailbox_vault.memory.block.rows import LONGEST_LINE, Row
 
@@ -63,7 +63,7 @@ class Notice(Section):
         self._row = Row(kind, clip(one_line(for_prompt(text or "")), LONGEST_LINE - 1))
 
     def wanted_chars(self) -> int:
-        return units(self._row.text) + 1
+        return utf16_length(self._row.text) + 1
 
     def fit(self, chars: int) -> None:
         if chars >= min(self.wanted_chars(), _SHORTEST_LINE):
@@ -81,13 +81,13 @@ class Findings(Section):
         self._shortest = shortest
 
     def wanted_chars(self) -> int:
-        return sum(units(row.text) + 1 for row in self._rows[: self.granted_lines])
+        return sum(utf16_length(row.text) + 1 for row in self._rows[: self.granted_lines])
 
     def fit(self, chars: int) -> None:
         most = min(self.granted_lines, max(chars, 0) // _SHORTEST_FINDING)
         for count in range(most, 0, -1):
             rows = self._rows[:count]
-            width = _widest([units(row.text) for row in rows], chars - count)
+            width = _widest([utf16_length(row.text) for row in rows], chars - count)
             if width is None:
                 self.shown = rows
                 return

@@ -22,7 +22,7 @@ _Copies = list[tuple[str, str]]
 
 
 def check(location: Location) -> Iterator[Fault]:
-    if location.hidden():
+    if location.sparse_warning():
         return  # not lost, and another check says so
     for place in safety_copies.places(location):
         copies = _current_copies(location, place)
@@ -78,7 +78,7 @@ def _other_vaults(location: Location) -> Iterator[str]:
     if not repo or location.root != os.path.join(repo.project_folder(), VAULT_PATH):
         return
     tops = repo.work_trees()
-    if location.work and location.work.lasting().top == repo.top:
+    if location.work and location.work.outside_worktree().top == repo.top:
         tops.append(location.work.top)  # a submodule of a linked worktree is not listed
     for folder in dict.fromkeys(os.path.realpath(os.path.join(top, VAULT_PATH)) for top in tops):
         if folder != os.path.realpath(location.root) and os.path.isdir(folder):

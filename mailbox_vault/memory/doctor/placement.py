@@ -55,7 +55,7 @@ def _check_git(location: Location) -> Iterator[Fault]:
             f"git does not work here, so findings record no files: {one_line(refusal)}",
             "Do what git says, until `git status` works.",
         )
-    hidden = location.hidden()
+    hidden = location.sparse_warning()
     if hidden:
         yield Fault("hidden-by-sparse-checkout", hidden, "Until then, nothing can be written.")
     if location.is_untracked():

@@ -105,7 +105,7 @@ def is_document(file: str) -> bool:
     return file.rpartition("/")[2] in HISTORIES
 
 
-def beside(file: str, data: bytes) -> str:
+def rival_name(file: str, data: bytes) -> str:
     """A name under which another version of the file, with this content, can stand beside it."""
     stem, extension = os.path.splitext(file)
     for ending in (DAILY_END, MARKER_END, SNAPSHOT_END):

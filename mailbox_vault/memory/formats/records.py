@@ -100,7 +100,7 @@ class Record:
     def gist(self) -> str:
         """As much of the body as a line could hold; for a report, its verdict."""
         is_kept_part = "." in (self.field("supersedes") or "")
-        is_kept_answer = self.entry.fields.get("kept") and not is_kept_part
+        is_kept_answer = self.is_kept() and not is_kept_part
         if not self.span and (self.is_report or self.is_captured() or is_kept_answer):
             # Imported here, because most commands show no report.
             from mailbox_vault.memory.formats.reports import verdict
@@ -116,7 +116,7 @@ class Record:
         return self.time, self.file, self.position
 
 
-def identify(agent: str, day: str, text: str) -> dict[str, Entry]:
+def entries_by_id(agent: str, day: str, text: str) -> dict[str, Entry]:
     """A file's entries by id, from both sides of any conflict. A repeat counts once."""
     found: dict[str, Entry] = {}
     for entry in _entries_of_all_sides(text):
@@ -134,8 +134,8 @@ def identify(agent: str, day: str, text: str) -> dict[str, Entry]:
 
 
 def entries_in(text: str) -> list[Entry]:
-    """A file's entries as `identify` finds them, for a caller that does not need their ids."""
-    return list(identify(agent="", day="2000-01-01", text=text).values())
+    """A file's entries as `entries_by_id` finds them, for a caller that does not need their ids."""
+    return list(entries_by_id(agent="", day="2000-01-01", text=text).values())
 
 
 def derived_id(agent: str, day: str, time_text: str | None, subject: str) -> str:

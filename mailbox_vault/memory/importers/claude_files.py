@@ -9,7 +9,7 @@ from typing import Any
 from mailbox_vault import hosts
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.json_text import json_object
-from mailbox_vault.core.text import units
+from mailbox_vault.core.text import utf16_length
 
 LONGEST_FOLDER_NAME = 200
 """Claude Code cuts a longer name of a project's folder there, and adds a hash."""
@@ -22,7 +22,7 @@ def claude_home() -> Path:
 
 def project_folder_name(project: Path) -> str:
     """The name of a project's folder in `projects/`, without the hash of a long one."""
-    name = re.sub("[^A-Za-z0-9]", lambda character: "-" * units(character[0]), str(project))
+    name = re.sub("[^A-Za-z0-9]", lambda character: "-" * utf16_length(character[0]), str(project))
     return name[:LONGEST_FOLDER_NAME]
 
 

@@ -75,7 +75,7 @@ class Imported:
         return asdict(self)
 
 
-def mention(location: Location) -> str | None:
+def describe_importable(location: Location) -> str | None:
     """A sentence about what there is to import, if there is anything."""
     file_counts = Counter(_usual_files(Project(location)).values())
     if not file_counts:

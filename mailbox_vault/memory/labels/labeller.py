@@ -26,8 +26,6 @@ from mailbox_vault.memory.labels.work_tree import (
     WorkTree,
 )
 
-Change = FileChange
-
 _COMMIT_DIGITS = 12
 _MOST_BYTES_COPIED = 150_000
 _LONGEST_FILE_LIST = 60
@@ -35,7 +33,7 @@ _COMPARING_SECONDS = 2.0
 """An agent is waiting. Once comparing has taken this long, any change to a file gets a label."""
 
 
-def recorded(location: Location, text: str) -> dict[str, object]:
+def code_fields(location: Location, text: str) -> dict[str, object]:
     """The fields to record with a new finding: branch, commit, and a hash of each file it names.
 
     This also saves copies of those files, to compare later versions with.

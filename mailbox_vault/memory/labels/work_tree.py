@@ -163,7 +163,7 @@ class WorkTree:
         if not self._repo.is_sparse():
             return False
         question = ("hidden", path, *self._checkout_state())
-        return self._cache.is_true(question, lambda: bool(self._repo.hidden(path)))
+        return self._cache.is_true(question, lambda: bool(self._repo.left_out_by_sparse(path)))
 
     def _new_path(self, file: _RecordedFile) -> str:
         """Where a missing file has moved to. Empty if it is nowhere to be found."""

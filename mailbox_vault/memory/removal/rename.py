@@ -138,7 +138,7 @@ class _Move:
             data = as_bytes(_appended(Content(new, as_text(present or b"")), coming))
         else:
             if present not in (None, data):
-                new = filenames.beside(new, data)
+                new = filenames.rival_name(new, data)
             self._note_report(file, new, as_text(data))
         if data != present:
             # An undated report goes by its file's time.

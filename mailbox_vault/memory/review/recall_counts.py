@@ -14,7 +14,7 @@ _OLD_LOG = "recalled.txt.old"
 _MOST_BYTES = 1 << 20
 
 
-def count(location: Location, rows: list[Row]) -> None:
+def note_told(location: Location, rows: list[Row]) -> None:
     """Note that these rows were told. It takes no lock and never fails: a count may be lost."""
     path = location.state(_LOG)
     lines = "".join(f"{row.id} {row.file}\n" for row in rows)
@@ -26,7 +26,7 @@ def count(location: Location, rows: list[Row]) -> None:
             os.replace(path, location.state(_OLD_LOG))
 
 
-def counts(location: Location) -> dict[tuple[str, str], int]:
+def times_told(location: Location) -> dict[tuple[str, str], int]:
     """How often each was told, by id and file, of the last 15,000 or more rows that were."""
     told: Counter[tuple[str, str]] = Counter()
     for name in (_OLD_LOG, _LOG):

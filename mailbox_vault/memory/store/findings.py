@@ -16,7 +16,7 @@ from mailbox_vault.memory.formats.entries import render_entry
 from mailbox_vault.memory.formats.filenames import DAILY_END, is_captured, is_daily
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.formats.reports import subject_of
-from mailbox_vault.memory.labels.labeller import recorded
+from mailbox_vault.memory.labels.labeller import code_fields
 from mailbox_vault.memory.store import ledger_edits
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -48,7 +48,7 @@ def write_finding(
     if names.fold(agent) != names.EVERYONE:
         check_agent(location, agent)
     by = accept_line(by, "the caller's name")
-    fields: dict[str, object] = {"by": by, **recorded(location, f"{subject}\n{body}")}
+    fields: dict[str, object] = {"by": by, **code_fields(location, f"{subject}\n{body}")}
     if supersedes:
         fields["supersedes"] = supersedes.key
     with Writer(location, notify) as writer:

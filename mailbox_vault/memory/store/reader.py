@@ -16,7 +16,7 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.core.times import local_date, parse_time, stamp
 from mailbox_vault.memory.formats.filenames import agent_of, is_captured, is_daily, starts_with_date
 from mailbox_vault.memory.formats.parser import Entry
-from mailbox_vault.memory.formats.records import Record, identify
+from mailbox_vault.memory.formats.records import Record, entries_by_id
 from mailbox_vault.memory.store.mailboxes import Mailbox
 
 _SKIMMED_FROM_BYTES = 128 << 10
@@ -156,7 +156,7 @@ class Reader:
         if not (is_daily(name) or is_captured(file)):
             return [self._report(file, text)]
         day = name[:10]
-        entries = identify(agent_of(file), day, text)
+        entries = entries_by_id(agent_of(file), day, text)
         stated_times = [parse_time(entry.time_text or "", day=day) for entry in entries.values()]
         # Without a time of its own, an entry keeps its place among its neighbours.
         first_stated = next(filter(None, stated_times), None)

@@ -20,7 +20,8 @@ from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.reader import FileCache, Reader
 
 if TYPE_CHECKING:
-    from mailbox_vault.memory.labels.labeller import Change, Labeller
+    from mailbox_vault.memory.labels.labeller import Labeller
+    from mailbox_vault.memory.labels.work_tree import FileChange
 
 __all__ = ["Record", "Snapshot", "users_location"]
 
@@ -216,7 +217,7 @@ class Snapshot(Reader):
         """Reasons to doubt a finding, such as `auth.py changed since`."""
         return self.home_of(record)._labeller.labels(record)
 
-    def changes(self, record: Record) -> list[Change]:
+    def changes(self, record: Record) -> list[FileChange]:
         """What has become of the code that a finding names."""
         return self.home_of(record)._labeller.changes(record)
 

@@ -123,7 +123,7 @@ class VersionResolver:
         rival_file = None
         loser_is_in = None
         if not filenames.is_document(file):
-            rival_file = filenames.beside(file, as_bytes(loser.text))
+            rival_file = filenames.rival_name(file, as_bytes(loser.text))
             self._merger.store(self._merger.with_copies(rival_file), loser.text)
             loser_is_in = rival_file
         elif both := _with_both_additions(file, theirs.text, ours.text, history):

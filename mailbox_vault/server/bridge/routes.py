@@ -177,7 +177,7 @@ def _check(context: RouteContext, request: _Check) -> Json:
     found = mail.new_mail(store, reader, limit, context.since)
     if marks_read and found:
         # Fetched again under the lock, so that two callers never get the same message.
-        with store.turn_to_read(reader):
+        with store.reading_lock(reader):
             found = mail.new_mail(store, reader, limit, context.since)
             found = store.ack([_ack_of_check(message.id, reader, request) for message in found])
     views = [caller.view(message, reader.name, with_states=marks_read) for message in found]

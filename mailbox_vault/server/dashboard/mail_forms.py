@@ -57,7 +57,7 @@ def ack(visit: Visit) -> Response:
 
 def chase(visit: Visit) -> Response:
     """Remind the recipient of a message that still waits."""
-    return _wake_and_report(visit, visit.vault.mail._chase(visit.path_param("id")))
+    return _wake_and_report(visit, visit.vault.mail._remind(visit.path_param("id")))
 
 
 def _wake_and_report(visit: Visit, message: Message) -> Response:

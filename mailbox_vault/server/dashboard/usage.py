@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mailbox_vault.core.limits import CHARS, LINES
-from mailbox_vault.core.text import counted, units
+from mailbox_vault.core.text import counted, utf16_length
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import Block
 
@@ -23,7 +23,7 @@ class BlockUsage:
 
     @property
     def chars(self) -> int:
-        return units(self.block.text)
+        return utf16_length(self.block.text)
 
     @cached_property
     def shares(self) -> dict[str, int]:

@@ -241,7 +241,7 @@ def _make_draft(
 ) -> tuple[Draft, str | None]:
     """The draft, and a notice if nobody has its recipient's name. A `ref` replaces `subject`."""
     try:
-        to, notice = roster.recipient(identity.store, to, new=request.new)
+        to, notice = roster.resolve_recipient(identity.store, to, new=request.new)
     except roster.UnknownRecipientError as error:
         advice = f'If {error.name} is a new agent, add "new": true.'
         raise InvalidError(f"{error.problem} {advice}") from error

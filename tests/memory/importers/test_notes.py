@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mailbox_vault import MailboxError, Vault
 from mailbox_vault.memory.importers import claude_memory
 from mailbox_vault.memory.importers.importer import SkipError
-from mailbox_vault.memory.importers.importing import mention
+from mailbox_vault.memory.importers.importing import describe_importable
 from tests.memory.importers.made_up import claude_folder
 from tests.support import git, made_up_token, put, snapshot
 
@@ -74,14 +74,16 @@ def test_auto_memory_is_found_where_the_users_settings_put_it(vault, home):
 
 
 def test_each_tools_folder_is_found_with_its_titles_and_dates(vault, project, monkeypatch):
-    assert mention(vault.location) is None
+    assert describe_importable(vault.location) is None
     put(project / "ψ/memory/learnings/2024-01-01_retry.md", LESSON)
     put(project / "ψ/memory/learnings/2025-06-07_slow-ci.md", "The runner has two cores.")
     put(project / "memory-bank/activeContext.md", "Moving to the new queue.")
     git("add", "memory-bank")
     git("commit", "-m", "notes", "--date", "2023-05-06T12:00:00Z")
     os.utime(put(project / ".serena/memories/suggested_commands.md", "make test"), (0, 1.6e9))
-    assert "learnings in ψ (2 notes), Serena's memories (1 note)" in mention(vault.location)
+    assert "learnings in ψ (2 notes), Serena's memories (1 note)" in describe_importable(
+        vault.location
+    )
     vault.import_from()
     assert {s: str(f.time.astimezone().date()) for s, f in findings(vault).items()} == {
         "Retry: only idempotent calls": "2025-11-02",

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mailbox_vault.memory.importers import claude_sessions, codex_sessions, transcripts
 from mailbox_vault.memory.importers.importer import SkipError
-from mailbox_vault.memory.importers.importing import mention
+from mailbox_vault.memory.importers.importing import describe_importable
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
 from tests.memory.importers.made_up import (
@@ -117,7 +117,7 @@ def test_only_this_projects_sessions_come_from_any_of_its_folders(vault, home, p
     for n, cwd in enumerate(folders):
         claude(home, cwd, turn("?", f"Claude found cause number {n}."), session=f"s{n}")
         codex(home, cwd, codex_turn("?", f"Codex found cause number {n}."), id=f"c{n}")
-    assert mention(vault.location).count("(2 transcripts)") == 2
+    assert describe_importable(vault.location).count("(2 transcripts)") == 2
     named = vault.import_from(home / ".claude" / "projects", dry_run=True)
     assert [s.reason for s in named.skipped] == ["it is of another project"] * 2
     vault.import_from()

@@ -3,8 +3,8 @@
 import re
 import time
 
+from tests.server.clients import Bridge
 from tests.server.dashboard.visiting import mail_of, signed_in, text, walk
-from tests.server.doors import Bridge
 from tests.server.serving import serving
 from tests.support import made_up_token
 

@@ -10,12 +10,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Annotated
 
 from mailbox_vault.cli.inputs import given_text
 from mailbox_vault.cli.mail.options import IdArgument
 from mailbox_vault.cli.output import notice, say
 from mailbox_vault.cli.parameters import Redact
-from mailbox_vault.cli.verb import Annotated, Argument, Call, Option, UsageError, verb
+from mailbox_vault.cli.verb import Argument, Invocation, Option, UsageError, verb
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import NotFoundError
 from mailbox_vault.core.text import one_line
@@ -32,7 +33,7 @@ _NOT_FOUND_STATUS = 3
 
 @verb("mail handoff-send", shared=["--vault"], hidden=True)
 def send(
-    call: Call,
+    call: Invocation,
     to: Annotated[str, Argument("TO")],
     summary: Annotated[str | None, Option("--summary")] = None,
     message: Annotated[str | None, Option("--message")] = None,
@@ -62,7 +63,7 @@ def send(
 
 
 @verb("mail handoff-check", shared=["--vault"], hidden=True)
-def check(call: Call, name: _Name = None) -> None:
+def check(call: Invocation, name: _Name = None) -> None:
     """List the mail that is not acknowledged. Nothing is marked as read."""
     mail = _open_vault(call, name).mail
     oldest, count = mail._pending(_MAX_LISTED)
@@ -82,7 +83,7 @@ def check(call: Call, name: _Name = None) -> None:
 
 
 @verb("mail handoff-read", shared=["--vault"], hidden=True)
-def read(call: Call, message_id: IdArgument, name: _Name = None) -> None:
+def read(call: Invocation, message_id: IdArgument, name: _Name = None) -> None:
     """Print one message. It is not marked as read."""
     with _exit_if_not_found():
         message = _open_vault(call, name).mail.get(message_id)
@@ -94,7 +95,7 @@ def read(call: Call, message_id: IdArgument, name: _Name = None) -> None:
 
 
 @verb("mail handoff-ack", shared=["--vault"], hidden=True)
-def ack(call: Call, message_id: IdArgument, name: _Name = None) -> None:
+def ack(call: Invocation, message_id: IdArgument, name: _Name = None) -> None:
     """Complete one message."""
     mail = _open_vault(call, name).mail
     with _exit_if_not_found():
@@ -109,7 +110,7 @@ def ack(call: Call, message_id: IdArgument, name: _Name = None) -> None:
 
 
 @verb("mail handoff-list", shared=["--vault"], hidden=True)
-def list_mailboxes(call: Call) -> None:
+def list_mailboxes(call: Invocation) -> None:
     """List the mailboxes and the tmux sessions."""
     vault = _open_vault(call, None)
     say(f"=== mailboxes ({vault.location.root}) ===")
@@ -124,7 +125,7 @@ def list_mailboxes(call: Call) -> None:
 
 @verb("mail handoff-resume-hook", shared=["--vault"], hidden=True)
 def resume_hook(
-    call: Call, agent: Annotated[str | None, Argument("[AGENT]")] = None, name: _Name = None
+    call: Invocation, agent: Annotated[str | None, Argument("[AGENT]")] = None, name: _Name = None
 ) -> None:
     """Print a first prompt if mail is waiting."""
     line = _open_vault(call, agent or name).mail.hint()
@@ -132,9 +133,9 @@ def resume_hook(
         say(line)
 
 
-def _open_vault(call: Call, name: str | None) -> Vault:
+def _open_vault(call: Invocation, name: str | None) -> Vault:
     caller = names.named_caller(name) or os.environ.get("COPILOT_AGENT_NAME")
-    return Call(call.path, caller).vault
+    return Invocation(call.path, caller).vault
 
 
 def _required_text(inline: str | None, file: str | None, what: str) -> str:
