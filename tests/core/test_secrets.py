@@ -63,6 +63,12 @@ def test_hashes_names_and_placeholders_pass(text):
     assert guard(text, "the body") == text
 
 
+@pytest.mark.parametrize("before", ["Hi", "Hello there,"])
+def test_a_password_in_backticks_is_found_whatever_stands_before_it(before):
+    text = f"{before} pass" + "word: `super_secret`"
+    assert guard(text, "the body", redact=True) == text.replace("super_secret", "[REDACTED]")
+
+
 @pytest.mark.parametrize("before", ["x-", "TOKEN_"])
 def test_a_token_joined_to_a_word_is_found(before):
     assert guard(before + made_up_token(), "the body", redact=True) == before + "[REDACTED]"

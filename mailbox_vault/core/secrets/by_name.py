@@ -274,7 +274,8 @@ def _is_bare_password(value: str, sign: str, match: re.Match[str], is_flag: bool
 
     `password: see the wiki` is prose and `password = given` is code; `password=given` is neither.
     """
-    is_argument = match.string.startswith((",", ")"), match.start("bare") + len(value))
+    end = match.start("bare") + len(value)
+    is_argument = not match["quote"] and match.string.startswith((",", ")"), end)
     if value.isidentifier() and is_argument and not looks_chosen(value):
         return False
     if sign == "=":
