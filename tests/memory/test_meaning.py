@@ -110,7 +110,7 @@ def test_embedding_is_resumed_within_a_text_and_words_find_it_meanwhile(on, monk
         "\n\n".join(f"## Step {n}\n{'The zebra gauge reads low. ' * 9}" for n in range(4)),
     )
     ticks = iter(range(10_000))
-    monkeypatch.setattr(semantic, "_EMBEDDING", 1.5)
+    monkeypatch.setattr(semantic, "_EMBEDDING_SECONDS", 1.5)
     monkeypatch.setattr("time.monotonic", lambda: next(ticks))
     counts = []
     for _ in range(4):
@@ -133,7 +133,7 @@ def test_a_missing_extra_or_a_time_out_falls_back_to_words_and_says_why(on, monk
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "mailbox_vault.memory.search.model", None)
         assert on.search("webhook") and "extra `semantic`" in semantic.trouble(on.location)[0]
-    monkeypatch.setattr(semantic, "_LOADING_WHEN_HURRIED", -1)
+    monkeypatch.setattr(semantic, "_HURRIED_LOADING_SECONDS", -1)
     assert told(on, "the webhook is delivered again", timeout=1) == [*NOTES][:1]
     assert "took over" in semantic.trouble(on.location)[0]
     assert told(on, SYMPTOM) and semantic.trouble(on.location) is None

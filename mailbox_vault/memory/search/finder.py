@@ -1,29 +1,31 @@
 """What bears on a prompt, a file or an error, and what is very like a new finding."""
 
+# A step on a file of which nothing is known is frequent, and needs only the index and `mentions`.
+# So the gate, the pipeline and `matches` are imported where they are first needed.
+
 from __future__ import annotations
 
 import os
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from typing import TYPE_CHECKING
 
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.memory.search import mentions
-from mailbox_vault.memory.search.index import Index
+from mailbox_vault.memory.search.index import Index, Progress
+from mailbox_vault.memory.store.snapshot import Snapshot
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
-    from collections.abc import Callable, Collection, Iterator
-
-    from mailbox_vault.memory.search.index import Progress
     from mailbox_vault.memory.search.matches import Match
-    from mailbox_vault.memory.search.questions import Questions
-    from mailbox_vault.memory.search.ranking import Choice
+    from mailbox_vault.memory.search.part_ranking import PartScore
+    from mailbox_vault.memory.search.pipeline import Pipeline
     from mailbox_vault.memory.search.vectors import Meaning
-    from mailbox_vault.memory.store.snapshot import Snapshot
 
-    Job = Callable[[sqlite3.Connection, Meaning | None], list[Choice]]
+    Question = Callable[[sqlite3.Connection, Meaning | None], list[PartScore]]
 
-_USERS = 0.6
+_BODY_EMBEDDED = 600
+"""This many characters of a new finding's body give its meaning, after its subject."""
 
 
 class Finder:
@@ -44,13 +46,19 @@ class Finder:
         timeout: float | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self.snapshot, self.folder, self._only_strong = snapshot, folder, only_strong
+        self.snapshot = snapshot
+        self.folder = folder
         self.own = {names.fold(agent), names.EVERYONE} if agent else set()
+        """The mailboxes that count as the agent's own."""
+        self._only_strong = only_strong
         self._told = set(told)
         self._quoted: list[set[str]] = []
-        vaults = [snapshot, *filter(None, [snapshot.user])]
-        self._indexes = [Index(vault, timeout, progress) for vault in vaults]
-        self._questions: Questions | None = None
+        """The stems of each part that has been told, by which a repeat is known."""
+        self._own_index = Index(snapshot, timeout, progress)
+        self._indexes = [self._own_index]
+        if snapshot.user:
+            self._indexes.append(Index(snapshot.user, timeout, progress))
+        self._cached_pipeline: Pipeline | None = None
 
     @property
     def complete(self) -> bool:
@@ -58,78 +66,87 @@ class Finder:
         return all(index.complete for index in self._indexes)
 
     def for_prompt(self, text: str) -> Iterator[Match]:
-        """Often nothing: nobody has asked."""
+        """What clearly bears on a prompt. That is often nothing, because nobody has asked."""
         from mailbox_vault.memory.search.gate import is_small_talk
 
         if is_small_talk(text):
             return iter(())
-        return self._ask(lambda db, meaning: self._asking().prompt(db, text, meaning), text)
+
+        def question(db: sqlite3.Connection, meaning: Meaning | None) -> list[PartScore]:
+            return self._pipeline().for_prompt(db, text, meaning)
+
+        return self._find(self._indexes, question, text)
 
     def for_task(self, text: str) -> Iterator[Match]:
-        """The same ranking, for one who has asked."""
-        return self._ask(lambda db, meaning: self._asking().task(db, text, meaning), text)
+        """What may bear on a task. It is ranked as for a prompt, but a weak match will do."""
+
+        def question(db: sqlite3.Connection, meaning: Meaning | None) -> list[PartScore]:
+            return self._pipeline().for_task(db, text, meaning)
+
+        return self._find(self._indexes, question, text)
 
     def for_file(self, path: str, task: str = "") -> Iterator[Match]:
-        """`path` is absolute, or from the top of the work tree."""
+        """What is known of a file. `path` is absolute, or from the top of the work tree."""
         path = mentions.from_top(self.snapshot.location, path)
 
-        def job(db: sqlite3.Connection, _: object) -> list[Choice]:
-            spellings = mentions.of_file(db, path)
-            return self._asking().file(db, spellings, task) if spellings else []
+        def question(db: sqlite3.Connection, _: Meaning | None) -> list[PartScore]:
+            spellings = mentions.spellings_of_file(db, path)
+            if not spellings:
+                return []
+            return self._pipeline().for_file(db, spellings, task)
 
-        return self._ask(
-            job, indexes=self._indexes[:1]
-        )  # the user's findings name other projects' files
+        # The user's findings name other projects' files.
+        return self._find([self._own_index], question)
 
     def for_error(self, output: str) -> Iterator[Match]:
+        """What is known of the error in a failed command's output."""
         from mailbox_vault.memory.search.gate import error_lines
 
-        if not (lines := error_lines(output)):
+        lines = error_lines(output)
+        if not lines:
             return iter(())
-        return self._ask(lambda db, _: self._asking().error(db, lines))
+        return self._find(self._indexes, lambda db, _: self._pipeline().for_error(db, lines))
 
     def alike(self, subject: str, body: str) -> Iterator[Match]:
-        """Whole written findings of this vault. A later call may give the same ones."""
+        """This vault's written findings that are very like this one, whole.
+
+        They do not count as told, so a later call may give the same ones.
+        """
         from mailbox_vault.memory.search.matches import Resolver
 
-        def job(db: sqlite3.Connection, meaning: Meaning | None) -> list[Choice]:
-            return self._asking().alike(db, subject, body, meaning)
+        def question(db: sqlite3.Connection, meaning: Meaning | None) -> list[PartScore]:
+            return self._pipeline().alike(db, subject, body, meaning)
 
-        choices = self._choices(self._indexes[0], job, f"{subject}: {body[:600]}")
-        return Resolver(self.snapshot).wholes(choices, self._told)
+        parts = self._ask(self._own_index, question, f"{subject}: {body[:_BODY_EMBEDDED]}")
+        return Resolver(self.snapshot).wholes(parts, self._told)
 
-    def _asking(self) -> Questions:
-        """Imported late, so that a file of which nothing is known costs little."""
-        from mailbox_vault.memory.search.questions import Questions
+    def _pipeline(self) -> Pipeline:
+        from mailbox_vault.memory.search.pipeline import Pipeline
 
-        if not self._questions:
-            package = mentions.package(self.snapshot.location, self.folder or _current_folder())
-            self._questions = Questions(self.own, self._told, package)
-        return self._questions
+        if not self._cached_pipeline:
+            package = mentions.package_of(self.snapshot.location, self.folder or _current_folder())
+            self._cached_pipeline = Pipeline(
+                self.own, self._told, package, only_strong=self._only_strong
+            )
+        return self._cached_pipeline
 
-    def _ask(
-        self,
-        job: Job,
-        text: str = "",
-        indexes: list[Index] | None = None,
+    def _find(
+        self, indexes: list[Index], question: Question, text_to_embed: str = ""
     ) -> Iterator[Match]:
-        found = [
-            (choice.score * (_USERS if number else 1), index.snapshot, choice)
-            for number, index in enumerate(indexes or self._indexes)
-            for choice in self._choices(index, job, text)
-            if not self._only_strong or (choice.gate and choice.gate.is_strong(choice))
-        ]
-        if not found:
+        """Put a question to each index, and give the answers of all in one order."""
+        answers = [self._ask(index, question, text_to_embed) for index in indexes]
+        if not any(answers):
             return iter(())
-        from mailbox_vault.memory.search.matches import Resolver
+        from mailbox_vault.memory.search.matches import Resolver, merge_vaults
 
-        found.sort(key=lambda one: -one[0])
-        return Resolver(self.snapshot).parts([one[1:] for one in found], self._told, self._quoted)
+        parts = merge_vaults([index.snapshot for index in indexes], answers)
+        return Resolver(self.snapshot).parts(parts, self._told, self._quoted)
 
-    def _choices(self, index: Index, job: Job, text: str) -> list[Choice]:
+    def _ask(self, index: Index, question: Question, text_to_embed: str) -> list[PartScore]:
+        """One index's answer. If it cannot be searched, the snapshot notes that as a problem."""
         try:
-            meaning = index.meaning(text) if text else None
-            return index.ask(lambda db: job(db, meaning))
+            meaning = self._pipeline().meaning(index, text_to_embed) if text_to_embed else None
+            return index.ask(lambda db: question(db, meaning))
         except MailboxError as error:
             self.snapshot.problems["the search index"] = str(error)
             return []

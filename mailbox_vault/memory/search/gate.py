@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection, Iterable
 
 from mailbox_vault.core.words import query_words
+from mailbox_vault.memory.search.part_ranking import ABOUT_THE_FILE, PartScore
+from mailbox_vault.memory.search.terms import Term, WeightedQuery
 from mailbox_vault.memory.search.words import CHAT, STOP_WORDS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
-
-    from mailbox_vault.memory.search.candidates import Query, Term
-    from mailbox_vault.memory.search.ranking import Choice
 
 # Words that steer the work without saying what it is about. They are looked for, but are no topic.
 _STEERING = frozenset(
@@ -27,139 +23,222 @@ _STEERING = frozenset(
     summarise summarize summary take task tasks test tests third three through time today try two
     undo up update use wait work worked working works wrong yet""".split()  # noqa: SIM905
 )
-_ERROR = (
+_ERROR_PATTERN = (
     "error|fail|fatal|panic|exception|denied|refused|cannot|can't|unable|not found|no such"
     "|invalid|timed out|timeout|missing|undefined|unknown|locked|err!"
 )
-# What any error says.
+# Any error says these, so they do not tell one from another.
 _FAILING = ("error", "errors", "exception", "fail", "failed", "failure", "assert", "assertion")
+_SEARCHED_FOR_A_TOPIC = 5000
+"""Only this many characters of a prompt decide whether it is small talk."""
+_OUTPUT_END = 10_000
+"""This many characters at each end of a command's output are searched for errors."""
+_LONGEST_ERROR_LINE = 300
+"""A line of output is cut to this many characters."""
 
-# Shares of the topic's weight.
-_OPENS, _OPENS_WITH_TWO, _SAME_ERROR, _STRONG = 0.45, 0.5, 0.7, 0.8
-_FAMILIAR, _WELL_READ, _UNKNOWN = 0.55, 100, 0.7
-_SHORT_TOPIC, _GROWTH = 4, 0.7
-_RARE = 5
-# Closeness in meaning: enough without a word in common, and the least that words need beside them.
-_CLOSE, RELATED = 0.36, 0.27
-_FOREIGN_DOUBT = 0.17
+_FEWEST_WORDS = 2
+"""One word in common is chance, and one word alone is no topic."""
+_OPENING_SHARE = 0.45
+"""The share of the topic's weight that the first match must hold."""
+_OPENING_SHARE_OF_TWO_WORDS = 0.5
+"""The same for a match that holds only two of the topic's words."""
+_STRONG_SHARE = 0.8
+"""The share of the topic's weight in a strong match."""
+_STRONG_WORDS = 3
+"""The fewest words of the topic in a strong match."""
+_SAME_ERROR_SHARE = 0.7
+"""The share of an error line's weight that a part must hold to be about that error."""
+_UNKNOWN_WORD_IN_ERROR = 0.5
+"""What an error's word counts for if no finding has it. It is often a name of the moment."""
 
+LARGE_VAULT = 100
+"""With this many findings, a vault knows its project's words."""
+_FAMILIAR_SHARE = 0.55
+"""If a large vault knows less of a topic's weight, the prompt is foreign: about other things."""
+_UNKNOWN_WORD_IN_SMALL_VAULT = 0.7
+"""What a word counts for that a small vault lacks, as it lacks most words of any prompt."""
+_SHORT_TOPIC = 4
+"""A topic of up to this many words is short."""
+_LONG_TOPIC_RELIEF = 0.7
+"""No part holds much of a longer topic, so the share needed falls with this power of its size."""
+_RARE_COUNT = 5
+"""A word is rare if at most this many findings hold it."""
+_FEWEST_BEYOND_CHANCE = 3
+"""A part with all words of the topic is no chance, if they are at least this many."""
+_ALWAYS_BEYOND_CHANCE = 6
+"""Nor is a part with this many words of the topic, however common they are."""
 
-def names_a_topic(prompt: str) -> bool:
-    return len({word for word in query_words(prompt[:5000]) if _is_topical(word)}) >= 2
+_CLOSE = 0.36
+"""The closeness in meaning that is enough without a word in common."""
+_CLOSER_IF_FOREIGN = 0.17
+"""How much closer a part must be to a foreign prompt."""
+RELATED = 0.27
+"""The closeness that a first match needs unless it is strong. It also lets a part follow."""
 
 
 def is_small_talk(prompt: str) -> bool:
     """Whether no finding could pass the gate, so that the index need not be opened."""
-    words = set(query_words(prompt[:5000])) - STOP_WORDS - CHAT
-    return len(words) < 2 or not any(map(_is_topical, words))
+    words = set(query_words(prompt[:_SEARCHED_FOR_A_TOPIC])) - STOP_WORDS - CHAT
+    return len(words) < _FEWEST_WORDS or not any(map(_is_topical, words))
 
 
 def error_lines(output: str) -> list[str]:
-    """The lines that say what went wrong: the last two and the first, or else the last line."""
-    ends = output[:10_000] + output[10_000:][-10_000:]
-    lines = list(dict.fromkeys(line.strip()[:300] for line in ends.split("\n")))
-    lines = [line for line in lines if line and not line.startswith("Exit code")]
-    errors = [line for line in lines if re.search(_ERROR, line.lower()) and names_a_topic(line)]
-    errors = errors or list(filter(names_a_topic, lines[-3:]))[-1:]
-    return list(dict.fromkeys(errors[::-1][:2] + errors[:1]))
+    """The lines that say what went wrong: the last two and the first.
+
+    If no line looks like an error, it is the last that names a topic, among the last three.
+    """
+    ends = output[:_OUTPUT_END] + output[_OUTPUT_END:][-_OUTPUT_END:]
+    distinct = dict.fromkeys(line.strip()[:_LONGEST_ERROR_LINE] for line in ends.split("\n"))
+    lines = [line for line in distinct if line and not line.startswith("Exit code")]
+    errors = [
+        line for line in lines if re.search(_ERROR_PATTERN, line.lower()) and _names_a_topic(line)
+    ]
+    if not errors:
+        return [line for line in lines[-3:] if _names_a_topic(line)][-1:]
+    return list(dict.fromkeys([*reversed(errors[-2:]), errors[0]]))
 
 
 class Gate:
-    """Measures a part by the share of the query's topic that it holds."""
+    """Lets parts through by the share of the query's topic that they hold.
 
-    def __init__(self, query: Query) -> None:
-        self.topic = {term for term in query.terms if _is_topical(term.word)} or set(query.terms)
-        whole = _weight(self.topic) or 1
-        self.familiar = _weight(term for term in self.topic if term.count) / whole
-        # A large vault knows its project's words. A prompt with few of them is about other things.
-        self._is_foreign = query.findings >= _WELL_READ and self.familiar < _FAMILIAR
-        self._findings = query.findings
-        if query.findings < _WELL_READ:  # a small one lacks most words of any prompt
-            whole *= self.familiar + _UNKNOWN * (1 - self.familiar)
-        # No part holds much of a long prompt, so what is asked of it grows more slowly.
-        self._whole = whole * min(1.0, (_SHORT_TOPIC / max(len(self.topic), 1)) ** _GROWTH)
+    The topic is the query's terms without those that only steer the work. For a prompt, some part
+    must *open* the gate by being clearly about it. Weaker ones may then *follow*.
+    """
 
-    def held(self, choice: Choice) -> set[Term]:
-        hit = choice.hit
-        return self.topic.intersection([*choice.terms, *hit.in_subject, *hit.in_asked])
+    def __init__(self, query: WeightedQuery) -> None:
+        self._topic = {term for term in query.terms if _is_topical(term.word)} or set(query.terms)
+        self._vault_size = query.vault_size
+        weight = _weight(self._topic) or 1
+        self.familiar_share = _weight(term for term in self._topic if term.count) / weight
+        """The share of the topic's weight in words that some finding holds."""
+        is_large = query.vault_size >= LARGE_VAULT
+        self._is_foreign = is_large and self.familiar_share < _FAMILIAR_SHARE
+        if not is_large:
+            unknown_share = 1 - self.familiar_share
+            weight *= self.familiar_share + _UNKNOWN_WORD_IN_SMALL_VAULT * unknown_share
+        if len(self._topic) > _SHORT_TOPIC:
+            weight *= (_SHORT_TOPIC / len(self._topic)) ** _LONG_TOPIC_RELIEF
+        self._full_weight = weight
 
-    def share(self, choice: Choice) -> float:
-        return float(_weight(self.held(choice)) / self._whole)
+    def share(self, part: PartScore) -> float:
+        """How much of the topic's weight the part holds. Of a long topic, it may be over 1."""
+        return _weight(self._held(part)) / self._full_weight
 
-    def is_its_subject(self, choice: Choice) -> bool:
-        """Whether somebody wrote it down under a rare word of the topic."""
-        if choice.hit.captured or choice.number:
+    def is_strong(self, part: PartScore) -> bool:
+        return len(self._held(part)) >= _STRONG_WORDS and self.share(part) >= _STRONG_SHARE
+
+    def has_rare_word_in_subject(self, part: PartScore) -> bool:
+        """Whether somebody wrote the part down under a rare word of the topic."""
+        if not part.opens_a_written_finding():
             return False
-        return any(term.count <= _RARE for term in self.topic.intersection(choice.hit.in_subject))
+        in_subject = self._topic.intersection(part.finding.words.in_subject)
+        return any(term.count <= _RARE_COUNT for term in in_subject)
 
-    def is_strong(self, choice: Choice) -> bool:
-        return len(self.held(choice)) >= 3 and self.share(choice) >= _STRONG
-
-    def for_prompt(self, choices: list[Choice], told: Collection[str]) -> list[Choice]:
+    def for_prompt(self, parts: list[PartScore], told: Collection[str]) -> list[PartScore]:
         """Nothing, unless a part that has not been told is clearly about the prompt."""
-        if not any(self._opens(choice) and not choice.is_among(told) for choice in choices):
+        if not any(self._opens(part) and not part.is_among(told) for part in parts):
             return []
-        if len(self.topic) > _SHORT_TOPIC:
-            return list(filter(self._follows, choices))
+        following = [part for part in parts if self._follows(part)]
+        if len(self._topic) > _SHORT_TOPIC:
+            return following
         # The less a prompt says, the more of it a captured text must hold, and the fewer are told.
-        new = [c for c in choices if c.hit.captured and not c.is_among(told)]
-        weak = set(new).difference(list(filter(self._opens, new))[: len(self.topic) + 1])
-        return [choice for choice in choices if choice not in weak and self._follows(choice)]
+        new_captured = [part for part in parts if part.hit.captured and not part.is_among(told)]
+        opening = [part for part in new_captured if self._opens(part)]
+        too_weak = set(new_captured).difference(opening[: len(self._topic) + 1])
+        return [part for part in following if part not in too_weak]
 
-    def for_task(self, choices: list[Choice]) -> list[Choice]:
-        """Somebody has asked, so one word in common will do."""
-        return [choice for choice in choices if self.held(choice) or self._follows(choice)]
+    def for_task(self, parts: list[PartScore]) -> list[PartScore]:
+        """The parts with a word of the topic. Somebody has asked, so one will do."""
+        return [part for part in parts if self._held(part) or self._follows(part)]
 
-    def for_file(self, choices: list[Choice]) -> list[Choice]:
-        """An answer often names a file in a list or in code, which says nothing about it."""
+    def for_file(
+        self, parts: list[PartScore], focus: dict[int, dict[int, float]]
+    ) -> list[PartScore]:
+        """The written parts, and the captured ones that say something about the file.
 
-        def says_something(choice: Choice) -> bool:
-            is_about_it = choice.hit.mentions[choice.number] >= 1 / 2 and choice.worth >= 1
-            return is_about_it or choice.worth > 1 or len(self.held(choice)) >= 2
+        An answer often names a file in a list or in code, which says nothing about it.
+        """
 
-        return [c for c in choices if not c.hit.captured or (c.worth and says_something(c))]
+        def says_something(part: PartScore) -> bool:
+            worth = part.layout.worth
+            if not worth:
+                return False
+            gives_a_reason = worth > 1
+            is_prose_about_it = worth >= 1 and focus[part.hit.row][part.number] >= ABOUT_THE_FILE
+            return gives_a_reason or is_prose_about_it or len(self._held(part)) >= _FEWEST_WORDS
 
-    def for_error(self, choices: list[Choice]) -> list[Choice]:
-        """Parts with most of the line's own words. Unknown ones are often names of the moment."""
-        telling = {term for term in self.topic if not term.word.endswith(_FAILING)}
-        needed = _SAME_ERROR * sum(term.weight * (1 if term.count else 0.5) for term in telling)
-        held = ((c, telling.intersection([*c.terms, *c.hit.in_subject])) for c in choices)
-        return [choice for choice, terms in held if len(terms) >= 2 and _weight(terms) >= needed]
+        return [part for part in parts if not part.hit.captured or says_something(part)]
 
-    def _opens(self, choice: Choice) -> bool:
-        words, share = len(self.held(choice)), self.share(choice)
-        if (closeness := choice.closeness()) is not None and len(self.topic) > 1:
-            if closeness >= _CLOSE + _FOREIGN_DOUBT * self._is_foreign:
+    def for_error(self, parts: list[PartScore]) -> list[PartScore]:
+        """The parts that hold most of the words that tell this error from others."""
+        telling = {term for term in self._topic if not term.word.endswith(_FAILING)}
+        needed = _SAME_ERROR_SHARE * sum(map(_weight_in_error, telling))
+
+        def is_about_it(part: PartScore) -> bool:
+            held = telling.intersection([*part.terms, *part.finding.words.in_subject])
+            return len(held) >= _FEWEST_WORDS and _weight(held) >= needed
+
+        return [part for part in parts if is_about_it(part)]
+
+    def _held(self, part: PartScore) -> set[Term]:
+        """The topic's terms in the part, in its finding's subject, and in what was asked."""
+        words = part.finding.words
+        return self._topic.intersection([*part.terms, *words.in_subject, *words.in_asked])
+
+    def _opens(self, part: PartScore) -> bool:
+        if part.closeness is not None and len(self._topic) > 1:
+            enough = _CLOSE + _CLOSER_IF_FOREIGN if self._is_foreign else _CLOSE
+            if part.closeness >= enough:
                 return True
-            if closeness < RELATED and not self.is_strong(choice):
+            if part.closeness < RELATED and not self.is_strong(part):
                 return False
         if self._is_foreign:
-            return words >= 3 and share >= _STRONG
-        if len(self.topic) == 1:  # "fix the flaky test"
-            return self.is_its_subject(choice) and len(set(choice.hit.in_subject)) >= 2
-        is_enough = words >= 2 and share >= (_OPENS if words > 2 else _OPENS_WITH_TWO)
-        return is_enough and not (choice.hit.captured and self._is_chance(choice))
-
-    def _is_chance(self, choice: Choice) -> bool:
-        """Whether its words are so common that some text must hold them, and yet they are few."""
-        expected, held = float(self._findings), self.held(choice)
-        if self._findings < _WELL_READ or len(held) >= min(max(len(self.topic), 3), 6):
+            return self.is_strong(part)
+        if len(self._topic) == 1:  # "fix the flaky test"
+            in_subject = set(part.finding.words.in_subject)
+            return self.has_rare_word_in_subject(part) and len(in_subject) >= _FEWEST_WORDS
+        held = self._held(part)
+        if len(held) < _FEWEST_WORDS or (part.hit.captured and self._is_chance(held)):
             return False
-        for term in held:
-            expected *= term.count / self._findings
-        return expected > 1
+        if len(held) == _FEWEST_WORDS:
+            return self.share(part) >= _OPENING_SHARE_OF_TWO_WORDS
+        return self.share(part) >= _OPENING_SHARE
 
-    def _follows(self, choice: Choice) -> bool:
-        if (choice.closeness() or 0) >= RELATED:
+    def _is_chance(self, held: set[Term]) -> bool:
+        """Whether these terms are few, and so common that some text is bound to hold them all."""
+        enough = min(max(len(self._topic), _FEWEST_BEYOND_CHANCE), _ALWAYS_BEYOND_CHANCE)
+        if self._vault_size < LARGE_VAULT or len(held) >= enough:
+            return False
+        expected_texts = float(self._vault_size)
+        for term in held:
+            expected_texts *= term.count / self._vault_size
+        return expected_texts > 1
+
+    def _follows(self, part: PartScore) -> bool:
+        if part.is_as_close_as(RELATED):
             return True
-        return len(self.topic.intersection(choice.hit.words)) >= 2 or self.is_its_subject(choice)
+        in_finding = self._topic.intersection(part.finding.words.term_scores)
+        return len(in_finding) >= _FEWEST_WORDS or self.has_rare_word_in_subject(part)
 
 
 def _weight(terms: Iterable[Term]) -> float:
     return sum(term.weight for term in terms)
 
 
+def _weight_in_error(term: Term) -> float:
+    return term.weight if term.count else term.weight * _UNKNOWN_WORD_IN_ERROR
+
+
+def _names_a_topic(line: str) -> bool:
+    return len({word for word in query_words(line) if _is_topical(word)}) >= _FEWEST_WORDS
+
+
 def _is_topical(word: str) -> bool:
+    """Whether a word can say what a prompt is about. A letter or a small number cannot."""
     if word in STOP_WORDS or word in CHAT or word in _STEERING:
         return False
-    return not word.isascii() or (len(word) > 2 if word[0].isdigit() else len(word) > 1)
+    if not word.isascii():
+        return True
+    if word[0].isdigit():
+        return len(word) > 2
+    return len(word) > 1

@@ -4,31 +4,29 @@ from __future__ import annotations
 
 import os
 import sqlite3
+from collections.abc import Callable
+from typing import TypeVar
 
 from mailbox_vault.core.errors import MailboxError
-from mailbox_vault.memory.search.changes import Changes
+from mailbox_vault.core.location import Location
+from mailbox_vault.core.lock import BusyError
+from mailbox_vault.memory.search.changes import ChangeScanner
+from mailbox_vault.memory.store.snapshot import Snapshot
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import TypeVar
-
-    from mailbox_vault.core.location import Location
-    from mailbox_vault.memory.search.semantic import Source
-    from mailbox_vault.memory.search.vectors import Meaning
-    from mailbox_vault.memory.store.snapshot import Snapshot
-
-    Progress = Callable[[int, int], None]
-    T = TypeVar("T")
+Progress = Callable[[int, int], None]
+"""Is told how many things are done, and of how many."""
+T = TypeVar("T")
 
 FILE = "search.sqlite"
 VECTORS = "vectors.sqlite"
 SEMANTIC = "semantic"
-"""The key under which `init` records the model."""
+"""The key under which `init` records the model, if search by meaning is on."""
 _FORMER_FILE = "index.sqlite"
 _VERSION = 4
 _LONGEST_WAIT = 300
+"""The seconds for which we wait for another process."""
 _HURRIED_WAIT = 0.1
+"""The seconds for which a hurried reader waits for SQLite."""
 # Names are bytes, because a file's name need not be valid Unicode.
 _SCHEMA = f"""
 BEGIN;
@@ -66,7 +64,10 @@ COMMIT;
 
 
 class Index:
-    """With `timeout`, it spends about that many seconds on catching up, and waits for no lock."""
+    """One vault's index, which catches up with the files when it is first asked.
+
+    With `timeout` it is hurried: it spends about that many seconds on that, and waits for no lock.
+    """
 
     def __init__(
         self, snapshot: Snapshot, timeout: float | None = None, progress: Progress | None = None
@@ -75,95 +76,88 @@ class Index:
         self.complete = True
         """False if the answers may lack something, because the index was busy or behind."""
         self.hurried = timeout is not None
-        self._patience = float("inf") if timeout is None else timeout
+        self._timeout = float("inf") if timeout is None else timeout
         self._progress = progress
         self._path = snapshot.location.state(FILE)
-        self._changes = Changes(snapshot, hurried=self.hurried)
-        self._source: Source | None = None
+        self._scanner = ChangeScanner(snapshot, hurried=self.hurried)
         self._db: sqlite3.Connection | None = None
 
     def __del__(self) -> None:
         self.close()
-
-    def meaning(self, text: str) -> Meaning | None:
-        """None unless search by meaning is switched on, and works."""
-        if self._source is None:
-            if not self.snapshot.location.choices().get(SEMANTIC):
-                return None
-            from mailbox_vault.memory.search.semantic import Source
-
-            self._source = Source(self)
-        return self._source.of(text)
 
     def close(self) -> None:
         if self._db:
             self._db.close()
         self._db = None
 
-    def ask(self, job: Callable[[sqlite3.Connection], list[T]]) -> list[T]:
-        """The job's answer, from one state of the index."""
-        for is_damaged in (False, True):
+    def ask(self, question: Callable[[sqlite3.Connection], list[T]]) -> list[T]:
+        """Answer a question from one state of the index. A damaged index is built again.
+
+        If another process holds the database, a hurried index answers with nothing.
+        """
+        for rebuild in (False, True):
             try:
-                db = self._db or self._open(is_damaged)
+                db = self._db or self._open(rebuild=rebuild)
                 db.execute("BEGIN")
                 try:
-                    return job(db)
+                    return question(db)
                 finally:
                     db.rollback()
             except sqlite3.DatabaseError as error:
                 self.close()
                 if is_busy(error) and self.hurried:
                     break
-                if is_damaged or is_busy(error):
+                if rebuild or is_busy(error):
                     raise _cannot_search(error, self._path) from error
         self.complete = False
         return []
 
-    def _open(self, is_damaged: bool) -> sqlite3.Connection:
-        location = self.snapshot.location
-        if not is_damaged and os.path.exists(self._path):
+    def _open(self, *, rebuild: bool) -> sqlite3.Connection:
+        """Connect and catch up: in the file if it can be written, or else in a copy in memory."""
+        if not rebuild and os.path.exists(self._path):
             self._db = connect(self._path, hurried=self.hurried)
-            if _version(self._db) == _VERSION and not self._changes.since(self._db).any():
-                self._changes.note_taken_in()
+            if _has_our_schema(self._db) and self._scanner.scan(self._db).is_empty():
+                self._scanner.record_sweep()
                 return self._db
-        if location.exists():
+        if self.snapshot.location.exists():
             try:
-                return self._update_file(is_damaged)
+                return self._update_file(rebuild=rebuild)
             except (MailboxError, OSError):
                 pass  # the vault is read-only
-            except sqlite3.OperationalError as error:  # so is the index, or the disk is full
-                if is_busy(error) or (error.sqlite_errorname == "SQLITE_ERROR" and not is_damaged):
+            except sqlite3.OperationalError as error:
+                may_be_damaged = error.sqlite_errorname == "SQLITE_ERROR" and not rebuild
+                if is_busy(error) or may_be_damaged:
                     raise
-        self._db = copy = self._in_memory()
-        self._update(copy)
-        return copy
+                # Otherwise the index is read-only, or the disk is full.
+        self._db = self._copy_into_memory()
+        self._update(self._db)
+        return self._db
 
-    def _update_file(self, is_damaged: bool) -> sqlite3.Connection:
-        from mailbox_vault.core.lock import BusyError
-
+    def _update_file(self, *, rebuild: bool) -> sqlite3.Connection:
         location = self.snapshot.location
         try:
             with location.lock("search", timeout=0 if self.hurried else _LONGEST_WAIT):
                 self.close()  # whoever had the lock may have made a new file
                 self._db = connect(self._path, hurried=self.hurried)
-                if is_damaged or _version(self._db) != _VERSION:
+                if rebuild or not _has_our_schema(self._db):
                     self.close()
-                    remove(location, FILE, _FORMER_FILE)
+                    remove_state_files(location, FILE, _FORMER_FILE)
                     self._db = connect(self._path, hurried=self.hurried)
                     self._db.executescript(_SCHEMA)
                 self._update(self._db)
-                self._changes.note_taken_in()
+                self._scanner.record_sweep()
         except BusyError:
             if not self.hurried:
                 raise
             self.complete = False
-        if not self._db or _version(self._db) != _VERSION:
-            self._db = self._in_memory()
+        if not self._db or not _has_our_schema(self._db):
+            self._db = self._copy_into_memory()
         return self._db
 
-    def _in_memory(self) -> sqlite3.Connection:
+    def _copy_into_memory(self) -> sqlite3.Connection:
+        """Close the file, and give a copy of it, which is empty if the file is of no use."""
         copy = sqlite3.connect(":memory:", check_same_thread=False)
-        if self._db and _version(self._db) == _VERSION:
+        if self._db and _has_our_schema(self._db):
             self._db.rollback()
             self._db.backup(copy)
         else:
@@ -172,10 +166,10 @@ class Index:
         return copy
 
     def _update(self, db: sqlite3.Connection) -> None:
-        from mailbox_vault.memory.search.indexing import update
+        from mailbox_vault.memory.search.indexing import update  # most questions find no change
 
-        changes = self._changes.since(db)
-        self.complete = update(db, self.snapshot, changes, self._patience, self._progress)
+        changes = self._scanner.scan(db)
+        self.complete = update(db, self.snapshot, changes, self._timeout, self._progress)
 
 
 def connect(path: str, *, hurried: bool) -> sqlite3.Connection:
@@ -192,17 +186,20 @@ def connect(path: str, *, hurried: bool) -> sqlite3.Connection:
 def discard(location: Location) -> None:
     """Remove every stored word. The next search builds the index again, and prunes the vectors."""
     with location.lock("search", timeout=_LONGEST_WAIT):
-        remove(location, FILE, _FORMER_FILE)
+        remove_state_files(location, FILE, _FORMER_FILE)
 
 
-def remove(location: Location, *names: str) -> None:
-    for path in (location.state(name + end) for name in names for end in ("", "-journal")):
-        if os.path.lexists(path):
-            os.unlink(path)
+def remove_state_files(location: Location, *names: str) -> None:
+    """Remove these files from the vault's state, each with any journal that SQLite left."""
+    for name in names:
+        for path in (location.state(name), location.state(f"{name}-journal")):
+            if os.path.lexists(path):
+                os.unlink(path)
 
 
-def _version(db: sqlite3.Connection) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
+def _has_our_schema(db: sqlite3.Connection) -> bool:
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    return bool(version == _VERSION)
 
 
 def is_busy(error: sqlite3.Error) -> bool:

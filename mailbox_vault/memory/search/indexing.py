@@ -4,33 +4,42 @@ from __future__ import annotations
 
 import json
 import os
+import sqlite3
 import time
+from collections.abc import Callable
 
 from mailbox_vault.core import names
+from mailbox_vault.core.file_stamp import file_stamp
 from mailbox_vault.core.text import well_formed
 from mailbox_vault.memory.formats.filenames import agent_of
 from mailbox_vault.memory.formats.parts import LONGEST, Part, split
+from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search import mentions, slices
+from mailbox_vault.memory.search.changes import Changes, FolderState, folder_of
 from mailbox_vault.memory.search.words import Stemmer
+from mailbox_vault.memory.store.snapshot import Snapshot
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
+_LONGEST_BODY = 4 << 20
+"""Characters beyond these are not indexed."""
+_SECONDS_BETWEEN_COMMITS = 0.5
+_FEWEST_FILES = 20
+"""This many files are opened, however late it is."""
+_COARSE_TIME_BITS = 20
+"""A file's time is noted without this many bits of its nanoseconds: to about a millisecond."""
 
-    from mailbox_vault.memory.search.changes import Changes
-    from mailbox_vault.memory.search.index import Progress
-    from mailbox_vault.memory.store.snapshot import Record, Snapshot
-
-_MOST_INDEXED = 4 << 20
-_COMMIT_SECONDS = 0.5
-_LEAST_FILES = 20
-# Words with which a text gives a reason, a limit or a warning, rather than an account.
+# Stems with which a text gives a reason, a limit or a warning, rather than an account.
 _EXPLAINING = frozenset(
     """always avoid becaus but cannot caus due howev instead must never no not onli otherwis prevent
     rather sinc so t unless why without""".split()  # noqa: SIM905
 )
-_LEAD_IN = 120
-_EXPLAINS, _IS_CODE = 0.2, 0.3
+_EXPLAINING_BONUS = 0.2
+"""What a part gains if it has enough of those stems."""
+_ENOUGH_EXPLAINING = 3
+"""That many of them bring the whole gain."""
+_CODE_PENALTY = 0.3
+"""What a part loses if it is all code or table. The agent can read the code itself."""
+_LONGEST_LEAD_IN = 120
+"""A shorter part that ends in a colon only introduces the next, and is worth nothing."""
 
 
 def update(
@@ -38,150 +47,223 @@ def update(
     snapshot: Snapshot,
     changes: Changes,
     timeout: float,
-    progress: Progress | None,
+    progress: Callable[[int, int], None] | None,
 ) -> bool:
-    """Whether all was read in about `timeout` seconds."""
+    """Take the changes in, for about `timeout` seconds. Gives whether all were."""
     db.execute("PRAGMA cache_size = -64000")  # in KiB; the default slows a large build down
-    reading = _Reading(db, snapshot, timeout)
-    # Until all is read, these folders count as changed.
-    folders = {*changes.folders, *(file.rpartition("/")[0] for file in changes.stale)}
-    rows = [[os.fsencode(folder)] for folder in folders]
-    signature = "SELECT signature, '' FROM folders WHERE folder = ?"
-    kept = {folder: db.execute(signature, [os.fsencode(folder)]).fetchone() for folder in folders}
-    db.executemany("REPLACE INTO folders VALUES (?, '', '')", rows)
+    indexer = _Indexer(db, snapshot, timeout)
+    folders = {*changes.folders, *map(folder_of, changes.stale)}
+    final_states = {folder: _final_state(db, changes, folder) for folder in folders}
+    for folder in folders:  # until all is read, they count as changed
+        _note_folder(db, folder, FolderState())
     for file in changes.gone:
-        reading.keep_only(file, set())
-        db.execute("DELETE FROM files WHERE file = ?", [os.fsencode(file)])
+        indexer.remove_file(file)
+
     newest_first = sorted(changes.stale, key=lambda file: file.rpartition("/")[2], reverse=True)
-    for done, file in enumerate(newest_first, 1):
-        is_late = done > _LEAST_FILES and time.monotonic() > reading.deadline
-        if is_late or not reading.read(file, changes.stale[file]):
-            reading.commit()
+    for number, file in enumerate(newest_first, 1):
+        is_late = number > _FEWEST_FILES and indexer.is_late()
+        if is_late or not indexer.read_file(file, changes.stale[file]):
+            indexer.commit()
             return False
         if progress:
-            progress(done, len(newest_first))
-    unread = {file.rpartition("/")[0] for file in changes.stale if file in snapshot.problems}
-    for folder in folders:
-        if now := changes.folders.get(folder, kept[folder]):
-            values = [os.fsencode(folder), now[0], "" if folder in unread else now[1]]
-            db.execute("REPLACE INTO folders VALUES (?, ?, ?)", values)
-        else:
+            progress(number, len(newest_first))
+
+    with_unread_files = {folder_of(file) for file in changes.stale if file in snapshot.problems}
+    for folder, state in final_states.items():
+        if not state:
             db.execute("DELETE FROM folders WHERE folder = ?", [os.fsencode(folder)])
-    reading.commit()
+        elif folder in with_unread_files:
+            _note_folder(db, folder, FolderState(state.signature))
+        else:
+            _note_folder(db, folder, state)
+    indexer.commit()
     return True
 
 
-class _Reading:
-    def __init__(self, db: sqlite3.Connection, snapshot: Snapshot, timeout: float) -> None:
-        self.db, self.snapshot, self.timeout = db, snapshot, timeout
-        self.deadline = time.monotonic() + timeout
-        self.stemmer: Stemmer | None = None
-        self.words: list[tuple[int | None, str, str, str]] = []
-        self.has_begun = False
-        """The time starts anew with the first new slice, so that every search makes progress."""
-        self.committed = time.monotonic()
+def _final_state(db: sqlite3.Connection, changes: Changes, folder: str) -> FolderState | None:
+    """What to note for a folder once all is read, or None if it is gone."""
+    if folder in changes.folders:
+        return changes.folders[folder]
+    # Only a file in it has changed, so its signature holds and its digest is unknown.
+    sql = "SELECT signature FROM folders WHERE folder = ?"
+    noted = db.execute(sql, [os.fsencode(folder)]).fetchone()
+    return FolderState(noted[0]) if noted else None
 
-    def read(self, file: str, signature: str) -> bool:
-        """False if time ran out."""
-        name = os.fsencode(file)
-        self._note(file, "", time.time_ns())
-        known = dict(self.db.execute("SELECT hash, slice FROM slices WHERE file = ?", [name]))
+
+def _note_folder(db: sqlite3.Connection, folder: str, state: FolderState) -> None:
+    values = [os.fsencode(folder), state.signature, state.digest]
+    db.execute("REPLACE INTO folders VALUES (?, ?, ?)", values)
+
+
+class _Indexer:
+    """Writes files' findings into the index until its time is up."""
+
+    def __init__(self, db: sqlite3.Connection, snapshot: Snapshot, timeout: float) -> None:
+        self._db = db
+        self._snapshot = snapshot
+        self._timeout = timeout
+        self._deadline = time.monotonic() + timeout
+        self._has_added_a_slice = False
+        self._last_commit = time.monotonic()
+        self._stemmer: Stemmer | None = None
+        self._pending_words: list[tuple[int | None, str, str, str]] = []
+        """Rows for the table `words`, which the next commit inserts."""
+
+    def is_late(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    def read_file(self, file: str, signature: str) -> bool:
+        """Index the file's new slices, and drop those that it has lost. False if time ran out."""
+        self._note_file(file, "", time.time_ns())  # until all is read, it counts as changed
+        sql = "SELECT hash, slice FROM slices WHERE file = ?"
+        ids_by_hash = dict(self._db.execute(sql, [os.fsencode(file)]))
         current = set()
-        for hash, start, end, text in slices.of(self.snapshot, file):
-            if slice := known.get(hash):
+        for piece in slices.split_file(self._snapshot, file):
+            if piece.hash in ids_by_hash:
                 moved = "UPDATE slices SET start = ?, end = ? WHERE slice = ?"
-                self.db.execute(moved, [start, end, slice])
-            elif self.has_begun and time.monotonic() > self.deadline:
+                self._db.execute(moved, [piece.start, piece.end, ids_by_hash[piece.hash]])
+            elif self._has_added_a_slice and self.is_late():
                 return False
             else:
-                if not self.has_begun:
-                    self.has_begun, self.deadline = True, time.monotonic() + self.timeout
-                added = "INSERT INTO slices VALUES (NULL, ?, ?, ?, ?)"
-                slice = self.db.execute(added, [name, hash, start, end]).lastrowid or 0
-                known[hash] = slice
-                for record in self.snapshot.parse(file, text()):
-                    self._take(record, slice)
-            current.add(slice)
-            if time.monotonic() > self.committed + _COMMIT_SECONDS:
+                ids_by_hash[piece.hash] = self._add_slice(file, piece)
+            current.add(ids_by_hash[piece.hash])
+            if time.monotonic() > self._last_commit + _SECONDS_BETWEEN_COMMITS:
                 self.commit()
-        self.keep_only(file, current)
-        try:
-            changed = os.stat(self.snapshot.location.path(file)).st_mtime_ns
-        except OSError:
-            changed = 0
-        self._note(file, "" if file in self.snapshot.problems else signature, changed)
+        self._remove_slices(file, keep=current)
+        if file in self._snapshot.problems:
+            signature = ""
+        stamp = file_stamp(self._snapshot.location.path(file))
+        self._note_file(file, signature, stamp.modified_ns if stamp else 0)
         return True
+
+    def remove_file(self, file: str) -> None:
+        self._remove_slices(file, keep=set())
+        self._db.execute("DELETE FROM files WHERE file = ?", [os.fsencode(file)])
 
     def commit(self) -> None:
         # Together, because FTS5 writes out what it has whenever another statement comes between.
-        added = "INSERT INTO words (rowid, subject, asked, body) VALUES (?, ?, ?, ?)"
-        self.db.executemany(added, self.words)
-        self.db.commit()
-        self.words, self.committed = [], time.monotonic()
+        sql = "INSERT INTO words (rowid, subject, asked, body) VALUES (?, ?, ?, ?)"
+        self._db.executemany(sql, self._pending_words)
+        self._db.commit()
+        self._pending_words = []
+        self._last_commit = time.monotonic()
 
-    def keep_only(self, file: str, current: set[int]) -> None:
-        known = self.db.execute("SELECT slice FROM slices WHERE file = ?", [os.fsencode(file)])
-        for slice in {slice for (slice,) in known} - current:
-            rows = self.db.execute("SELECT row FROM findings WHERE slice = ?", [slice]).fetchall()
-            self.db.executemany("DELETE FROM words WHERE rowid = ?", rows)
+    def _note_file(self, file: str, signature: str, modified_ns: int) -> None:
+        modified = modified_ns >> _COARSE_TIME_BITS
+        values = [os.fsencode(file), os.fsencode(folder_of(file)), signature, modified]
+        self._db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", values)
+
+    def _add_slice(self, file: str, piece: slices.Slice) -> int:
+        """Index a slice's findings, and give its id."""
+        if not self._has_added_a_slice:  # the time starts anew, so every search makes progress
+            self._has_added_a_slice = True
+            self._deadline = time.monotonic() + self._timeout
+        values = [os.fsencode(file), piece.hash, piece.start, piece.end]
+        added = self._db.execute("INSERT INTO slices VALUES (NULL, ?, ?, ?, ?)", values)
+        slice_id = added.lastrowid or 0
+        for record in self._snapshot.parse(file, piece.text()):
+            digest = slices.digest(record)
+            if not self._move_finding(record, digest, slice_id):
+                self._add_finding(record, digest, slice_id)
+        return slice_id
+
+    def _remove_slices(self, file: str, keep: set[int]) -> None:
+        db = self._db
+        indexed = db.execute("SELECT slice FROM slices WHERE file = ?", [os.fsencode(file)])
+        for slice_id in {slice_id for (slice_id,) in indexed} - keep:
+            rows = db.execute("SELECT row FROM findings WHERE slice = ?", [slice_id]).fetchall()
+            db.executemany("DELETE FROM words WHERE rowid = ?", rows)
             for table in ("findings", "layouts", "mentions"):
-                self.db.executemany(f"DELETE FROM {table} WHERE row = ?", rows)
-            self.db.execute("DELETE FROM slices WHERE slice = ?", [slice])
+                db.executemany(f"DELETE FROM {table} WHERE row = ?", rows)
+            db.execute("DELETE FROM slices WHERE slice = ?", [slice_id])
 
-    def _note(self, file: str, signature: str, changed: int) -> None:
-        values = [os.fsencode(file), os.fsencode(file.rpartition("/")[0]), signature, changed >> 20]
-        self.db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", values)
+    def _move_finding(self, record: Record, digest: str, slice_id: int) -> bool:
+        """Move a finding to this slice if its file held it before. Gives whether it did.
 
-    def _take(self, record: Record, slice: int) -> None:
-        """A finding that its file held before is only moved, so an append costs what it adds."""
-        digest, when = slices.digest(record), record.time.timestamp()
-        same = self.db.execute(
+        That way an append costs only what it adds.
+        """
+        indexed = self._db.execute(
             """SELECT row, slice FROM findings CROSS JOIN slices USING (slice)
             WHERE id = ? AND digest = ? AND file = ?""",
             [record.id, digest, os.fsencode(record.file)],
         ).fetchone()
-        if same:
-            moved = "UPDATE findings SET slice = ?, position = ?, time = ? WHERE row = ?"
-            self.db.execute(moved, [slice, record.position, when, same[0]])
-            self.db.execute("UPDATE slices SET hash = '' WHERE slice = ?", [same[1]])
-            return
-        body = record.entry.body[:_MOST_INDEXED]
-        has_sections = record.is_captured() and "\n#" in body
-        parts = split(body) if len(body) > LONGEST or has_sections else []
-        parts = parts if len(parts) > 1 else [Part(0, len(body), body, "")]
+        if not indexed:
+            return False
+        row, former_slice_id = indexed
+        self._db.execute(
+            "UPDATE findings SET slice = ?, position = ?, time = ? WHERE row = ?",
+            [slice_id, record.position, record.time.timestamp(), row],
+        )
+        # The former slice is no longer whole, so no text may be taken for it.
+        self._db.execute("UPDATE slices SET hash = '' WHERE slice = ?", [former_slice_id])
+        return True
+
+    def _add_finding(self, record: Record, digest: str, slice_id: int) -> None:
+        body = record.entry.body[:_LONGEST_BODY]
+        parts = _parts(body, is_captured=record.is_captured())
         # A title lies between two parts, and its words go with the part below it.
-        starts = [0, *(part.end for part in parts)]
-        texts = [body[start : part.end] for start, part in zip(starts, parts, strict=False)]
-        self.stemmer = self.stemmer or Stemmer()
-        head = [record.entry.subject, record.field("asked") or ""]
-        subject, asked, *lines = self.stemmer.lines(map(well_formed, head + texts))
-        length = sum(text.count(" ") + 1 for text in (subject, asked, *lines) if text)
-        agent = os.fsencode(names.fold(agent_of(record.file)))
-        values = [record.id, digest, slice, record.position, agent, when]
-        row = self.db.execute(
+        starts = [0, *(part.end for part in parts[:-1])]
+        texts = [body[start : part.end] for start, part in zip(starts, parts, strict=True)]
+
+        self._stemmer = self._stemmer or Stemmer()
+        all_texts = [record.entry.subject, record.field("asked") or "", *texts]
+        subject, asked, *part_stems = self._stemmer.lines(map(well_formed, all_texts))
+        length = sum(stems.count(" ") + 1 for stems in (subject, asked, *part_stems) if stems)
+        row = self._db.execute(
             "INSERT INTO findings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [*values, record.is_captured(), length, len(parts)],
+            [
+                record.id,
+                digest,
+                slice_id,
+                record.position,
+                os.fsencode(names.fold(agent_of(record.file))),
+                record.time.timestamp(),
+                record.is_captured(),
+                length,
+                len(parts),
+            ],
         ).lastrowid
-        self.words.append((row, subject, asked, "\n".join(lines)))
+        self._pending_words.append((row, subject, asked, "\n".join(part_stems)))
+
         layout = [
-            [part.start, part.end, _worth(part.text, line, is_alone=len(parts) == 1), part.heading]
-            for part, line in zip(parts, lines, strict=True)
+            [part.start, part.end, _worth(part.text, stems, is_alone=len(parts) == 1), part.heading]
+            for part, stems in zip(parts, part_stems, strict=True)
         ]
-        self.db.execute("INSERT INTO layouts VALUES (?, ?)", [row, json.dumps(layout)])
-        named = mentions.in_finding(record, texts, self.snapshot.location)
-        rows = [(name, path, row, part, among) for name, path, part, among in named]
-        self.db.executemany("INSERT OR IGNORE INTO mentions VALUES (?, ?, ?, ?, ?)", rows)
+        self._db.execute("INSERT INTO layouts VALUES (?, ?)", [row, json.dumps(layout)])
+        mentioned = mentions.in_finding(record, texts, self._snapshot.location)
+        self._db.executemany(
+            "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?, ?, ?)",
+            [(one.name, one.path, row, one.part, one.among) for one in mentioned],
+        )
+
+
+def _parts(body: str, *, is_captured: bool) -> list[Part]:
+    """The parts of a long text, or of a captured one with headings. Any other text is one part."""
+    if len(body) > LONGEST or (is_captured and "\n#" in body):
+        parts = split(body)
+        if len(parts) > 1:
+            return parts
+    return [Part(0, len(body), body, "")]
 
 
 def _worth(text: str, stems: str, *, is_alone: bool) -> float:
-    """How likely a part is to hold something that the code itself would not say."""
-    if not is_alone and len(text) < _LEAD_IN and text.rstrip("*").endswith(":"):
+    """How likely a part is to hold something that the code itself would not say. Usually 1."""
+    if not is_alone and len(text) < _LONGEST_LEAD_IN and text.rstrip("*").endswith(":"):
         return 0  # "Here is a summary of the changes:"
-    reasons = min(sum(map(_EXPLAINING.__contains__, stems.split())), 3) / 3
-    code, fenced = 0, False
+    explaining = list(filter(_EXPLAINING.__contains__, stems.split()))
+    gain = _EXPLAINING_BONUS * (min(len(explaining), _ENOUGH_EXPLAINING) / _ENOUGH_EXPLAINING)
+    loss = _CODE_PENALTY * _code_length(text) / max(len(text), 1)
+    return round((1 + gain) * (1 - loss), 2)
+
+
+def _code_length(text: str) -> int:
+    """How many characters are in lines that look like code or a table."""
+    length = 0
+    is_fenced = False
     for line in text.split("\n"):
-        is_fence = line.lstrip().startswith("```")
-        fenced ^= is_fence
-        if fenced or is_fence or line.startswith(("\t", "    ", "|")) or line[-1:] in "{};":
-            code += len(line)
-    return round((1 + _EXPLAINS * reasons) * (1 - _IS_CODE * code / max(len(text), 1)), 2)
+        if line.lstrip().startswith("```"):
+            is_fenced = not is_fenced
+            length += len(line)
+        elif is_fenced or line.startswith(("\t", "    ", "|")) or line.endswith(("{", "}", ";")):
+            length += len(line)
+    return length

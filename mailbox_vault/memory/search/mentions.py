@@ -3,68 +3,121 @@
 from __future__ import annotations
 
 import os
+import sqlite3
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from mailbox_vault.core.location import Location
+from mailbox_vault.memory.formats.records import Record
+
 if TYPE_CHECKING:
-    import sqlite3
-
-    from mailbox_vault.core.location import Location
     from mailbox_vault.memory.search.candidates import Scope
-    from mailbox_vault.memory.store.snapshot import Record
 
 # Many folders have a file of such a name, so the bare name says nothing of one below the top.
 _USUAL_NAMES = frozenset(
     """__init__ __main__ cargo cmakelists conftest dockerfile index lib main makefile mod package
     page pyproject readme route tsconfig types utils""".split()  # noqa: SIM905
 )
+# A folder with one of these files is a package.
 _MANIFESTS = """package.json pyproject.toml setup.py Cargo.toml go.mod pom.xml build.gradle
     build.gradle.kts composer.json Gemfile mix.exs pubspec.yaml Package.swift BUILD BUILD.bazel"""
+_USUAL_PACKAGE_DEPTH = 2
+"""Where no folder has a manifest, the package is taken to be this deep, as `packages/web` is."""
 
 
-def in_finding(
-    record: Record, parts: list[str], location: Location
-) -> list[tuple[str, str, int, int]]:
-    """Each file's name and path, the part that names it, and how many files that part names."""
-    from mailbox_vault.memory.labels.citations import path_words
+class Mention:
+    """A path that a part of a finding names."""
 
-    listed = [record.entry.fields.get(field) for field in ("files", "names")]
-    paths = [p for some in listed if isinstance(some, dict | list) for p in some]
-    resolved = {path: _name(path) for path in paths if isinstance(path, str) and path.isprintable()}
-    tops = [repo.top + os.sep for repo in (location.work, location.home) if repo]
-    found, unplaced = [], dict(resolved)
+    __slots__ = ("among", "name", "part", "path")
+
+    def __init__(self, path: str, part: int, among: int) -> None:
+        self.path = path
+        self.name = _file_name(path)
+        self.part = part
+        self.among = among
+        """How many files that part names."""
+
+
+class NamingFindings:
+    """The findings that name a file, by their rows in the index, newest first."""
+
+    __slots__ = ("focus", "lengths")
+
+    def __init__(self) -> None:
+        self.focus: dict[int, dict[int, float]] = {}
+        """For each part that names the file: 1 divided by the number of files that it names."""
+        self.lengths: dict[int, int] = {}
+        """In words."""
+
+
+def in_finding(record: Record, parts: list[str], location: Location) -> list[Mention]:
+    """The paths that a finding's parts name. One that only its fields name goes to the first."""
+    recorded = _recorded_paths(record)
+    tops = [top + os.sep for top in _work_tree_tops(location)]
     subject = "" if record.is_captured() else record.entry.subject
+    found = []
     for number, text in enumerate([f"{subject}\n{parts[0]}", *parts[1:]]):
         for top in tops:
             text = text.replace(top, "")
-        likely = [w for w in text.split() if "." in w[:-1] or "/" in w or "file" in w]
-        named = set()
-        for word in path_words(" ".join(likely)) if likely else ():
-            full = [word] if word in resolved else [p for p in resolved if p.endswith(f"/{word}")]
-            named.update(full or [word.rstrip("/")])
-        found += [(_name(path), path, number, len(named)) for path in named]
-        unplaced = {path: name for path, name in unplaced.items() if path not in named}
-    return found + [(name, path, 0, len(resolved)) for path, name in unplaced.items()]
+        paths = _paths_in(text, recorded)
+        found += [Mention(path, number, len(paths)) for path in paths]
+    in_text = {mention.path for mention in found}
+    return found + [Mention(path, 0, len(recorded)) for path in recorded - in_text]
+
+
+def _recorded_paths(record: Record) -> set[str]:
+    """The paths that were noted in a finding's fields when it was written."""
+    paths: set[str] = set()
+    for field in ("files", "names"):
+        listed = record.entry.fields.get(field)
+        if isinstance(listed, dict | list):
+            paths.update(path for path in listed if isinstance(path, str) and path.isprintable())
+    return paths
+
+
+def _paths_in(text: str, recorded: Collection[str]) -> set[str]:
+    """The paths that a text names. The end of a recorded path stands for the whole of it."""
+    from mailbox_vault.memory.labels.citations import path_words  # only indexing needs it
+
+    likely = [word for word in text.split() if "." in word[:-1] or "/" in word or "file" in word]
+    if not likely:
+        return set()
+    paths = set()
+    for word in path_words(" ".join(likely)):
+        if word in recorded:
+            paths.add(word)
+        else:
+            completed = [path for path in recorded if path.endswith(f"/{word}")]
+            paths.update(completed or [word.rstrip("/")])
+    return paths
 
 
 def from_top(location: Location, path: str) -> str:
     """The path as findings spell it. A relative one is from the top of the work tree."""
     path = os.path.normpath(path)
     if os.path.isabs(path) and path.isprintable():
-        tops = [repo.top for repo in (location.work, location.home) if repo]
-        tops = tops or [os.path.normpath(location.path("..", "..", ".."))]
-        spellings = ((p, top) for p in (path, os.path.realpath(path)) for top in tops)
-        inside = (os.path.relpath(p, top) for p, top in spellings if _is_within(p, top, os.sep))
-        path = next(inside, path)
+        path = _relative_to_top(location, path)
     return path.replace(os.sep, "/").encode(errors="replace").decode()
 
 
-def of_file(db: sqlite3.Connection, path: str) -> list[str]:
+def _relative_to_top(location: Location, path: str) -> str:
+    """An absolute path as seen from the top of the project, or as it is if it lies outside."""
+    tops = _work_tree_tops(location) or [os.path.normpath(location.path("..", "..", ".."))]
+    for spelling in (path, os.path.realpath(path)):
+        for top in tops:
+            if _is_within(spelling, top, os.sep):
+                return os.path.relpath(spelling, top)
+    return path
+
+
+def spellings_of_file(db: sqlite3.Connection, path: str) -> list[str]:
     """The ways in which findings spell this file: its path, or an end that fits no other."""
+    name = _file_name(path)
     sql = "SELECT DISTINCT path FROM mentions WHERE name = ?"
-    known = [spelled for (spelled,) in db.execute(sql, [_name(path)])]
+    known = [spelling for (spelling,) in db.execute(sql, [name])]
     ends = [end for end in known if f"/{path}".endswith(f"/{end}")]
     others = [other for other in known if other not in ends]
-    is_usual = _name(path).partition(".")[0].lower() in _USUAL_NAMES
+    is_usual = name.partition(".")[0].lower() in _USUAL_NAMES
 
     def is_clear(end: str) -> bool:
         fits_another = any(other.endswith(f"/{end}") for other in others)
@@ -73,55 +126,53 @@ def of_file(db: sqlite3.Connection, path: str) -> list[str]:
     return [end for end in ends if end == path or is_clear(end)]
 
 
-def of_file_or_folder(db: sqlite3.Connection, path: str) -> list[str]:
-    """By hand, `auth.py` also asks for `src/auth.py`, and `src` for all that is in it."""
-    every = (spelled for (spelled,) in db.execute("SELECT DISTINCT path FROM mentions"))
-    found = [spelled for spelled in every if path == "." or f"/{path}/" in f"/{spelled}/"]
-    return list(dict.fromkeys(of_file(db, path) + found))
+def spellings_of_file_or_folder(db: sqlite3.Connection, path: str) -> list[str]:
+    """The paths that a search means: `auth.py` also asks for `src/auth.py`, `src` for all in it."""
+    known = (spelling for (spelling,) in db.execute("SELECT DISTINCT path FROM mentions"))
+    found = [spelling for spelling in known if path == "." or f"/{path}/" in f"/{spelling}/"]
+    return list(dict.fromkeys(spellings_of_file(db, path) + found))
 
 
-def naming(
-    db: sqlite3.Connection, paths: list[str], scope: Scope
-) -> tuple[dict[int, dict[int, float]], list[tuple[int, int]]]:
-    """How much each part of each row is about these paths; and each row's length, newest first."""
+def findings_naming(db: sqlite3.Connection, paths: list[str], scope: Scope) -> NamingFindings:
     condition, values = scope.sql()
     sql = f"""SELECT time, row, length, part, among FROM mentions CROSS JOIN findings USING (row)
         WHERE name = :name AND path = :path AND {condition}"""
-    found = [
-        mention
-        for path in paths
-        for mention in db.execute(sql, {**values, "name": _name(path), "path": path})
-    ]
-    about: dict[int, dict[int, float]] = {}
-    lengths = {}
+    found: list[tuple[float, int, int, int, int]] = []
+    for path in paths:
+        found += db.execute(sql, {**values, "name": _file_name(path), "path": path})
+    naming = NamingFindings()
     for _, row, length, part, among in sorted(found, reverse=True):
-        about.setdefault(row, {})[part] = 1 / max(among, 1)
-        lengths[row] = length
-    return about, list(lengths.items())
+        naming.focus.setdefault(row, {})[part] = 1 / max(among, 1)
+        naming.lengths[row] = length
+    return naming
 
 
-def package(location: Location, folder: str) -> str:
-    """In a monorepo, the package that holds the folder; empty at the top."""
+def package_of(location: Location, folder: str) -> str:
+    """In a monorepo, the package that holds the folder. It is empty at the top."""
     inside = from_top(location, folder)
     if not location.work or inside == "." or os.path.isabs(inside):
         return ""
     steps = inside.split("/")
     for depth in range(len(steps), 0, -1):
-        at = os.path.join(location.work.top, *steps[:depth])
-        if any(os.path.exists(os.path.join(at, name)) for name in _MANIFESTS.split()):
+        candidate = os.path.join(location.work.top, *steps[:depth])
+        if any(os.path.exists(os.path.join(candidate, name)) for name in _MANIFESTS.split()):
             return "/".join(steps[:depth])
-    return "/".join(steps[:2])
+    return "/".join(steps[:_USUAL_PACKAGE_DEPTH])
 
 
-def within(db: sqlite3.Connection, package: str, rows: list[int]) -> set[int]:
+def rows_in_package(db: sqlite3.Connection, package: str, rows: Iterable[int]) -> set[int]:
     """Those of the rows that name a file in the package."""
     sql = f"SELECT row, path FROM mentions WHERE row IN ({','.join(map(str, rows))})"
     return {row for row, path in db.execute(sql) if _is_within(path, package, "/")}
+
+
+def _work_tree_tops(location: Location) -> list[str]:
+    return [repo.top for repo in (location.work, location.home) if repo]
 
 
 def _is_within(path: str, folder: str, separator: str) -> bool:
     return (path + separator).startswith(folder.rstrip(separator) + separator)
 
 
-def _name(path: str) -> str:
+def _file_name(path: str) -> str:
     return path.rpartition("/")[2]

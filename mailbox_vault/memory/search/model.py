@@ -6,25 +6,28 @@
 from __future__ import annotations
 
 import os
+from typing import TypeAlias
 
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from mailbox_vault.core.ids import short_hash
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypeAlias
-
-    from numpy.typing import NDArray
-
-    Vectors: TypeAlias = NDArray[np.float32]
+Vectors: TypeAlias = NDArray[np.float32]
 
 _MOST_TOKENS = 256
 _MOST_THREADS = 4
-# More tokens than this for each byte means that the model spells the text out letter by letter.
+_LOG_ONLY_FATAL_ERRORS = 4
+_SAMPLE_LENGTH = 200
+"""This many characters show whether the model can read a text."""
+_MOSTLY_LATIN = 1.4
+"""A text with fewer bytes than this for each character is mostly in Latin letters."""
 _SPELLED_OUT = 0.36
+"""With this many tokens for each byte, the model spells a text out letter by letter."""
+_MARKER_TOKENS = 2
+"""The tokenizer adds one at each end of a text."""
 _UNRELATED = (
     "The linker cannot find the shared library.",
     "My aunt grows tomatoes on her balcony.",
@@ -37,36 +40,39 @@ _UNRELATED = (
 
 class Model:
     def __init__(self, weights: str, tokenizer_file: str) -> None:
-        found = os.stat(weights)
-        self.key = short_hash(os.path.realpath(weights), f"{found.st_size} {found.st_mtime_ns}")
+        status = os.stat(weights)
+        self.key = short_hash(os.path.realpath(weights), f"{status.st_size} {status.st_mtime_ns}")
+        """Tells this model from any other, whose vectors would not compare with its own."""
         tokenizer = Tokenizer.from_file(tokenizer_file)
-        tokenizer.truncation, tokenizer.padding = Truncation(max_length=_MOST_TOKENS), None
+        tokenizer.truncation = Truncation(max_length=_MOST_TOKENS)
+        tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
+        options.log_severity_level = _LOG_ONLY_FATAL_ERRORS
         options.intra_op_num_threads = min(os.cpu_count() or 1, _MOST_THREADS)
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
 
     def embed(self, text: str) -> Vectors:
-        """One text at a time: in a quantised model, the others in a batch would change it."""
+        """A text's unit vector. In a quantised model, other texts in a batch would change it."""
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         given = {name: known.get(name, np.zeros_like(ids)) for name in self._inputs}
         output = self._session.run(None, given)[0][0]
-        return unit(output.mean(axis=0) if output.ndim == 2 else output)
+        if output.ndim == 2:  # a vector for each token
+            output = output.mean(axis=0)
+        return unit(output)
 
     def can_read(self, text: str) -> bool:
-        """Texts in a script that the model does not know all seem to it to mean the same."""
-        text = text[:200]
-        size = len(text.encode())
-        if size < 1.4 * len(text):
+        """Whether the model knows the text's script. Texts in any other all seem alike to it."""
+        sample = text[:_SAMPLE_LENGTH]
+        size = len(sample.encode())
+        if size < _MOSTLY_LATIN * len(sample):
             return True
-        ids = self._tokenizer.encode(text).ids
-        return (
-            len(self._tokenizer.decode(ids)) > len(text) / 2 and len(ids) - 2 < _SPELLED_OUT * size
-        )
+        ids = self._tokenizer.encode(sample).ids
+        knows_most_letters = len(self._tokenizer.decode(ids)) > len(sample) / 2
+        return knows_most_letters and len(ids) - _MARKER_TOKENS < _SPELLED_OUT * size
 
     def chance(self) -> float:
         """The cosine of texts that have nothing in common. Models differ widely in it."""
@@ -75,4 +81,5 @@ class Model:
 
 
 def unit(vector: Vectors) -> Vectors:
+    """The vector scaled to a length of 1."""
     return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)

@@ -1,23 +1,31 @@
 """Search by meaning: switching it on, and falling back to words whenever it cannot be had."""
 
+# `model`, `vectors` and huggingface_hub need the extra, so they are imported where they are used.
+
 from __future__ import annotations
 
 import os
 import sqlite3
 import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mailbox_vault.core.errors import MailboxError
+from mailbox_vault.core.files import read_text
+from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, one_line, well_formed
-from mailbox_vault.memory.search.index import SEMANTIC, VECTORS, Index, remove
+from mailbox_vault.memory.search.index import (
+    SEMANTIC,
+    VECTORS,
+    Index,
+    Progress,
+    remove_state_files,
+)
+from mailbox_vault.memory.store.snapshot import Snapshot
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from mailbox_vault.core.location import Location
-    from mailbox_vault.memory.search.index import Progress
     from mailbox_vault.memory.search.model import Model
-    from mailbox_vault.memory.search.vectors import Meaning, Store
+    from mailbox_vault.memory.search.vectors import Meaning, VectorStore
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -25,56 +33,72 @@ _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onn
 _TOKENIZER = "tokenizer.json"
 _NO_EXTRA = "the extra `semantic` is not installed"
 _INSTALL = "Install mailbox-vault again with it, as in: pipx install '.[semantic]' --force"
-_AGAIN = "Run: mailbox init --semantic"
+_RUN_INIT_AGAIN = "Run: mailbox init --semantic"
 _LAST_FAILURE = "semantic-failure.txt"
-# Seconds. A hook or a write is hurried; a search is not.
-_LOADING_WHEN_HURRIED = 2.5
-_EMBEDDING_WHEN_HURRIED, _EMBEDDING = 0.4, 3.0
+"""In the vault's state: why the last question was answered by words alone."""
+_LONGEST_REASON = 300
 
-_models: dict[tuple[str, int], Model] = {}
+_HURRIED_LOADING_SECONDS = 2.5
+"""A hook or a write, which is hurried, does without a model that took longer than this to load."""
+_HURRIED_EMBEDDING_SECONDS = 0.4
+"""How long it spends on embedding new text."""
+_EMBEDDING_SECONDS = 3.0
+"""How long a search spends on that."""
+
+_loaded_models: dict[tuple[str, int], Model] = {}
+"""By the path and time of their weights, so that a server loads a model once."""
 
 
-class Source:
-    """The meanings of texts, for one index."""
+class _ModelFiles(NamedTuple):
+    weights: str
+    tokenizer: str
+
+
+class SemanticSearch:
+    """Gives the meanings of texts for one index. After a failure it notes why, and gives none."""
 
     def __init__(self, index: Index) -> None:
-        self._index, self._location = index, index.snapshot.location
-        self._choice = _choice(self._location)
-        self._store: Store | None = None
+        self._index = index
+        self._location = index.snapshot.location
+        self._settings = _settings(self._location)
+        self._has_failed = False
+        self._store: VectorStore | None = None
 
-    def of(self, text: str) -> Meaning | None:
-        """Call it outside `Index.ask`: it may embed new text first."""
-        if not self._choice or not self._location.exists():
+    def meaning(self, text: str) -> Meaning | None:
+        """The text's meaning. Call it outside `Index.ask`: it may embed new findings first."""
+        if self._has_failed or not self._settings or not self._location.exists():
             return None
         try:
-            self._store = self._store or self._open()
-            from mailbox_vault.memory.search.vectors import Meaning
+            store = self._store or self._open_store()
+            from mailbox_vault.memory.search.vectors import LONGEST_EMBEDDED, Meaning
 
-            text = well_formed(text[:2000])
-            if text.strip() and self._store.model.can_read(text):
-                return Meaning(self._store, text, self._choice["chance"], self._fail)
+            text = well_formed(text[:LONGEST_EMBEDDED])
+            if text.strip() and store.model.can_read(text):
+                return Meaning(store, text, self._settings["chance"], self._fail)
         except Exception as error:  # onnxruntime's errors have no other base
             self._fail(error)
         return None
 
-    def _open(self) -> Store:
-        started, hurried = time.monotonic(), self._index.hurried
-        model = _load(self._choice)
-        if hurried and time.monotonic() > started + _LOADING_WHEN_HURRIED:
-            raise TimeoutError(f"loading the model took over {_LOADING_WHEN_HURRIED:g} s")
-        from mailbox_vault.memory.search.vectors import Store
+    def _open_store(self) -> VectorStore:
+        hurried = self._index.hurried
+        started = time.monotonic()
+        model = _load(_chosen_files(self._settings))
+        if hurried and time.monotonic() > started + _HURRIED_LOADING_SECONDS:
+            raise TimeoutError(f"loading the model took over {_HURRIED_LOADING_SECONDS:g} s")
+        from mailbox_vault.memory.search.vectors import VectorStore
 
-        self._store = store = Store(self._index, model)
+        self._store = VectorStore(self._index, model)
         try:
-            store.catch_up(_EMBEDDING_WHEN_HURRIED if hurried else _EMBEDDING)
+            self._store.catch_up(_HURRIED_EMBEDDING_SECONDS if hurried else _EMBEDDING_SECONDS)
         except sqlite3.OperationalError:
-            store.give_up_writing()  # another process is at it, or the vault is read-only
-        _note_failure(self._location, "")
-        return store
+            self._store.roll_back()  # another process is writing, or the vault is read-only
+        _forget_failure(self._location)
+        return self._store
 
     def _fail(self, error: Exception) -> None:
-        self._choice = {}
+        self._has_failed = True
         _note_failure(self._location, _reason(error))
+        # Not their subclasses, which also mean a busy or read-only file.
         is_damage = type(error) in (sqlite3.DatabaseError, ValueError)
         if self._store and is_damage:
             self._store.discard()
@@ -85,93 +109,106 @@ def switch_on(location: Location, name: str | None, progress: Progress | None = 
 
     Without a name it is the model that was chosen before, or else ours. Gives the model's name.
     """
-    from mailbox_vault.memory.store.snapshot import Snapshot
-
-    name = name or _choice(location).get("model") or MODEL
-    is_folder = os.path.isdir(os.path.expanduser(name))
-    name = os.path.abspath(os.path.expanduser(name)) if is_folder else name
+    name = name or _settings(location).get("model") or MODEL
     try:
-        from mailbox_vault.memory.search.vectors import Store
+        from mailbox_vault.memory.search.vectors import VectorStore
 
-        choice, model = _from_folder(name) if is_folder else _from_hub(name)
+        if os.path.isdir(os.path.expanduser(name)):
+            name = os.path.abspath(os.path.expanduser(name))
+            files = _from_folder(name)
+        else:
+            files = _from_hub(name)
     except ImportError as error:
         raise MailboxError(f"cannot search by meaning: {_NO_EXTRA}. {_INSTALL}") from error
+    model = _load(files)
+    settings = {
+        "model": name,
+        "weights": files.weights,
+        "tokenizer": files.tokenizer,
+        "chance": model.chance(),
+    }
     location.prepare()
-    location.record_choices(**{SEMANTIC: {"model": name, **choice, "chance": model.chance()}})
+    location.record_choices(**{SEMANTIC: settings})
     try:
-        Store(Index(Snapshot(location), None, progress), model).catch_up(float("inf"), progress)
+        index = Index(Snapshot(location), None, progress)
+        VectorStore(index, model).catch_up(float("inf"), progress)
     except sqlite3.Error as error:
-        raise MailboxError(f"cannot store the vectors: {error}. {_AGAIN}") from error
-    _note_failure(location, "")
+        raise MailboxError(f"cannot store the vectors: {error}. {_RUN_INIT_AGAIN}") from error
+    _forget_failure(location)
     return name
 
 
 def switch_off(location: Location) -> None:
-
-    if _choice(location):
+    if _settings(location):
         location.record_choices(**{SEMANTIC: None})
-        remove(location, VECTORS, _LAST_FAILURE)
+        remove_state_files(location, VECTORS, _LAST_FAILURE)
 
 
 def trouble(location: Location) -> tuple[str, str] | None:
     """For `doctor`: why search by meaning is on but words alone are used, and the way out."""
-    if not (choice := _choice(location)):
+    settings = _settings(location)
+    if not settings:
         return None
-    from mailbox_vault.core.files import read_text
-
     try:
-        _load(choice).embed("a trial")
-        why = one_line(read_text(location.state(_LAST_FAILURE)))
+        _load(_chosen_files(settings)).embed("a trial")
+        reason = one_line(read_text(location.state(_LAST_FAILURE)))
     except Exception as error:
-        why = _reason(error)
-    return (
-        (f"search by meaning fell back to words: {why}", _INSTALL if why == _NO_EXTRA else _AGAIN)
-        if why
-        else None
-    )
+        reason = _reason(error)
+    if not reason:
+        return None
+    way_out = _INSTALL if reason == _NO_EXTRA else _RUN_INIT_AGAIN
+    return f"search by meaning fell back to words: {reason}", way_out
 
 
-def _choice(location: Location) -> dict[str, Any]:
-    choice = location.choices().get(SEMANTIC)
-    return choice if isinstance(choice, dict) else {}
+def _settings(location: Location) -> dict[str, Any]:
+    """What `switch_on` recorded. It is empty while search by meaning is off."""
+    settings = location.choices().get(SEMANTIC)
+    return settings if isinstance(settings, dict) else {}
 
 
-def _load(choice: dict[str, Any]) -> Model:
-    """A server loads it once."""
+def _chosen_files(settings: dict[str, Any]) -> _ModelFiles:
+    return _ModelFiles(settings["weights"], settings["tokenizer"])
+
+
+def _load(files: _ModelFiles) -> Model:
     from mailbox_vault.memory.search.model import Model
 
-    files = choice["weights"], choice["tokenizer"]
-    if missing := next((file for file in files if not os.path.isfile(file)), None):
-        raise FileNotFoundError(f"{missing} is missing")
-    if (key := (files[0], os.stat(files[0]).st_mtime_ns)) not in _models:
-        _models[key] = Model(*files)
-    return _models[key]
+    for file in files:
+        if not os.path.isfile(file):
+            raise FileNotFoundError(f"{file} is missing")
+    key = files.weights, os.stat(files.weights).st_mtime_ns
+    if key not in _loaded_models:
+        _loaded_models[key] = Model(files.weights, files.tokenizer)
+    return _loaded_models[key]
 
 
-def _tried(weights: str, tokenizer: str) -> tuple[dict[str, str], Model]:
-    choice = {"weights": weights, "tokenizer": tokenizer}
+def _check_usable(files: _ModelFiles) -> None:
     try:
-        (model := _load(choice)).embed("a trial")
+        _load(files).embed("a trial")
     except Exception as error:
         raise MailboxError(
-            f"cannot use the model {weights}: {_reason(error)}. Name a sentence model in ONNX."
+            f"cannot use the model {files.weights}: {_reason(error)}. "
+            "Name a sentence model in ONNX."
         ) from error
-    return choice, model
 
 
-def _from_folder(folder: str) -> tuple[dict[str, str], Model]:
+def _from_folder(folder: str) -> _ModelFiles:
     paths = [os.path.join(folder, file) for file in _WEIGHTS]
-    return _tried(next(filter(os.path.isfile, paths), paths[-1]), os.path.join(folder, _TOKENIZER))
+    weights = next(filter(os.path.isfile, paths), paths[-1])
+    files = _ModelFiles(weights, os.path.join(folder, _TOKENIZER))
+    _check_usable(files)
+    return files
 
 
-def _from_hub(name: str) -> tuple[dict[str, str], Model]:
-    """`name` may end in `@REVISION`. A copy that is damaged is fetched again."""
+def _from_hub(name: str) -> _ModelFiles:
+    """Fetch a model, whose name may end in `@REVISION`. A copy that is damaged is fetched again."""
     from huggingface_hub import hf_hub_download  # type: ignore[import-not-found, unused-ignore]
 
     repo, _, revision = name.partition("@")
-    revision = revision or (_REVISION if repo == MODEL else "main")
+    if not revision:
+        revision = _REVISION if repo == MODEL else "main"
 
-    def fetch(files: tuple[str, ...], *, anew: bool) -> str:
+    def fetch_first(files: tuple[str, ...], *, anew: bool) -> str:
         errors = []
         for file in files:
             try:
@@ -183,25 +220,27 @@ def _from_hub(name: str) -> tuple[dict[str, str], Model]:
             f"the network, or name a folder that holds model.onnx and {_TOKENIZER}."
         ) from errors[0]
 
-    tokenizer = fetch((_TOKENIZER,), anew=False)
-    weights = fetch(_WEIGHTS, anew=False)
+    tokenizer = fetch_first((_TOKENIZER,), anew=False)
+    files = _ModelFiles(fetch_first(_WEIGHTS, anew=False), tokenizer)
     try:
-        return _tried(weights, tokenizer)
+        _check_usable(files)
     except MailboxError:
-        return _tried(fetch(_WEIGHTS, anew=True), fetch((_TOKENIZER,), anew=True))
+        files = _ModelFiles(fetch_first(_WEIGHTS, anew=True), fetch_first((_TOKENIZER,), anew=True))
+        _check_usable(files)
+    return files
 
 
 def _reason(error: Exception) -> str:
-    return _NO_EXTRA if isinstance(error, ImportError) else clip(one_line(str(error)), 300)
+    if isinstance(error, ImportError):
+        return _NO_EXTRA
+    return clip(one_line(str(error)), _LONGEST_REASON)
 
 
-def _note_failure(location: Location, why: str) -> None:
-    path = location.state(_LAST_FAILURE)
-    try:
-        if why:
-            with open(path, "w", encoding="utf-8") as file:
-                file.write(why)
-        else:
-            os.unlink(path)
-    except OSError:
-        pass
+def _note_failure(location: Location, reason: str) -> None:
+    with suppress(OSError), open(location.state(_LAST_FAILURE), "w", encoding="utf-8") as file:
+        file.write(reason)
+
+
+def _forget_failure(location: Location) -> None:
+    with suppress(OSError):
+        os.unlink(location.state(_LAST_FAILURE))

@@ -1,27 +1,21 @@
-"""Text as the words that are indexed and looked for."""
+"""Stemming, and the words that are too common to look for."""
 
 from __future__ import annotations
 
 import re
 import sqlite3
+from collections.abc import Iterable
 
-from mailbox_vault.core.words import (
-    TOKEN,
-    token_words,
-)
+from mailbox_vault.core.words import TOKEN, token_words
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-_STEMS = """
+_SCHEMA = """
 CREATE VIRTUAL TABLE words USING fts5 (
     word, content = '', tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 );
 CREATE VIRTUAL TABLE stems USING fts5vocab (words, instance);
 """
 _MOST_REMEMBERED = 200_000
-
+"""A stemmer forgets its tokens when it has more than these."""
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but
@@ -47,27 +41,30 @@ class Stemmer:
 
     def __init__(self) -> None:
         self._db = sqlite3.connect(":memory:")
-        self._db.executescript(_STEMS)
-        self._known: dict[str, str] = {}
+        self._db.executescript(_SCHEMA)
+        self._stems_of_token: dict[str, str] = {}
 
     def __del__(self) -> None:
         self._db.close()
 
     def lines(self, texts: Iterable[str]) -> list[str]:
         """Each text as it is indexed: its stems, with a space between them."""
-        tokens = list(map(re.compile(TOKEN).findall, texts))
-        if len(self._known) > _MOST_REMEMBERED:
-            self._known.clear()
-        if new := list(set().union(*tokens).difference(self._known)):
-            spelled = (" ".join(token_words(token, indexed=True)) for token in new)
-            self._known.update(zip(new, self.stems(spelled), strict=True))
-        return [" ".join(filter(None, map(self._known.__getitem__, line))) for line in tokens]
+        tokens_by_text = list(map(re.compile(TOKEN).findall, texts))
+        known = self._stems_of_token
+        if len(known) > _MOST_REMEMBERED:
+            known.clear()
+        new_tokens = list(set().union(*tokens_by_text).difference(known))
+        if new_tokens:
+            words = (" ".join(token_words(token, indexed=True)) for token in new_tokens)
+            known.update(zip(new_tokens, self.stems(words), strict=True))
+        return [" ".join(filter(None, map(known.__getitem__, tokens))) for tokens in tokens_by_text]
 
     def stems(self, texts: Iterable[str]) -> list[str]:
+        """The stems of texts that are already split into words, with a space between them."""
         rows = list(enumerate(texts))
-        found = [""] * len(rows)
+        found: list[list[str]] = [[] for _ in rows]
         self._db.executemany("INSERT INTO words (rowid, word) VALUES (?, ?)", rows)
         for row, stem in self._db.execute("SELECT doc, term FROM stems ORDER BY offset"):
-            found[row] = f"{found[row]} {stem}" if found[row] else stem
+            found[row].append(stem)
         self._db.rollback()
-        return found
+        return [" ".join(stems) for stems in found]

@@ -1,0 +1,291 @@
+"""The way from a question to its parts: gather candidates, rank them, and pass the gate."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Collection
+from functools import cached_property
+from itertools import chain, zip_longest
+from typing import TYPE_CHECKING
+
+from mailbox_vault.core import names
+from mailbox_vault.memory.formats.filenames import agent_of
+from mailbox_vault.memory.search import mentions
+from mailbox_vault.memory.search.candidates import (
+    Scope,
+    read_hits,
+    rows_by_words,
+    within_word_budget,
+)
+from mailbox_vault.memory.search.gate import RELATED, Gate
+from mailbox_vault.memory.search.index import SEMANTIC, Index
+from mailbox_vault.memory.search.part_ranking import (
+    PartScore,
+    SearchResult,
+    Similarity,
+    add_meaning,
+    promising_parts,
+    rank_parts,
+    rank_parts_for_file,
+    score_parts,
+)
+from mailbox_vault.memory.search.ranking import FindingScore, rank_findings
+from mailbox_vault.memory.search.terms import WeightedQuery
+from mailbox_vault.memory.search.words import STOP_WORDS, Stemmer
+
+if TYPE_CHECKING:
+    from mailbox_vault.memory.search.semantic import SemanticSearch
+    from mailbox_vault.memory.search.vectors import Meaning
+
+_FEWEST_CANDIDATES = 8
+"""This many candidates are read, however long they are."""
+_CANDIDATES_BY_MEANING = 25
+"""This many more are taken for their meaning."""
+_MOST_CANDIDATES_FOR_A_FILE = 200
+"""At most this many of the findings that name a file are ranked."""
+_WORDS_READ_FOR_A_FILE = 20_000
+"""Their word budget. It is half of a prompt's, as one step may bring several files."""
+
+_OWN_MAILBOX_FACTOR = 1.1
+"""A written finding counts for this much more in the agent's own mailbox, or in everyone's."""
+_OWN_PACKAGE_FACTOR = 1.4
+"""A finding counts for this much more if it names a file in the package where the agent works."""
+_LEAST_SHARE_OF_BEST_FIT = 0.3
+"""A part that fits less well than this share of the best one is dropped."""
+_PARTS_THAT_SET_THE_SCALE = 10
+"""The best match among this many parts says how good a whole answer is."""
+
+_ALIKE_OVERLAP = 0.6
+"""Findings are alike if their subjects, or their whole texts, share this much of the stems."""
+_ALIKE_CLOSENESS = 0.7
+"""They are also alike if a part is this close in meaning."""
+_FEWEST_COMPARED = 3
+"""The search for findings that are alike widens until it has this many candidates."""
+_MOST_COMPARED = 20
+"""At most this many of its candidates by words are compared."""
+_BODY_IN_QUERY = 1000
+"""This many characters of a new finding's body choose those candidates."""
+_BODY_COMPARED = 5000
+"""This many characters of each body are compared."""
+_STOP_STEMS = STOP_WORDS | {"ar", "doe", "ha", "thi", "wa"}
+
+
+class Pipeline:
+    """Answers each kind of question from one state of an index, best first.
+
+    Findings in `own_mailboxes`, and those that name a file in `package`, are preferred. `told` has
+    the ids that the agent knows, and may grow between questions.
+    """
+
+    def __init__(
+        self,
+        own_mailboxes: Collection[str] = (),
+        told: Collection[str] = (),
+        package: str = "",
+        *,
+        only_strong: bool = False,
+    ) -> None:
+        self._own_mailboxes = own_mailboxes
+        self._told = told
+        self._package = package
+        self._only_strong = only_strong
+        self._semantic: dict[Index, SemanticSearch] = {}
+
+    @cached_property
+    def _stemmer(self) -> Stemmer:
+        """It is first used within `Index.ask`, which explains the error if SQLite lacks FTS5."""
+        return Stemmer()
+
+    def meaning(self, index: Index, text: str) -> Meaning | None:
+        """The text's meaning, or None unless search by meaning is switched on and works.
+
+        Call it outside `Index.ask`: it may embed new findings first.
+        """
+        if index not in self._semantic:
+            if not index.snapshot.location.choices().get(SEMANTIC):
+                return None
+            from mailbox_vault.memory.search.semantic import SemanticSearch
+
+            self._semantic[index] = SemanticSearch(index)
+        return self._semantic[index].meaning(text)
+
+    def for_prompt(
+        self, db: sqlite3.Connection, text: str, meaning: Meaning | None
+    ) -> list[PartScore]:
+        gate, parts = self._rank(db, text, meaning)
+        return self._finish(gate, gate.for_prompt(parts, self._told))
+
+    def for_task(
+        self, db: sqlite3.Connection, text: str, meaning: Meaning | None
+    ) -> list[PartScore]:
+        gate, parts = self._rank(db, text, meaning)
+        return self._finish(gate, gate.for_task(parts))
+
+    def for_error(self, db: sqlite3.Connection, lines: list[str]) -> list[PartScore]:
+        """The parts for each line in turn. Their scores compare across the lines."""
+        found = []
+        for line in lines:
+            gate, parts = self._rank(db, line, None)
+            found += self._finish(gate, gate.for_error(parts))
+        return found
+
+    def for_file(self, db: sqlite3.Connection, spellings: list[str], task: str) -> list[PartScore]:
+        query = WeightedQuery(db, self._stemmer, task)
+        naming = mentions.findings_naming(db, spellings, Scope())
+        best_for_task = []
+        if len(naming.lengths) > _FEWEST_CANDIDATES:
+            best_for_task = rows_by_words(
+                db, query, Scope(), 0, among=naming.lengths, told=self._told
+            )
+        # The best for the task and the newest take turns.
+        in_turn = chain.from_iterable(zip_longest(best_for_task, naming.lengths))
+        distinct = list(dict.fromkeys(row for row in in_turn if row is not None))
+        lengths = {row: naming.lengths[row] for row in distinct[:_MOST_CANDIDATES_FOR_A_FILE]}
+        rows = within_word_budget(lengths, _FEWEST_CANDIDATES, _WORDS_READ_FOR_A_FILE)
+        parts = rank_parts_for_file(db, rank_findings(query, read_hits(db, rows)), naming.focus)
+        gate = Gate(query)
+        return self._strong_enough(gate, gate.for_file(parts, naming.focus))
+
+    def alike(
+        self, db: sqlite3.Connection, subject: str, body: str, meaning: Meaning | None
+    ) -> list[PartScore]:
+        """The first part of each written finding that is very like this one."""
+        scope = Scope(only_written=True)
+        subject_stems, body_stems = self._stemmer.lines([subject, body[:_BODY_COMPARED]])
+        query = WeightedQuery(db, self._stemmer, f"{subject}\n{body[:_BODY_IN_QUERY]}")
+        rows = rows_by_words(db, query, scope, _FEWEST_COMPARED)[:_MOST_COMPARED]
+        findings, similarities = _gather(db, query, scope, rows, meaning)
+        found = []
+        for finding in findings:
+            hit = finding.hit
+            all_stems = f"{hit.subject} {hit.body[:_BODY_COMPARED]}"
+            likeness = max(
+                _overlap(subject_stems, hit.subject),
+                _overlap(f"{subject_stems} {body_stems}", all_stems),
+            )
+            similarity = similarities.get(hit.row)
+            if similarity and max(similarity.closeness) >= _ALIKE_CLOSENESS:
+                likeness = max(likeness, *similarity.closeness)
+            if likeness >= _ALIKE_OVERLAP:
+                (opening,) = score_parts(db, finding, [0], similarity)
+                opening.score = likeness
+                found.append(opening)
+        return sorted(found, key=lambda part: -part.score)
+
+    def search(
+        self, db: sqlite3.Connection, text: str, scope: Scope, wanted: int, meaning: Meaning | None
+    ) -> list[SearchResult]:
+        """The best findings for a search by hand. Their scores compare with another vault's."""
+        query = WeightedQuery(db, self._stemmer, text, is_prose=False)
+        focus: dict[int, dict[int, float]] = {}
+        if scope.file is None:
+            rows = rows_by_words(db, query, scope, wanted)
+        else:
+            spellings = mentions.spellings_of_file_or_folder(db, scope.file)
+            naming = mentions.findings_naming(db, spellings, scope)
+            focus = naming.focus
+            if query.terms:
+                rows = rows_by_words(db, query, scope, wanted, among=naming.lengths)
+            else:
+                rows = list(naming.lengths)[:wanted]
+        findings, similarities = _gather(db, query, scope, rows, meaning)
+        best = add_meaning(findings, similarities)[:wanted]
+        if not best:
+            return []
+        scale = Gate(query).familiar_share / (best[0].score or 1)
+        results = []
+        for finding in best:
+            row = finding.hit.row
+            parts = _matching_parts(db, finding, similarities.get(row), focus.get(row, ()))
+            results.append(SearchResult(finding.score * scale, parts))
+        return results
+
+    def _rank(
+        self, db: sqlite3.Connection, text: str, meaning: Meaning | None
+    ) -> tuple[Gate, list[PartScore]]:
+        query = WeightedQuery(db, self._stemmer, text)
+        rows = rows_by_words(db, query, Scope(), _FEWEST_CANDIDATES, told=self._told)
+        findings, similarities = _gather(db, query, Scope(), rows, meaning)
+        preferences = self._preferences(db, findings)
+        parts = rank_parts(db, findings, preferences, similarities)
+        if meaning:
+            parts = rank_parts(db, findings, preferences, meaning.measure_with_feedback(parts))
+        return Gate(query), parts
+
+    def _preferences(
+        self, db: sqlite3.Connection, findings: list[FindingScore]
+    ) -> dict[int, float]:
+        """For each row, the factor by which this agent prefers it."""
+        preferences = {finding.hit.row: 1.0 for finding in findings}
+        if self._package:
+            for row in mentions.rows_in_package(db, self._package, preferences):
+                preferences[row] *= _OWN_PACKAGE_FACTOR
+        for finding in findings:
+            hit = finding.hit
+            if not hit.captured and names.fold(agent_of(hit.file)) in self._own_mailboxes:
+                preferences[hit.row] *= _OWN_MAILBOX_FACTOR
+        return preferences
+
+    def _finish(self, gate: Gate, parts: list[PartScore]) -> list[PartScore]:
+        """Drop the weak tail, and scale the scores to compare across questions and vaults."""
+        if not parts:
+            return []
+        least_fit = _LEAST_SHARE_OF_BEST_FIT * max(part.fit for part in parts)
+        parts = [p for p in parts if p.fit >= least_fit or gate.has_rare_word_in_subject(p)]
+        quality = max(
+            max(gate.share(part), part.closeness or 0) for part in parts[:_PARTS_THAT_SET_THE_SCALE]
+        )
+        scale = quality / (parts[0].score or 1)
+        for part in parts:
+            part.score *= scale
+        return self._strong_enough(gate, parts)
+
+    def _strong_enough(self, gate: Gate, parts: list[PartScore]) -> list[PartScore]:
+        if self._only_strong:
+            return [part for part in parts if gate.is_strong(part)]
+        return parts
+
+
+def _gather(
+    db: sqlite3.Connection,
+    query: WeightedQuery,
+    scope: Scope,
+    rows: list[int],
+    meaning: Meaning | None,
+) -> tuple[list[FindingScore], dict[int, Similarity]]:
+    """These rows and those that are close in meaning, ranked by words; and each row's closeness."""
+    if not meaning:
+        return rank_findings(query, read_hits(db, rows)), {}
+    close_rows = meaning.nearest_rows(db, scope, RELATED, _CANDIDATES_BY_MEANING)
+    hits = read_hits(db, {*rows, *close_rows})
+    return rank_findings(query, hits), meaning.measure(hits)
+
+
+def _matching_parts(
+    db: sqlite3.Connection,
+    finding: FindingScore,
+    similarity: Similarity | None,
+    naming_the_file: Collection[int],
+) -> list[PartScore]:
+    """A finding's parts that match, best first; or its most promising parts, if none does."""
+
+    def merit(part: PartScore) -> tuple[bool, float, float]:
+        by_words = part.word_score * part.layout.worth
+        return part.number in naming_the_file, by_words, part.closeness or 0
+
+    def matches(part: PartScore) -> bool:
+        return bool(part.terms) or part.number in naming_the_file or part.is_as_close_as(RELATED)
+
+    numbers = sorted({*promising_parts(finding, similarity), *naming_the_file})
+    parts = sorted(score_parts(db, finding, numbers, similarity), key=merit, reverse=True)
+    return [part for part in parts if matches(part)] or parts
+
+
+def _overlap(first_text: str, second_text: str) -> float:
+    """The share of their stems that two texts have in common. One stem is chance."""
+    first = set(first_text.split()) - _STOP_STEMS
+    second = set(second_text.split()) - _STOP_STEMS
+    common = len(first & second)
+    if common <= 1:
+        return 0
+    return 2 * common / (len(first) + len(second))

@@ -1,0 +1,140 @@
+"""A query as weighted terms, each with the forms in which the index has it."""
+
+from __future__ import annotations
+
+import math
+import sqlite3
+from collections import Counter
+from itertools import pairwise
+
+from mailbox_vault.core.words import is_unspaced, query_words
+from mailbox_vault.memory.search.words import CHAT, STOP_WORDS, Stemmer
+
+_LONGEST_QUERY = 20_000
+"""Characters beyond these are ignored."""
+_MOST_TERMS = 40
+"""A long prompt is about the words that it repeats, and those that it begins with."""
+
+_RARITY_IN_SEARCH = 1.3
+"""The power to which a term's rarity is raised in a search, where a rare word was chosen."""
+_RARITY_IN_PROSE = 0.7
+"""The same power in a prompt, where a rare word is often there by chance."""
+_REPETITION_POWER = 0.3
+"""A term's weight grows with this power of the times that a prompt says it."""
+_MOST_REPETITIONS = 8
+"""Saying a word more often than this adds nothing."""
+
+_MOST_FORMS = 12
+"""How many stems that begin alike may count as one word."""
+_SHORTEST_ASCII_ROOT = 5
+"""The letters that such stems must share. Fewer would join unrelated English words."""
+_SHORTEST_OTHER_ROOT = 3
+"""The letters that they must share in other alphabets."""
+_LONGEST_ENDING = 3
+"""An inflection has up to this many letters, and one fewer in a stem that is not long."""
+_LONG_STEM = 9
+"""From this many letters on, a stem is long."""
+_LAST_CHARACTER = "\U0010ffff"
+
+
+class Term:
+    """A word of the query. `forms` are the indexed stems that count as this word."""
+
+    __slots__ = ("count", "forms", "stem", "weight", "word")
+
+    def __init__(self, word: str, stem: str, forms: list[str], count: int, weight: float) -> None:
+        self.word = word
+        self.stem = stem
+        self.forms = forms
+        self.count = count
+        """How many findings hold it."""
+        self.weight = weight
+
+
+class WeightedQuery:
+    """A text's terms, weighted by how rare they are in one index."""
+
+    def __init__(
+        self, db: sqlite3.Connection, stemmer: Stemmer, text: str, *, is_prose: bool = True
+    ) -> None:
+        self.is_prose = is_prose
+        """True for a prompt or an error, and false for words that were chosen for a search."""
+        self.text = text[:_LONGEST_QUERY]
+        findings, total_length = db.execute("SELECT findings, length FROM totals").fetchone()
+        self.vault_size: int = findings
+        """How many findings the index holds."""
+        self.usual_length: float = max(total_length, 1) / max(findings, 1)
+        """Their mean length in words."""
+
+        words = query_words(self.text)
+        if is_prose:
+            words = [word for word in words if word not in CHAT]
+        repetitions = Counter([word for word in words if word not in STOP_WORDS] or words)
+        chosen = sorted(repetitions, key=repetitions.__getitem__, reverse=True)[:_MOST_TERMS]
+        stems = dict(zip(chosen, stemmer.stems(chosen), strict=True))
+        # Reversed, so that of several words with one stem, the first names the term.
+        spellings = {stem: word for word, stem in reversed(stems.items()) if stem}
+        self.terms = [
+            self._term(db, word, stem, repetitions[word]) for stem, word in spellings.items()
+        ]
+        """All terms, also those that no finding holds."""
+        self.known = sorted((term for term in self.terms if term.count), key=lambda t: t.count)
+        """The terms that some finding holds, rarest first."""
+        self.by_form = {form: term for term in reversed(self.known) for form in term.forms}
+        """The term for an indexed stem: the one with that very stem, or else the rarest."""
+        self.by_form |= {term.stem: term for term in self.known}
+
+        in_order = [self.by_form.get(stems.get(word, "")) for word in words]
+        pairs = [(first, second) for first, second in pairwise(in_order) if first and second]
+        self.pairs = list(dict.fromkeys(pairs))
+        """The known terms that stand next to each other in the text."""
+
+    def _term(self, db: sqlite3.Connection, word: str, stem: str, repetitions: int) -> Term:
+        forms = _forms(db, word, stem)
+        count = min(sum(forms.values()), self.vault_size)
+        rarity = _inverse_frequency(max(count, 1), self.vault_size)
+        if self.is_prose:
+            emphasis = min(repetitions, _MOST_REPETITIONS) ** _REPETITION_POWER
+            weight = rarity**_RARITY_IN_PROSE * emphasis
+        else:
+            weight = rarity**_RARITY_IN_SEARCH
+        return Term(word, stem, list(forms), count, weight)
+
+
+def _inverse_frequency(count: int, vault_size: int) -> float:
+    """BM25's measure of how rare a word is that `count` findings hold."""
+    return math.log(1 + (vault_size - count + 1) / (count + 0.5))
+
+
+def _forms(db: sqlite3.Connection, word: str, stem: str) -> dict[str, int]:
+    """The stems that count as this word, each with the number of findings that hold it.
+
+    The stemmer knows only English. In other languages, words that begin alike count as one.
+    """
+    if word.endswith("*"):
+        return dict(_stems_beginning(db, stem))
+    sql = "SELECT count(*) FROM words WHERE words MATCH ?"
+    (count,) = db.execute(sql, [f'"{stem}"']).fetchone()
+    if not count:
+        return _inflections(db, stem)
+    if word.isascii():  # it is taken for English
+        return {stem: count}
+    return _inflections(db, stem) | {stem: count}
+
+
+def _inflections(db: sqlite3.Connection, stem: str) -> dict[str, int]:
+    """The commonest indexed stems that differ from this one only in their ending."""
+    shortest = _SHORTEST_ASCII_ROOT if stem.isascii() else _SHORTEST_OTHER_ROOT
+    if len(stem) < shortest or is_unspaced(stem) or any(map(str.isdigit, stem)):
+        return {}
+    ending = _LONGEST_ENDING if len(stem) >= _LONG_STEM else _LONGEST_ENDING - 1
+    root = stem[: max(shortest, len(stem) - ending)]
+    longest = max(len(root), len(stem) - 1) + _LONGEST_ENDING
+    alike = [(form, count) for form, count in _stems_beginning(db, root) if len(form) <= longest]
+    alike.sort(key=lambda form_and_count: -form_and_count[1])
+    return dict(alike[:_MOST_FORMS])
+
+
+def _stems_beginning(db: sqlite3.Connection, start: str) -> list[tuple[str, int]]:
+    sql = "SELECT term, doc FROM vocabulary WHERE term >= ? AND term < ?"
+    return db.execute(sql, [start, start + _LAST_CHARACTER]).fetchall()
