@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mailbox_vault.memory.search import candidates
+from mailbox_vault import MailboxError
+from mailbox_vault.memory.search import candidates, index, words
 from tests.support import finding_lines, old_entry, put, without_write_access
 
 TEXTS = {
@@ -118,6 +119,14 @@ def test_a_damaged_index_is_rebuilt(filled, root, damage):
     path.write_bytes(damage(path.read_bytes()))
     assert subjects(filled.search("redis")) == ["Chinese"]
     assert path.read_bytes().startswith(b"SQLite")
+
+
+def test_an_sqlite_without_fts5_is_explained(filled, monkeypatch):
+    for module in (index, words):
+        monkeypatch.setattr(module, "_SCHEMA", module._SCHEMA.replace("fts5 ", "fts5_missing "))
+    with pytest.raises(MailboxError, match="whose SQLite has FTS5"):
+        filled.search("redis")
+    assert filled.load("scout", task="redis configuration")
 
 
 @pytest.mark.parametrize("query", ["redis", "redis panes"])
