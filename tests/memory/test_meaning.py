@@ -1,5 +1,6 @@
 """Search by meaning, with the real model."""
 
+import importlib
 import os
 import shutil
 import sqlite3
@@ -25,11 +26,11 @@ NOTES = {
 
 @pytest.fixture
 def notes(vault, root, monkeypatch):
-    for module in ("onnxruntime", "tokenizers"):
-        try:
-            __import__(module)
-        except ImportError:
-            unavailable("the extra `semantic` is not installed")
+    try:
+        # Through our module, which switches onnxruntime's telemetry off.
+        importlib.import_module("mailbox_vault.memory.search.model")
+    except ImportError:
+        unavailable("the extra `semantic` is not installed")
     monkeypatch.setenv("HF_HOME", CACHE)  # so that it is fetched once, and not for each test
     put(
         root / "lead/2026-04-13_findings.md",
@@ -159,3 +160,13 @@ def test_a_load_a_file_an_error_and_small_talk_never_import_the_model(on):
         assert [*finder.for_prompt("billed twice by the webhook")] and "onnxruntime" in sys.modules
     """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_model_starts_no_telemetry(on, tmp_path):
+    """onnxruntime's telemetry would write a device id under HOME, and later use the network."""
+    (home := tmp_path / "empty home").mkdir()
+    command = [sys.executable, "-m", "mailbox_vault", "search", SYMPTOM]
+    environment = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+    printed = subprocess.run(command, env=environment, capture_output=True, text=True).stdout
+    assert "Payments are charged double" in printed
+    assert list(home.rglob("*")) == []

@@ -8,6 +8,10 @@ from __future__ import annotations
 import os
 from typing import TypeAlias
 
+# onnxruntime reads this when it is imported. Without it, it writes a device id and looks up its
+# maker's host, although nothing but `init --semantic` may use the network.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
