@@ -46,19 +46,24 @@ def switch_on(project):
 
 
 def speed(report, scratch):
-    each = {}
+    seconds_a_part = {}
     for runs in (1, 4, 16):  # the first loads the model
         project = vaults.code_project(scratch / f"{runs} runs")
         vaults.fill_runs(project, runs)
         start = time.perf_counter()
         switch_on(project)
-        each[runs] = (time.perf_counter() - start) / parts(project)
-    report.figure("embedding a part", 1000 * each[16], "ms")
-    report.figure("embedding a part, 16 runs / 4 runs", each[16] / each[4], "×", at_most=1.3)
+        seconds_a_part[runs] = (time.perf_counter() - start) / embedded_parts(project)
+    report.figure("embedding a part", 1000 * seconds_a_part[16], "ms")
+    report.figure(
+        "embedding a part, 16 runs / 4 runs",
+        seconds_a_part[16] / seconds_a_part[4],
+        "×",
+        at_most=1.3,
+    )
     vaults.fill_runs(project, RUNS_WITH_100_000_PARTS)
     time.sleep(2)  # files younger than that are read again by the next search
     repeat_vectors(project)
-    report.figure("parts", parts(project), at_least=100_000)
+    report.figure("parts", embedded_parts(project), at_least=100_000)
     chosen = locate(project / VAULT_PATH).choices()["semantic"]
     one_sentence = (
         "import sys; from mailbox_vault.memory.search.model import Model;"
@@ -81,35 +86,36 @@ def speed(report, scratch):
     def ask():
         assert command(hook, cwd=project, input=prompt())().stdout
 
-    least = [sys.executable, "-c", one_sentence, chosen["weights"], chosen["tokenizer"]]
-    taken = medians({"model": command(least, cwd=project), "hook": ask}, 11)
+    model_alone = [sys.executable, "-c", one_sentence, chosen["weights"], chosen["tokenizer"]]
+    taken = medians({"model": command(model_alone, cwd=project), "hook": ask}, 11)
     assert not semantic.trouble(locate(project / VAULT_PATH))
     report.figure("a prompt's hook with the model", taken["hook"], "s")
     ratio = taken["hook"] / taken["model"]
     report.figure("the same / loading the model and embedding a sentence", ratio, "×", at_most=2)
-    (given := scratch / "event.json").write_bytes(prompt())
+    given = scratch / "event.json"
+    given.write_bytes(prompt())
     _, peak = cost(["/bin/sh", "-c", 'exec "$@" < "$0"', str(given), *hook], cwd=project)
     report.figure("the same, peak memory", peak, "MB", at_most=400)
 
 
-def state(project, name):
+def open_database(project, name):
     return closing(sqlite3.connect(Path(locate(project / VAULT_PATH).state(name))))
 
 
-def parts(project):
-    with state(project, VECTORS) as db:
+def embedded_parts(project):
+    with open_database(project, VECTORS) as db:
         return db.execute("SELECT sum(done) FROM vectors").fetchone()[0]
 
 
 def repeat_vectors(project):
     """Give every part a copy of a real vector. Embedding them all would take 20 minutes."""
     Vault(project / VAULT_PATH).search("", file="src/unknown.py")  # indexes, and embeds nothing
-    with state(project, FILE) as index, state(project, VECTORS) as db:
+    with open_database(project, FILE) as index, open_database(project, VECTORS) as db:
         real = b"".join(data for (data,) in db.execute("SELECT data FROM vectors"))
         (total,) = db.execute("SELECT sum(done) FROM vectors").fetchone()
         size, chance = len(real) // total, random.Random(7)
-        for digest, id, number in index.execute("SELECT digest, id, parts FROM findings"):
+        for digest, finding_id, number in index.execute("SELECT digest, id, parts FROM findings"):
             first = chance.randrange(total - number) * size
-            row = [digest, id, number, number, real[first : first + number * size]]
+            row = [digest, finding_id, number, number, real[first : first + number * size]]
             db.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?, ?, ?)", row)
         db.commit()

@@ -48,11 +48,11 @@ def captured_runs(report, scratch):
             ratio = taken[name] / taken["bare"]
             report.figure(f"{name} on 2,000 runs / python -c pass", ratio, "×", at_most=6)
 
-    def after_a_pause():
+    def with_a_sweep():
         (project / VAULT_PATH / ".vault/search.swept").unlink()
         reading["load --task"]()
 
-    taken = medians(bare | {"sweep": after_a_pause}, 21)
+    taken = medians(bare | {"sweep": with_a_sweep}, 21)
     name = "load --task once a minute, when it looks at every file"
     report.figure(name, taken["sweep"] / taken["bare"], "×")
 
@@ -60,7 +60,8 @@ def captured_runs(report, scratch):
 def huge_file(report, scratch):
     """Each prompt's hook indexes a little more of a day's file of 30 MB."""
     project, chance = new_project(scratch / "huge"), random.Random(5)
-    (folder := project / VAULT_PATH / "scout").mkdir(parents=True)
+    folder = project / VAULT_PATH / "scout"
+    folder.mkdir(parents=True)
     reports = [vaults.report(chance) for _ in range(100)]
     entries = (render_entry(f"Report {n}", now(), reports[n % 100], {}) for n in range(2000))
     last = render_entry("The zebra gauge sticks", now(), "Tap it.", {})
@@ -98,14 +99,14 @@ def many_findings(report, scratch):
         ratio = taken["100,000"] / taken["tiny"]
         report.figure(f"search for {name} on 100,000", taken["100,000"], "s")
         report.figure(f"search for {name}, 100,000 / tiny", ratio, "×", at_most=2)
-    at = projects["100,000"]
+    largest = projects["100,000"]
 
-    def after_a_pause():
-        (at / VAULT_PATH / ".vault/search.swept").unlink()
-        command(search, cwd=at)()
+    def with_a_sweep():
+        (largest / VAULT_PATH / ".vault/search.swept").unlink()
+        command([MAILBOX, "search", *QUERIES["a sentence"]], cwd=largest)()
 
-    taken = medians({"sweep": after_a_pause}, 7)
+    taken = medians({"sweep": with_a_sweep}, 7)
     report.figure("the same once a minute, when it looks at every file", taken["sweep"], "s")
     load = [MAILBOX, "load", "scout"]
-    taken = medians({"bare": command(BARE_PYTHON, cwd=at), "load": command(load, cwd=at)})
+    taken = medians({"bare": command(BARE_PYTHON, cwd=largest), "load": command(load, cwd=largest)})
     report.figure("load on 100,000 / python -c pass", taken["load"] / taken["bare"], "×", at_most=4)
