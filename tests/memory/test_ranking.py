@@ -8,6 +8,7 @@ from itertools import islice
 
 import pytest
 
+from mailbox_vault import Vault
 from mailbox_vault.memory.formats.entries import render_entry
 from mailbox_vault.memory.search.finder import Finder
 from mailbox_vault.memory.store import captured
@@ -210,6 +211,14 @@ def test_the_agents_own_finding_comes_before_anothers(vault):
     assert "Right" in first_for_task(vault, "winch")
 
 
+def test_the_projects_finding_comes_before_a_somewhat_better_match_of_the_users(vault):
+    write(vault, "Right", "winch brake slips")
+    write(vault, "Other", "frost")
+    Vault(user=True).write("lead", "Wrong", "winch brake slips in frost")
+    with_user = Finder(Snapshot(vault.location, with_user=True))
+    assert "Right" in quotes(with_user.for_task("winch brake slips in frost"))[0]
+
+
 def test_a_written_finding_comes_before_a_captured_answer(vault):
     write(vault, "Right", f"The winch sticks. {padding(8)}", days_ago=1)
     text = "Wrong: a winch jams on cold days, in rain, in fog."
@@ -220,6 +229,11 @@ def test_a_written_finding_comes_before_a_captured_answer(vault):
 def test_of_one_report_the_part_with_the_words_comes_first(vault):
     answer(vault, "## One\nWrong: the ramp was painted.\n## Two\nRight: the winch was oiled.")
     assert "Right" in first_for_task(vault, "the winch was oiled")
+
+
+def test_of_two_parts_with_the_word_the_shorter_comes_first(vault):
+    answer(vault, f"## One\nWrong winch {padding(30)}\n## Two\nRight winch oil")
+    assert "Right" in first_for_task(vault, "winch")
 
 
 def test_a_part_that_gives_a_reason_comes_before_an_account(vault):
