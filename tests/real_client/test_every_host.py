@@ -81,7 +81,7 @@ def test_memory_recall_reports_and_mail_reach_lead_and_subagent(client, vault, p
 
 
 @pytest.mark.parametrize("client", [Codex], indirect=True)
-def test_codex_agent_in_a_worktree_gets_a_long_block_and_may_only_use_everyday_verbs(
+def test_codex_agent_in_a_worktree_gets_a_long_block_and_may_only_use_granted_verbs(
     client, vault, tmp_path
 ):
     git("worktree", "add", tmp_path / "tree")

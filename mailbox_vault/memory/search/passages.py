@@ -71,7 +71,7 @@ def _repeats_subject(record: Record, subject: str, heading: str, text: str) -> b
     words = subject.removesuffix("…").strip()
     if text == words or heading.startswith(words):
         return True
-    if record.entry.fields.get("kept"):
+    if record.is_kept():
         return words in text
     return text.startswith(words + " ")
 
