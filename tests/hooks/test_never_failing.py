@@ -37,7 +37,7 @@ def test_input_that_is_no_event_is_logged(session, root, data):
 
 
 def test_event_past_the_limit_is_logged_by_name(session, root):
-    run_mailbox("hook", input=json.dumps(START).encode().ljust(events.MOST_BYTES + 1))
+    run_mailbox("hook", input=json.dumps(START).encode().ljust(events.MAX_PAYLOAD_BYTES + 1))
     assert "limit of 64 MiB" in hook_log(root)
 
 

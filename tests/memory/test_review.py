@@ -7,6 +7,7 @@ import pytest
 
 from mailbox_vault import MailboxError, Vault
 from mailbox_vault.memory.block.rows import MATCHES, finding_row
+from mailbox_vault.memory.formats.part_records import parts_of
 from mailbox_vault.memory.review import recall_counts
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
@@ -195,7 +196,7 @@ def test_a_captured_part_that_is_told_often_is_listed_until_it_is_kept(vault):
     with Writer(vault.location) as writer:
         [(id, file)] = capture(writer, "lead", "run1", [Answer(text)])
     now = vault._snapshot()
-    rows = [finding_row(MATCHES, now, part, "lead") for part in now.parts(now.find(id, file))]
+    rows = [finding_row(MATCHES, now, part, "lead") for part in parts_of(now.find(id, file))]
     recall_counts.note_told(vault.location, rows * 2 + rows[1:])
     assert listed(vault.review()) == [("recalled", f"{id}.2")]
     vault.keep(f"{id}.2")

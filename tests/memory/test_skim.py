@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mailbox_vault.core.encoding import decode
 from mailbox_vault.memory.formats.entries import render_entry
-from mailbox_vault.memory.formats.records import identify
+from mailbox_vault.memory.formats.records import entries_by_id
 from mailbox_vault.memory.formats.skim import skim
 from tests.memory.texts import awkward_text
 from tests.support import old_entry
@@ -19,7 +19,7 @@ def ours(number, body, captured=True):
 
 
 def readings(data):
-    entries = identify("scout", "2026-04-13", decode(data))
+    entries = entries_by_id("scout", "2026-04-13", decode(data))
     return [(id, e.subject, e.body, e.flaw) for id, e in entries.items()]
 
 
