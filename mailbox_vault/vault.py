@@ -192,11 +192,12 @@ class Vault:
         self, id: str, why: str = "", *, undo: bool = False, redact: bool = False
     ) -> Finding:
         """Keep a wrong finding out of blocks and searches, or with `undo` let it stand again."""
-        from mailbox_vault.core.intake import accept_line
+        from mailbox_vault.core.intake import accept_line, leave_out_private
         from mailbox_vault.memory.store import ledger_edits
 
         if undo:
             return self._change(id, ledger_edits.undo)
+        why = leave_out_private(why, "the reason", self._notify)
         why = accept_line(why, "the reason", redact=redact)
         return self._change(
             id, lambda writer, found, by: ledger_edits.retract(writer, found, by, why)

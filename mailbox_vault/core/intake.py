@@ -2,9 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from mailbox_vault.core import limits
+from mailbox_vault.core.errors import InvalidError
+from mailbox_vault.core.private import without_private_passages
 from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import one_line, well_formed
+
+
+def leave_out_private(
+    text: str, what: str, notify: Callable[[str], None] | None, *, required: bool = False
+) -> str:
+    """Take the private passages out of a text for memory, and say so. Mail is sent as it is.
+
+    Call it before the other checks, which need not judge what is not stored. A `required` text is
+    refused if nothing else is left of it.
+    """
+    kept = without_private_passages(text)
+    if kept == text:
+        return text
+    if required and not one_line(kept):
+        raise InvalidError(
+            f"all of {what} is marked private, so nothing was stored. "
+            "Put what may be kept outside the tags."
+        )
+    if notify:
+        notify(f"what is marked private in {what} is left out.")
+    return kept
 
 
 def accept_text(text: str, what: str = "the body", *, redact: bool | None = None) -> str:

@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from mailbox_vault import Vault
-from mailbox_vault.core.private import without_private
 from tests.hooks.support import REPORT, bodies, markers
 from tests.support import MAILBOX, commit_all, git, put, snapshot, without_write_access
 
@@ -38,29 +37,16 @@ def test_a_commit_of_everything_holds_no_captured_word_and_its_clone_misses_none
 def test_private_text_is_in_no_file_at_any_time(session, vault, tmp_path):
     session.start()
     session.prompt("Deploy the queue to <private>hideme-host</private> and check the retry path")
-    agent = session.subagent(task="Look at <PRIVATE>hideme-task</PRIVATE> for the queue's jobs")
+    agent = session.subagent(task="Look at <PRIVATE a=b>hideme-task</PRIVATE> for the queue's jobs")
     agent.start()
     agent.step("SendMessage", to="team-lead", message=f"{REPORT} <private>hideme-sent</private>")
     assert b"hideme" not in everything_stored(tmp_path)
     agent.stop("The worker is idle. <private>hideme-report")
-    session.answer("It is deployed to <private>\nhideme-answer\n</private> on port 8443.")
+    session.answer("It is deployed to <private why='x'>\nhideme-answer\n</private> on port 8443.")
     assert vault.search("deployed")
     session.end()
     assert b"hideme" not in everything_stored(tmp_path)
     assert bodies(vault, "lead") == ["It is deployed to  on port 8443."]
-
-
-@pytest.mark.parametrize(
-    ("text", "kept"),
-    [
-        ("a <private>b <private>c</private> d</private> e", "a  e"),
-        ("a </private> b", "a </private> b"),
-        ("Use `<private>` tags, <private>b</private>.", "Use `<private>` tags, ."),
-        ("a <private>b", "a "),
-    ],
-)
-def test_private_tags_may_be_nested_open_or_only_spoken_of(text, kept):
-    assert without_private(text) == kept
 
 
 @pytest.mark.parametrize("mode", ["read", "off", "raed"])

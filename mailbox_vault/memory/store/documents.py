@@ -7,8 +7,9 @@ from mailbox_vault.core.encoding import plain_lines
 from mailbox_vault.core.errors import ConflictError, InvalidError, NotFoundError
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.ids import short_hash, words_hash
-from mailbox_vault.core.intake import accept_text
+from mailbox_vault.core.intake import accept_text, leave_out_private
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.private import without_private_passages
 from mailbox_vault.core.secrets import guard
 from mailbox_vault.memory.formats.entries import render_entry
 from mailbox_vault.memory.formats.filenames import HISTORIES, ORDERS, history_of
@@ -18,6 +19,8 @@ from mailbox_vault.memory.store.branch_overlay import lacking_orders
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.results import Version
 from mailbox_vault.memory.store.writer import Notify, Writer, check_agent
+
+_EARLIER = "the earlier text"
 
 
 class Document:
@@ -46,6 +49,7 @@ class Document:
         self, text: str, *, add: bool = False, redact: bool = False, expected: str | None = None
     ) -> None:
         """Store a new text, or with `add` more lines. Refuse if the old one is not `expected`."""
+        text = leave_out_private(text, "the text", self._notify, required=True)
         text = plain_lines(accept_text(text, "the text", redact=redact).replace("\0", ""))
         if not text.strip():
             raise InvalidError(f"the text is empty, so nothing was changed. Give the {self._noun}.")
@@ -58,7 +62,9 @@ class Document:
                     "saved. Read the new text, and make your change again."
                 )
             if add and (before := self.text()):
-                text = f"{before}\n{text}"
+                text = leave_out_private(
+                    f"{before}\n{text}", f"the {self._noun}", self._notify, required=True
+                )
                 limits.check_text(text, "the text, with what it is added to,")
             self._store(writer, text)
 
@@ -66,12 +72,12 @@ class Document:
         """Go back to the version before this one, which joins the history in its turn."""
         self._previous()  # raises before a mistyped name can create a vault
         with Writer(self._location, self._notify) as writer:
-            self._store(writer, self._previous())
+            self._store(writer, leave_out_private(self._previous(), _EARLIER, self._notify))
 
     def _previous(self) -> str:
         current = self.text()
         for version in self.history():
-            if version.text != current:
+            if without_private_passages(version.text).strip() not in ("", current.strip()):
                 return version.text
         raise NotFoundError(f"{self.agent} has no earlier {self._noun}, so nothing was changed.")
 
@@ -122,13 +128,15 @@ def replace_document(writer: Writer, file: str, text: str) -> None:
 
 def keep_version(writer: Writer, file: str, text: str, successor: str = "") -> None:
     """Add a text to a document's history. `successor` is the text that replaces it now."""
+    text = _fit_for_history(text, writer.notify)
+    if not text.strip():
+        return
     now = times.now()
     time = now
     history = _history(writer, file)
     if history and history[0].time:
         # No earlier than any version so far, even one from a clock that ran ahead.
         time = max(now, history[0].time)
-    text = _without_secrets(text)
     fields = {"id": short_hash(times.precise_stamp(now), text)}
     if successor:
         fields["next"] = f"{words_hash(successor)} {times.local_date(now)}"
@@ -136,9 +144,12 @@ def keep_version(writer: Writer, file: str, text: str, successor: str = "") -> N
 
 
 def is_among(text: str, history: list[Version]) -> bool:
-    """Whether the history holds this text, as it is or as `keep_version` would store it."""
-    forms = (text, _without_secrets(text))
-    return any(version.text in forms for version in history)
+    """Whether the history holds this text, as it is or as `keep_version` would store it.
+
+    A text that is all private counts as held, since none of it would be stored.
+    """
+    stored = _fit_for_history(text)
+    return not stored.strip() or any(version.text in (text, stored) for version in history)
 
 
 def versions(history: str) -> list[Version]:
@@ -157,6 +168,9 @@ def _history(writer: Writer, file: str) -> list[Version]:
     return versions(read_text(writer.location.path(history_of(file))))
 
 
-def _without_secrets(text: str) -> str:
-    """Somebody may have put a secret in by hand, and be replacing the text to get it out."""
-    return guard(text, "the earlier text", redact=True)
+def _fit_for_history(text: str, notify: Notify | None = None) -> str:
+    """The text without private passages, and with its secrets masked.
+
+    Somebody may have put either in by hand, and be replacing the text to get it out.
+    """
+    return guard(leave_out_private(text, _EARLIER, notify), _EARLIER, redact=True).strip("\n")

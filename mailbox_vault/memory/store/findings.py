@@ -9,7 +9,7 @@ from mailbox_vault.core import names, times
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.core.intake import accept_line, accept_text
+from mailbox_vault.core.intake import accept_line, accept_text, leave_out_private
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip
 from mailbox_vault.memory.formats.entries import render_entry
@@ -41,6 +41,8 @@ def write_finding(
     notify: Notify | None = None,
 ) -> Record:
     """Store a finding and give it. If the mailbox has the very same, give that one instead."""
+    subject = leave_out_private(subject, "the subject", notify, required=True)
+    body = leave_out_private(body, "the body", notify)
     subject = accept_line(subject, redact=redact)
     body = accept_text(body, redact=redact)
     if not subject:
