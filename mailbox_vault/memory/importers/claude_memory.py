@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
+from mailbox_vault.core.private import without_private
 from mailbox_vault.hosts.events import text_of
 from mailbox_vault.memory.importers.claude_files import (
     LONGEST_FOLDER_NAME,
@@ -45,8 +46,7 @@ class ClaudeMemory(Notes):
     def claims(self, file: Path) -> bool:
         return any(scope in file.parts for scope in _SCOPES) or file.with_name(_INDEX).is_file()
 
-    def read(self, file: Path) -> Reading:
-        text = read_markdown(file)
+    def read_text(self, file: Path, text: str) -> Reading:
         if file.name == _INDEX:
             try:
                 note = self.parse(file, _without_listed_notes(file, text))
@@ -74,7 +74,7 @@ def _without_listed_notes(index: Path, text: str) -> str:
 def _listing_of(note: Path) -> tuple[str, str]:
     """The title and summary that the index gives a note. Both are empty if it is not listed."""
     try:
-        index = read_markdown(note.with_name(_INDEX))
+        index = without_private(read_markdown(note.with_name(_INDEX)))
     except (SkipError, OSError):
         index = ""
     for line in _INDEX_LINE.finditer(index):

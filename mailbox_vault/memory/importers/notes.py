@@ -13,7 +13,7 @@ import yaml
 
 from mailbox_vault.core import limits, times
 from mailbox_vault.core.git import run_git
-from mailbox_vault.core.private import without_private
+from mailbox_vault.core.private import has_unclosed_tag, without_private
 from mailbox_vault.memory.formats import reports
 from mailbox_vault.memory.formats.markdown import has_words, heading, split_front_matter
 from mailbox_vault.memory.importers.importer import Reading, SkipError
@@ -27,6 +27,7 @@ _DATE_KEYS = ("updated", "modified", "created", "date")
 _FIELD = re.compile(r"(?m)^([\w-]+):(.*(?:\n(?![\w-]+:).*)*)")
 """A key of the front matter, and its value up to the next key."""
 _NOT_TEXT = "the note is not in UTF-8, or holds a NUL. Save it as UTF-8 text"
+_UNCLOSED = "a <private> tag is not closed, so the rest of the note is left out"
 
 
 class Notes:
@@ -48,7 +49,21 @@ class Notes:
         return None
 
     def read(self, file: Path) -> Reading:
-        return Reading([self.parse(file, read_markdown(file))])
+        text = read_markdown(file)
+        is_cut = has_unclosed_tag(text)
+        try:
+            reading = self.read_text(file, without_private(text))
+        except SkipError:
+            if not is_cut:
+                raise
+            reading = Reading()  # nothing stands before the tag
+        if is_cut:
+            reading.left_out[_UNCLOSED] += 1
+        return reading
+
+    def read_text(self, file: Path, text: str) -> Reading:
+        """Read what is left of a note without its private text."""
+        return Reading([self.parse(file, text)])
 
     def parse(self, file: Path, text: str, title: str = "", summary: str = "") -> Answer:
         """Make a finding of a note. `title` and `summary` count only if it has none of its own."""
@@ -78,7 +93,7 @@ class Notes:
 
 
 def read_markdown(file: Path) -> str:
-    """A note's text, without what is marked private. Raises `SkipError` if it is not a note."""
+    """A note's whole text, private passages included. Raises `SkipError` if it is not a note."""
     if os.path.isdir(file):  # `files_below` could not list it
         raise SkipError("the folder cannot be read")
     if file.suffix.lower() not in _EXTENSIONS or not file.is_file():
@@ -92,7 +107,7 @@ def read_markdown(file: Path) -> str:
     if "\0" in text:
         raise SkipError(_NOT_TEXT)
     # Pasted from a page, these would hide front matter, headings and lists.
-    return without_private(text.replace("\N{NO-BREAK SPACE}", " "))
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _is_prose(line: str) -> bool:

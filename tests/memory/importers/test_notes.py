@@ -177,3 +177,16 @@ def test_any_text_is_a_note_with_a_subject_or_is_skipped(tmp_path):
         assert all(note.subject and note.time <= datetime.now(UTC) for note in texts)
 
     check()
+
+
+def test_an_unclosed_private_tag_is_listed_among_what_is_left_out(mailbox, vault, project):
+    put(project / "notes/a.md", 'The port is 4173. <private reason="x">zebra\n\nzebra')
+    put(project / "notes/b.md", "<private>zebra")
+    put(project / "notes/c.md", "The cache is stale. <private>zebra</private>")
+    folder = project / ".claude/agent-memory/scout"
+    put(folder / "MEMORY.md", "- [Locks](locks.md) — held long <private>zebra")
+    put(folder / "locks.md", "The lock is per tenant.")
+    shown = mailbox("import", "notes", folder).stdout
+    assert "Skipped 3: a <private> tag is not closed" in shown and "notes/a.md" in shown
+    stored = [found.subject + found.body for found in findings(vault).values()]
+    assert len(stored) == 3 and "zebra" not in "".join(stored)
