@@ -6,11 +6,11 @@ All that is kept here is a disposable cache in this machine's state: git can mos
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from mailbox_vault.core.errors import MailboxError
-from mailbox_vault.core.files import read_bytes
+from mailbox_vault.core.files import as_text, read_bytes
 from mailbox_vault.core.git import Repo
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
@@ -59,12 +59,32 @@ class VersionCache:
         return os.path.exists(self._path(name))
 
     def save_copy(self, name: str, data: bytes) -> None:
-        """Save it compressed, which keeps it out of searches and shows if it was cut short."""
+        """Save a file with its secrets masked.
+
+        It is compressed, which keeps it out of searches and shows if it was cut short.
+        """
         import zlib
 
-        self._write(name, zlib.compress(data, 1), append=False)
+        from mailbox_vault.memory.labels.masking import masked
+
+        self._write(name, zlib.compress(masked(data), 1), append=False)
         if name.startswith("0"):  # names are hashes, so this is one time in 32
             self._drop_oldest()
+
+    def drop(self, hashes: Collection[str], holds: Callable[[str], bool]) -> None:
+        """Delete the copies with these hashes, and those with a secret or a text that `holds`.
+
+        It also empties the saved answers. Raises `OSError` if something cannot be deleted.
+        """
+        if not os.path.isdir(self._path()):
+            return
+        self._answers = None
+        for name in os.listdir(self._path()):
+            with suppress(FileNotFoundError):  # another process has deleted it
+                if name == _ANSWERS_FILE:
+                    os.truncate(self._path(name), 0)
+                elif name in hashes or self._may_hold(name, holds):
+                    os.unlink(self._path(name))
 
     def answer(self, question: tuple[str, ...], work_out: Callable[[], str]) -> str:
         """Give the saved answer to a question, or else work it out and save it.
@@ -86,6 +106,16 @@ class VersionCache:
     def is_true(self, question: tuple[str, ...], work_out: Callable[[], bool]) -> bool:
         """As `answer`, for a question whose answer is yes or no."""
         return self.answer(question, lambda: _YES if work_out() else _NO) == _YES
+
+    def _may_hold(self, name: str, holds: Callable[[str], bool]) -> bool:
+        """Whether a copy has a secret or a text that `holds`, or is too damaged to tell."""
+        from mailbox_vault.core.secrets import find_secrets
+
+        copy = self.read_copy(name)
+        if copy is None:
+            return True
+        text = as_text(copy)
+        return holds(text) or bool(find_secrets(text))
 
     def _saved_answers(self) -> bytes:
         if self._answers is None:

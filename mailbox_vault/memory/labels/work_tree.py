@@ -196,12 +196,17 @@ class WorkTree:
     def _named_code_differs(self, file: _RecordedFile, path: str, text: str) -> bool:
         from mailbox_vault.memory.labels import named_code
         from mailbox_vault.memory.labels.citations import path_words
+        from mailbox_vault.memory.labels.masking import has_mask, masked
 
         names = named_code.CodeNames(text, path_words(text), file.path)
         if not file.files_named and not names.written_as_code:
             return False
-        old = self._parse(self._earlier_text(file))
-        new = self._parse(current_content(self._repo, path) or b"")
+        earlier = self._earlier_text(file)
+        current = current_content(self._repo, path) or b""
+        if has_mask(earlier):  # or each secret would look like a change
+            current = masked(current)
+        old = self._parse(earlier)
+        new = self._parse(current)
         if not file.files_named:
             return named_code.defines_differently(names, old, new)
         lines = names.cited_lines(file.path, is_only_file=file.files_named == 1)
