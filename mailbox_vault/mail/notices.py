@@ -73,7 +73,10 @@ def announce_new(location: Location, agent: str) -> str | None:
 
 
 def open_mail(location: Location, agent: str) -> list[str]:
-    """A line for each message that the agent has not dealt with; past 20, a count of the rest."""
+    """A line for each message that the agent has not dealt with; past 20, a count of the rest.
+
+    A line has only the id and the type: it goes into a marker, which is shared, and mail is not.
+    """
     database = _existing_database(location)
     if not database:
         return []
@@ -81,7 +84,7 @@ def open_mail(location: Location, agent: str) -> list[str]:
     try:
         with database.read() as db:
             oldest, total = inbox.pending(db, reader, _MAX_LISTED)
-            return _with_rest(_describe(db, oldest), total)
+            return _with_rest([_reference(db, seq) for seq in oldest], total)
     except MailboxError:
         return [_unreadable_line(agent)]
 
@@ -140,6 +143,11 @@ def _check_advice(agent: str) -> str:
 
 def _unreadable_line(agent: str) -> str:
     return f"Mail could not be read. {_check_advice(agent)}"
+
+
+def _reference(db: Connection, seq: int) -> str:
+    message_id, kind = db.execute("SELECT id, type FROM messages WHERE seq = ?", (seq,)).fetchone()
+    return f"[{message_id[:8]}] {kind}"
 
 
 def _describe(db: Connection, seqs: list[int]) -> list[str]:

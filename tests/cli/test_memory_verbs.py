@@ -9,7 +9,16 @@ import pytest
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
 from tests.cli.terminal import on_a_terminal
-from tests.support import MAILBOX, commit_all, git, made_up_token, mailbox_json, old_entry, put
+from tests.support import (
+    MAILBOX,
+    commit_all,
+    finding_lines,
+    git,
+    made_up_token,
+    mailbox_json,
+    old_entry,
+    put,
+)
 
 
 def test_write_archive_and_list_print_what_scripts_expect(mailbox):
@@ -84,14 +93,12 @@ def test_earlier_context_is_kept(mailbox):
 
 def test_each_marker_lists_what_was_written_since_the_last_and_the_skill_is_kept(vault, home):
     put(home / ".claude/skills/scout/SKILL.md", "The skill.")
-    markers = []
+    markers, lines = [], []
     for subject in ("First", "Second"):
-        vault.write("scout", subject)
+        lines.append(f"- [{vault.write('scout', subject).id}]")
         markers.append(vault.archive("scout", "alpha"))
     first, second = (marker.read_text() for marker in markers)
-    assert (
-        "First" in first and "Second" not in first and "Second" in second and "First" not in second
-    )
+    assert finding_lines(first) == lines[:1] and finding_lines(second) == lines[1:]
     assert "**Team**: alpha" in first
     beside = markers[0].with_name(markers[0].name.replace("session-end", "skill-snapshot"))
     assert beside.read_text() == "The skill."

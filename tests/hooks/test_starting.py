@@ -164,8 +164,9 @@ def test_new_mail_is_announced_once_and_stays_unread(session, root):
     assert "Look at refunds" in agent.step()
     assert agent.step() == ""
     agent.stop(REPORT)
-    assert "Look at refunds" in next(root.glob("scout/*_session-end.md")).read_text()
-    assert len(mailbox_json("check", "--as", "scout")) == 1
+    [unread] = mailbox_json("check", "--as", "scout")
+    marker = next(root.glob("scout/*_session-end.md")).read_text()
+    assert f"## Mail left open\n\n- [{unread['id'][:8]}] note\n" in marker
 
 
 def test_presence_follows_the_run(session, vault):

@@ -30,7 +30,7 @@ def test_lines_for_the_spawn_block_the_archive_and_the_lead(as_, location):
         "Mail: 1 unread message, 1 read but not acknowledged. Run: mailbox check --as builder"
     )
     line = f"[{ask.id[:8]}] ask from lead to builder: Which port?"
-    assert notices.open_mail(location, "builder")[0] == line
+    assert notices.open_mail(location, "builder")[0] == f"[{ask.id[:8]}] ask"
     assert notices.open_asks(location, "lead") == notices.open_asks(location, "builder") == [line]
     assert notices.open_asks(location, "scout") == []
     as_("builder").ack(*(message.id for message in as_("lead").messages()))

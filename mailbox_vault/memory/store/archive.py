@@ -15,7 +15,7 @@ from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.intake import accept_line
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.secrets import guard
-from mailbox_vault.core.text import clip, counted, one_line
+from mailbox_vault.core.text import counted, one_line
 from mailbox_vault.memory.formats.filenames import CONTEXT, MARKER_END, SNAPSHOT_END
 from mailbox_vault.memory.formats.reports import field_time
 from mailbox_vault.memory.store.mailboxes import Mailbox
@@ -24,11 +24,11 @@ from mailbox_vault.memory.store.writer import Notify, Writer, check_agent
 
 UNKNOWN_TEAM = "unknown"
 _MOST_LISTED = 200
-_SUBJECT_CHARS = 200
 _MARKERS_READ = 20
 _WRITTEN_HEADING = "## Written since the last archive"
 _MAIL_HEADING = "## Mail left open"
-_LISTED_FINDING = r"(?m)^- \[([0-9a-z]{8})\] .*"
+_LISTED_FINDING = r"(?m)^- \[([0-9a-z]{8})\]"
+"""In a marker of an earlier release, the subject follows."""
 
 
 def archive(
@@ -57,7 +57,7 @@ def archive(
         if marker is None or marker not in markers:
             marker = _new_marker(mailbox, now)
         written = _written_since(mailbox, writer.snapshot, markers)
-        written += [match[0] for match in _listed_findings(writer.snapshot.text(marker))]
+        written += [f"- [{id}]" for id in _listed_ids(writer.snapshot.text(marker))]
         text = _head(mailbox.name, team, now, captured)
         text += _section(_WRITTEN_HEADING, written)
         text += _section(_MAIL_HEADING, [f"- {one_line(line)}" for line in open_mail])
@@ -68,7 +68,7 @@ def archive(
 
 def without_listed_finding(marker: str, id: str) -> str:
     """A marker's text without the line that lists this finding."""
-    return re.sub(rf"(?m)^- \[{re.escape(id)}\] .*\n?", "", marker)
+    return re.sub(rf"(?m)^- \[{re.escape(id)}\].*\n?", "", marker)
 
 
 def _has_changed(snapshot: Snapshot, agent: str, since: float) -> bool:
@@ -106,11 +106,12 @@ def _section(heading: str, lines: list[str]) -> str:
 def _written_since(mailbox: Mailbox, snapshot: Snapshot, markers: list[str]) -> list[str]:
     """A line for each finding that was written since the last marker.
 
-    Captured text is not listed: a marker may be committed, and that text must not be.
+    It has only the id, so that a finding's words go when the finding does. Captured text is not
+    listed: a marker may be committed, and that text must not be.
     """
     recent = {file: snapshot.text(file) for file in markers[-_MARKERS_READ:]}
     since = _last_archived(recent)
-    already_listed = {match[1] for text in recent.values() for match in _listed_findings(text)}
+    already_listed = {id for text in recent.values() for id in _listed_ids(text)}
     lines: list[str] = []
     for record in snapshot.written(mailbox):
         if since and record.time < since:
@@ -119,7 +120,7 @@ def _written_since(mailbox: Mailbox, snapshot: Snapshot, markers: list[str]) -> 
             continue
         if len(lines) == _MOST_LISTED:
             return [*lines, "- and earlier ones"]
-        lines.append(f"- [{record.id}] {clip(one_line(record.subject), _SUBJECT_CHARS)}")
+        lines.append(f"- [{record.id}]")
     return lines
 
 
@@ -135,9 +136,9 @@ def _last_archived(markers: dict[str, str]) -> datetime | None:
     return max(past, default=None)
 
 
-def _listed_findings(marker: str) -> list[re.Match[str]]:
+def _listed_ids(marker: str) -> list[str]:
     section = marker.partition(_WRITTEN_HEADING)[2].partition("\n## ")[0]
-    return list(re.finditer(_LISTED_FINDING, section))
+    return re.findall(_LISTED_FINDING, section)
 
 
 def _copy_skill(writer: Writer, mailbox: Mailbox, file: str) -> None:
