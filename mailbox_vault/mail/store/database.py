@@ -92,6 +92,12 @@ class Database:
             if copy:
                 self._update_copy(db)
 
+    def vacuum(self) -> None:
+        """Write the file anew, so that nothing that was deleted lingers in its unused space."""
+        with self._writer_lock, self._use_connection():
+            db = self._connect(folder.vault_database(self.location), create=False)
+            self._execute_when_free(db, "VACUUM")
+
     def verify(self) -> None:
         """Raise the error that somebody using mail would meet sooner or later."""
         with self.read() as db:

@@ -14,6 +14,8 @@ from mailbox_vault.core.location import Location
 
 DATABASE = "mail.db"
 COPY = "copy.db"
+SPARE_PREFIX = ".mail-"
+"""How the name of a vault's folder in the git folder begins."""
 ATTACHMENTS = "attachments"
 EMPTY_REPOSITORY = ".git"
 """What makes `git clean` pass over the mail folder."""
@@ -33,7 +35,7 @@ def in_git_folder(location: Location) -> str | None:
         vault = short_hash(os.path.relpath(os.path.realpath(location.root), repo.common_dir))
     except ValueError:  # on another drive
         return None
-    return os.path.join(repo.common_dir, "mailbox-vault", f".mail-{vault}")
+    return os.path.join(repo.common_dir, "mailbox-vault", SPARE_PREFIX + vault)
 
 
 def vault_database(location: Location) -> str:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 _EXCLUDE_PATTERN = "**/.vault/mail/"
+_UNFINISHED = "restoring.db"
 _MIB = 1 << 20
 _SECONDS_BETWEEN_COPIES_PER_MIB = 10
 _COPY_TIMEOUT = 0.5
@@ -96,6 +97,22 @@ def update_copy(db: Connection, location: Location) -> None:
     _drop_hard_links(db, location, spare_folder)
 
 
+def every_copy(location: Location) -> list[str]:
+    """The files that may hold an earlier state of the database.
+
+    Those of the repository's other vaults count, since this one may have had another name. A hard
+    link to a database that is in use is no copy.
+    """
+    import glob
+
+    paths = [os.path.join(folder.in_vault(location), _UNFINISHED)]
+    spare_folder = folder.in_git_folder(location)
+    if spare_folder:
+        parent = glob.escape(os.path.dirname(spare_folder))
+        paths += glob.glob(os.path.join(parent, f"{folder.SPARE_PREFIX}*", "*.db"))
+    return [path for path in paths if folder.is_only_link(path)]
+
+
 def _write_copy(db: Connection, location: Location, spare_folder: str) -> None:
     os.makedirs(spare_folder, exist_ok=True)
     path = os.path.join(spare_folder, COPY)
@@ -118,7 +135,7 @@ def _restore_from_spare(location: Location) -> None:
     """Put back the attachments and then the database, so that an interrupted run is repeated."""
     mail_folder = folder.in_vault(location)
     database = folder.vault_database(location)
-    unfinished = os.path.join(mail_folder, "restoring.db")
+    unfinished = os.path.join(mail_folder, _UNFINISHED)
     with location.lock("mail"):
         source = folder.find_database(location)
         if source is None or source == database:
