@@ -264,24 +264,25 @@ def run_git(folder: str, *arguments: str) -> str | None:
 
 
 def call_git(
-    folder: str, *arguments: str, feed: bytes = b"", seconds: float = 10, **variables: str
+    folder: str, *arguments: str, feed: bytes = b"", seconds: float = 10, may_fetch: bool = False
 ) -> tuple[int, bytes, str]:
     """Run git, and give its exit status, its output and its error text.
 
-    `feed` is its input, and `variables` are added to its environment. It cannot prompt. The status
-    is -1 if it could not be started, or was ended because it took more than `seconds`.
+    `feed` is its input. The status is -1 if it could not be started, or was ended because it took
+    more than `seconds`. Only with `may_fetch` can a partial clone ask its remote for what it lacks.
     """
     import subprocess
 
-    dropped = {f"GIT_{name}" for name in _REPOSITORY_VARIABLES.split()}
-    kept = {name: value for name, value in os.environ.items() if name not in dropped}
+    environment = git_environment()
+    if not may_fetch:
+        environment["GIT_ALLOW_PROTOCOL"] = "none"  # only newer gits know GIT_NO_LAZY_FETCH
     try:
         process = subprocess.Popen(
             ["git", "-C", folder, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**kept, "GIT_TERMINAL_PROMPT": "0", **variables},
+            env=environment,
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
@@ -297,8 +298,15 @@ def call_git(
     return process.returncode, printed, complaint.decode(errors="replace").strip()
 
 
+def git_environment(**variables: str) -> dict[str, str]:
+    """Our environment with these variables, in which git finds our repository and cannot prompt."""
+    dropped = {f"GIT_{name}" for name in _REPOSITORY_VARIABLES.split()}
+    kept = {name: value for name, value in os.environ.items() if name not in dropped}
+    return {**kept, "GIT_TERMINAL_PROMPT": "0", **variables}
+
+
 def _terminate(pid: int) -> None:
-    """End git and its children, such as ssh. Unlike a kill, this lets git remove its lock files."""
+    """End git and its children. Unlike a kill, this lets git remove its lock files."""
     import signal
 
     send_signal = getattr(os, "killpg", os.kill)  # Windows has no process groups

@@ -17,15 +17,18 @@ _TIMEOUT_SECONDS = 120
 
 
 class GitObjects:
-    def __init__(self, location: Location) -> None:
+    """With `offline`, what a partial clone has not fetched counts as missing."""
+
+    def __init__(self, location: Location, *, offline: bool = False) -> None:
         self.location = location
+        self._offline = offline
         self.top = location.home.project_folder() if location.home else location.root
         self._blobs: dict[str, bytes | None] = {}
 
     def git(self, *arguments: str, feed: bytes = b"") -> bytes:
         """Run git and give what it prints. A failure is an error."""
         status, printed, complaint = call_git(
-            self.top, *arguments, feed=feed, seconds=_TIMEOUT_SECONDS
+            self.top, *arguments, feed=feed, seconds=_TIMEOUT_SECONDS, may_fetch=not self._offline
         )
         if status:
             raise MailboxError(
@@ -55,9 +58,18 @@ class GitObjects:
     def load(self, ids: Iterable[str | None]) -> None:
         """Read many blobs with one process, for `text` to give later."""
         wanted = [id for id in dict.fromkeys(ids) if id and id not in self._blobs]
-        if wanted:
-            printed = self.git("cat-file", "--batch", feed="\n".join(wanted).encode())
-            self._blobs.update(zip(wanted, batch_contents(printed), strict=False))
+        if not wanted:
+            return
+        readable = self._present(wanted) if self._offline else wanted
+        printed = self.git("cat-file", "--batch", feed="\n".join(readable).encode())
+        self._blobs.update(dict.fromkeys(wanted))
+        self._blobs.update(zip(readable, batch_contents(printed), strict=False))
+
+    def _present(self, ids: Iterable[str]) -> list[str]:
+        """Those of the blobs that this clone has. Asking `cat-file` would fetch the others."""
+        options = ["--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing"]
+        listed = self.git("rev-list", *options, "--stdin", feed="\n".join(ids).encode())
+        return listed.decode().split()
 
     def text(self, id: str | None) -> str | None:
         """A blob's text, or None if there is no such blob."""
@@ -84,9 +96,16 @@ class GitObjects:
     def was_ever_committed(self, file: str, text: str) -> bool:
         """Whether git may have put this text into the folder, rather than a person."""
         ids = {self.blob_id(as_bytes(text.replace("\n", end))) for end in ("\n", "\r\n")}
-        self.load(ids)
-        wanted = [f"--find-object={id}" for id in ids if self._blobs[id] is not None]
-        if not wanted:
+        present = self._present(ids)
+        if not present:
             return False  # as for nearly every edit, which spares a walk through the history
-        log = ["--literal-pathspecs", "log", "--all", "-1", "--full-history", "--format=%H"]
-        return bool(self.git(*log, *wanted, "--", f"{self.location.inside()}/{file}"))
+        # With `--find-object`, a partial clone would fetch every version of the file.
+        log = ["log", "--all", "--full-history", "--format=", "--no-show-signature", "--no-follow"]
+        changes = ["--raw", "--no-abbrev", "--no-renames", "--", f"{self.location.inside()}/{file}"]
+        status, printed, complaint = call_git(
+            self.top, "--literal-pathspecs", *log, *changes, seconds=_TIMEOUT_SECONDS
+        )
+        if status < 0:
+            raise MailboxError(f"{complaint}. Nothing was lost. Correct that and try again.")
+        lacks_history = status > 0  # as a clone without trees does. But git has had this text
+        return lacks_history or any(id.encode() in printed for id in present)

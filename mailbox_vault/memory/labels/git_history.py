@@ -143,13 +143,7 @@ def _git(repo: Repo, *arguments: str) -> str:
 
 def _git_bytes(repo: Repo, *arguments: str, feed: bytes = b"") -> bytes:
     """What git printed, or nothing if it failed."""
-    # With no protocol allowed, a partial clone cannot go to its remote for what it lacks.
     status, printed, _ = call_git(
-        repo.top,
-        "--literal-pathspecs",
-        *arguments,
-        feed=feed,
-        seconds=_GIT_SECONDS,
-        GIT_ALLOW_PROTOCOL="none",
+        repo.top, "--literal-pathspecs", *arguments, feed=feed, seconds=_GIT_SECONDS
     )
     return b"" if status else printed

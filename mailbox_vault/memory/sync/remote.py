@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 from mailbox_vault.core import times
 from mailbox_vault.core.errors import MailboxError
-from mailbox_vault.core.git import call_git
 from mailbox_vault.core.location import VAULT_PATH
 from mailbox_vault.core.text import clip, one_line, shell_word
 from mailbox_vault.memory.backup import tombstones, versions
 from mailbox_vault.memory.backup.git_objects import GitObjects
 from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.sync import shared_files
+from mailbox_vault.memory.sync.remote_call import call_remote
 
 REF = "refs/mailbox/v1"
 REMOVALS_FILE = f".{tombstones.REMOVALS}"
@@ -78,7 +78,7 @@ class Remote:
 
     def _reach(self, action: str, *arguments: str) -> str:
         """Run a git command that speaks to the remote. `action` words it for an error."""
-        status, printed, complaint = call_git(
+        status, printed, complaint = call_remote(
             self._objects.top, *arguments, seconds=self._timeout, MAILBOX_SYNC="1"
         )
         if status:

@@ -1,0 +1,112 @@
+"""Running a git command that speaks to the remote, and so may run the user's hooks.
+
+A hook may have put the user's work aside, as pre-commit does with unstaged edits. It puts that back
+on SIGINT, but not on SIGTERM or if it cannot print. So it gets one SIGINT and no other signal, and
+its output goes to files, which stay open after this process has gone.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from mailbox_vault.core.git import git_environment
+
+_ENDING = ("SIGINT", "SIGTERM", "SIGHUP")
+_CLEAN_UP_SECONDS = 10.0
+_PAUSE_SECONDS = 0.05
+
+
+def call_remote(
+    folder: str, *arguments: str, seconds: float, **variables: str
+) -> tuple[int, bytes, str]:
+    """Run git as `call_git` does, but interrupt it and its hooks as Ctrl-C would in a terminal."""
+    with _held_signals() as held, TemporaryFile() as printed, TemporaryFile() as complaint:
+        try:
+            git = subprocess.Popen(
+                ["git", "-C", folder, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=printed,
+                stderr=complaint,
+                env=git_environment(**variables),
+                start_new_session=True,
+                preexec_fn=None if sys.platform == "win32" else _heed_interrupts,
+            )
+        except (OSError, ValueError) as error:
+            return -1, b"", f"git could not be started: {error}"
+        deadline = time.monotonic() + seconds
+        try:
+            while git.returncode is None and not held and time.monotonic() < deadline:
+                with suppress(subprocess.TimeoutExpired):
+                    git.wait(_PAUSE_SECONDS)
+        finally:
+            status = git.returncode
+            has_ended = status is not None or _interrupt(git)
+        if status is None:
+            cause = "git was interrupted" if held else f"git did not finish within {seconds:g} s"
+            if not has_ended:
+                cause = f"a hook is still running, after {cause}"
+            return -1, b"", cause
+        printed.seek(0)
+        complaint.seek(0)
+        return status, printed.read(), complaint.read().decode(errors="replace").strip()
+
+
+@contextmanager
+def _held_signals() -> Iterator[list[int]]:
+    """Collect the signals that would end this process, and let the first act after the block."""
+    held: list[int] = []
+    handlers = {}
+    if threading.current_thread() is threading.main_thread():  # no other may set a handler
+        for number in signal.Signals:
+            if number.name in _ENDING and signal.getsignal(number) not in (signal.SIG_IGN, None):
+                handlers[number] = signal.signal(number, lambda came, _: held.append(came))
+    try:
+        yield held
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if held:
+            signal.raise_signal(held[0])
+
+
+def _heed_interrupts() -> None:
+    """Let SIGINT act on git, which would otherwise ignore it if we are a shell's background job."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def _interrupt(git: subprocess.Popen[bytes]) -> bool:
+    """Send SIGINT to git and all that it started, and say whether they have all ended in time."""
+    if sys.platform == "win32":  # which has no process groups
+        git.terminate()
+        return True
+    deadline = time.monotonic() + _CLEAN_UP_SECONDS
+    with suppress(ProcessLookupError, PermissionError):  # raised once the group is empty
+        os.killpg(git.pid, signal.SIGINT)
+        while time.monotonic() < deadline:
+            time.sleep(_PAUSE_SECONDS)
+            git.poll()  # git ends at once, but is in the group until its status has been taken
+            os.killpg(git.pid, 0)
+            if _has_only_zombies(git.pid):
+                return True
+        return False
+    return True
+
+
+def _has_only_zombies(group: int) -> bool:
+    """Whether Linux shows the group's processes as ended. A container may never clear them away."""
+    states = set()
+    for path in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError, ValueError):
+            state, _parent, its_group, *_ = (path / "stat").read_bytes().rpartition(b")")[2].split()
+            if int(its_group) == group:
+                states.add(state)
+    return states == {b"Z"}
