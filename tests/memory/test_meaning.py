@@ -13,6 +13,7 @@ from mailbox_vault import MailboxError
 from mailbox_vault.memory.search import semantic
 from mailbox_vault.memory.search.finder import Finder
 from mailbox_vault.memory.store.snapshot import Snapshot
+from tests.hooks.hurried import send
 from tests.support import capture, old_entry, put, unavailable
 
 CACHE = os.path.join(sys.prefix, "huggingface")
@@ -134,8 +135,15 @@ def test_a_missing_extra_or_a_time_out_falls_back_to_words_and_says_why(on, monk
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "mailbox_vault.memory.search.model", None)
         assert on.search("webhook") and "extra `semantic`" in semantic.trouble(on.location)[0]
-    monkeypatch.setattr(semantic, "_HURRIED_LOADING_SECONDS", -1)
-    assert told(on, "the webhook is delivered again", timeout=1) == [*NOTES][:1]
+    setup = """if True:
+        import time
+        from mailbox_vault.memory.search import semantic
+        semantic._HURRIED_LOADING_SECONDS = 0.1
+        semantic._load = lambda _: time.sleep(30)
+    """
+    prompt = "the webhook is delivered again"
+    context, _ = send("UserPromptSubmit", setup, agent_type="scout", prompt=prompt)
+    assert "Payments are charged double" in context.partition("From earlier sessions:")[2]
     assert "took over" in semantic.trouble(on.location)[0]
     assert told(on, SYMPTOM) and semantic.trouble(on.location) is None
 

@@ -6,7 +6,6 @@ from __future__ import annotations
 
 import os
 import sqlite3
-import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -37,9 +36,10 @@ _RUN_INIT_AGAIN = "Run: mailbox init --semantic"
 _LAST_FAILURE = "semantic-failure.txt"
 """In the vault's state: why the last question was answered by words alone."""
 _LONGEST_REASON = 300
+_CHUNK_BYTES = 1 << 20
 
 _HURRIED_LOADING_SECONDS = 2.5
-"""A hook or a write, which is hurried, does without a model that took longer than this to load."""
+"""A hook or a write, which is hurried, does without a model that takes longer than this to load."""
 _HURRIED_EMBEDDING_SECONDS = 0.4
 """How long it spends on embedding new text."""
 _EMBEDDING_SECONDS = 3.0
@@ -81,10 +81,8 @@ class SemanticSearch:
 
     def _open_store(self) -> VectorStore:
         hurried = self._index.hurried
-        started = time.monotonic()
-        model = _load(_chosen_files(self._settings))
-        if hurried and time.monotonic() > started + _HURRIED_LOADING_SECONDS:
-            raise TimeoutError(f"loading the model took over {_HURRIED_LOADING_SECONDS:g} s")
+        files = _chosen_files(self._settings)
+        model = _load_in_time(files) if hurried else _load(files)
         from mailbox_vault.memory.search.vectors import VectorStore
 
         self._store = VectorStore(self._index, model)
@@ -178,8 +176,29 @@ def _load(files: _ModelFiles) -> Model:
             raise FileNotFoundError(f"{file} is missing")
     key = files.weights, os.stat(files.weights).st_mtime_ns
     if key not in _loaded_models:
+        for file in files:
+            _read_through(file)
         _loaded_models[key] = Model(files.weights, files.tokenizer)
     return _loaded_models[key]
+
+
+def _load_in_time(files: _ModelFiles) -> Model:
+    """Load the model in a thread, and raise `TimeoutError` as soon as that has taken too long."""
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    loader = ThreadPoolExecutor(1)
+    loading = loader.submit(_load, files)
+    loader.shutdown(wait=False)
+    if not wait([loading], _HURRIED_LOADING_SECONDS).done:
+        raise TimeoutError(f"loading the model took over {_HURRIED_LOADING_SECONDS:g} s")
+    return loading.result()
+
+
+def _read_through(path: str) -> None:
+    """Get a file into the system's cache. No other thread can run while onnxruntime reads it."""
+    with open(path, "rb", buffering=0) as file:
+        while file.read(_CHUNK_BYTES):
+            pass
 
 
 def _check_usable(files: _ModelFiles) -> None:

@@ -1,0 +1,25 @@
+"""Runs a hook whose limits of time have been shortened, so that no test waits for them."""
+
+import json
+import os
+import subprocess
+import sys
+
+from tests.support import without_write_access
+
+
+def send(event, setup="", **fields):
+    """The context for the agent and the message for the user. `setup` is Python that runs first.
+
+    File permissions hold for the hook, even when the tests run as root.
+    """
+    program = f"{setup}\nfrom mailbox_vault.__main__ import main\nmain()"
+    payload = {"hook_event_name": event, "session_id": "s", "cwd": os.getcwd(), **fields}
+    command = without_write_access(sys.executable, "-c", program, "hook", "--host", "claude")
+    done = subprocess.run(
+        command, input=json.dumps(payload), capture_output=True, text=True, timeout=60
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    output = json.loads(done.stdout or "{}")
+    context = output.get("hookSpecificOutput", {}).get("additionalContext", "")
+    return context, output.get("systemMessage", "")
