@@ -8,16 +8,34 @@ from collections.abc import Callable
 from functools import cached_property
 
 from mailbox_vault import hosts
+from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import locate
 from mailbox_vault.hooks import runs
-from mailbox_vault.hooks.failures import OutOfTime, clear_deadline, log, set_deadline
+from mailbox_vault.hooks.failures import (
+    OutOfTime,
+    cause_of,
+    clear_deadline,
+    log,
+    set_deadline,
+    take_warnings,
+    warn,
+)
 from mailbox_vault.hosts.base import Host
-from mailbox_vault.hosts.events import MAX_PAYLOAD_BYTES, START, HookEvent, Payload, parse, text_of
+from mailbox_vault.hosts.events import (
+    MAX_PAYLOAD_BYTES,
+    START,
+    STOP,
+    HookEvent,
+    Payload,
+    parse,
+    text_of,
+)
 
 HOOK_SECONDS = 5
 """How long a hook may take, unless its event has a limit of its own."""
 _LOG_SECONDS = 0.25
-_READING = "input"
+_LAST_SCAN = "last-look.json"
+"""A repair leaves this in the vault's state once nothing is missing, and `git clean` takes it."""
 
 
 class HookCall:
@@ -27,16 +45,20 @@ class HookCall:
         self.host = host
         self.payload = payload
         self.location = locate(start=host.project(payload), work=text_of(payload, "cwd") or None)
-        self.stage = _READING
-        """What the log names if the hook fails: the input, or the event that is being handled."""
+        self.event: HookEvent | None = None
+        """The event that is being handled."""
+
+    def kind(self) -> str:
+        """The kind of event, as far as its name shows it."""
+        return self.host.kinds.get(self.host.event_name(self.payload), "")
 
     def needs_repair(self) -> bool:
         """Whether to look for files that git took from an untracked vault, before all else.
 
-        That is done at a start, and at any event if the whole vault is gone.
+        That is done at a start, and at any event from a `git clean` until all is back.
         """
-        is_start = self.host.kinds.get(self.host.event_name(self.payload)) == START
-        return (is_start or not self.location.exists()) and self.location.is_untracked()
+        is_due = self.kind() == START or not os.path.exists(self.location.state(_LAST_SCAN))
+        return is_due and self.location.is_untracked()
 
     @cached_property
     def events(self) -> list[HookEvent]:
@@ -44,9 +66,20 @@ class HookCall:
 
         They are read only once, because a host may take notes or wait while it reads them.
         """
-        if not self.location.exists():
+        if not _may_exist(self.location.root):
             return []
         return self.host.events(self.payload, self.location.state("hosts"))
+
+
+def _may_exist(path: str) -> bool:
+    """Whether it is there, or below a folder that cannot be read."""
+    try:
+        os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError:
+        pass
+    return True
 
 
 def serve(
@@ -91,7 +124,18 @@ def _respond_or_log(host_name: str, respond: Callable[[HookCall], str], data: by
         return respond(call)
     except (Exception, OutOfTime) as error:
         set_deadline(_LOG_SECONDS)
-        location = locate(start=hosts.sender(host_name, payload).project(payload))
-        if location.exists():
-            log(location, call.stage if call else _READING, error)
-        return ""
+        host = hosts.sender(host_name, payload)
+        event = call.event if call else None
+        try:
+            location = locate(start=host.project(payload))
+            if _may_exist(location.root):
+                log(location, event.name if event else "input", error)
+        except MailboxError:  # the way to the vault is broken, as by a link that leads nowhere
+            name = host.event_name(payload)
+            if host.kinds.get(name) == STOP:
+                event = HookEvent(payload, name, STOP)
+        if not event:
+            return ""
+        loss = "an answer may not have been kept" if event.kind == STOP else "memory was not given"
+        warn(loss, f"{loss}: {cause_of(error)}")
+        return host.answer(event, "", take_warnings(host, event))

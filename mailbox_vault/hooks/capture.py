@@ -4,19 +4,31 @@ from __future__ import annotations
 
 import json
 import os
+import time
 from contextlib import suppress
+from functools import partial
 
-from mailbox_vault.core import times
-from mailbox_vault.core.errors import MailboxError
+from mailbox_vault.core import limits, times
+from mailbox_vault.core.errors import MailboxError, failure
+from mailbox_vault.core.file_stamp import file_stamp
 from mailbox_vault.core.files import read_bytes, write_atomically
 from mailbox_vault.core.git import find_repo
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.private import without_private
+from mailbox_vault.core.secrets import guard
 from mailbox_vault.hooks import unfiled
+from mailbox_vault.hooks.failures import attempt_within, cause_of, log, warn
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.memory.labels.labeller import code_fields
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
+
+_MARGIN_CHARS = 50_000
+"""Longer than any secret."""
+_CUT_NOTE = "\n\n(The report was cut here.)"
+_CODE_SECONDS = 2
+_LARGE_FILE_BYTES = 100_000
 
 
 class NotFiledError(MailboxError):
@@ -53,8 +65,21 @@ def _is_postscript(text: str, *, to: str) -> bool:
 
 
 def _worth_keeping(texts: list[str], asked: str = "") -> list[Answer]:
-    answers = [Answer(text, asked) for text in texts]
+    answers = [Answer(_shortened(text), asked) for text in texts]
     return [answer for answer in answers if answer.is_worth_keeping()]
+
+
+def _shortened(text: str) -> str:
+    """Cut a text that is far over the limit, because masking all of it would take too long."""
+    most = limits.TEXT_BYTES + 2 * _MARGIN_CHARS
+    if len(text) <= most:
+        return text
+    public = without_private(text)
+    if len(public) <= most:
+        return public
+    # Half a secret is not recognised, so the margin in which one may have been cut goes too.
+    masked = guard(public[:most], "the answer", redact=True)
+    return masked[:-_MARGIN_CHARS] + _CUT_NOTE
 
 
 def save_answers(
@@ -66,17 +91,24 @@ def save_answers(
         return []
     agents_location = _as_seen_by(run, location)
     for answer in answers:
-        answer.fields = {"kind": run.anonymous_type, **code_fields(agents_location, answer.text)}
+        job = partial(code_fields, agents_location, answer.text)
+        fields = attempt_within(location, "labels", _CODE_SECONDS / len(answers), job)
+        answer.fields = {"kind": run.anonymous_type, **(fields or {})}
     waiting_file = _write_waiting(location, run, answers)
     try:
         with Writer(location, timeout=timeout) as writer:
             stored = capture(writer, run.mailbox, run.key, answers)
-    except MailboxError as error:
+    except (MailboxError, OSError) as error:
         fate = "It will be tried again at the next start." if waiting_file else "It is lost."
-        raise NotFiledError(f"an answer of {run.agent} was not filed: {error} {fate}") from error
+        raise NotFiledError(f"{_not_filed(run.agent, error)} {fate}") from error
     if waiting_file:
         _remove(waiting_file)
     return stored
+
+
+def _not_filed(agent: str, error: Exception) -> str:
+    cause = failure(error) if isinstance(error, OSError) else error
+    return f"an answer of {agent} was not filed: {cause_of(cause)}"
 
 
 def _as_seen_by(run: Run, location: Location) -> Location:
@@ -86,17 +118,32 @@ def _as_seen_by(run: Run, location: Location) -> Location:
 
 
 def save_waiting(location: Location, timeout: float) -> None:
-    """File what earlier hooks could not.
+    """File what earlier hooks could not, until time runs out. One failure does not stop the rest.
 
     If such a hook is still trying, no harm is done: an answer gets the same id and is kept once.
     """
-    batches = {path: _read_waiting(path) for path in unfiled.waiting(location)}
+    deadline = time.monotonic() + timeout
     with Writer(location, timeout=timeout) as writer:
-        for path, batch in batches.items():
-            if batch:
-                agent, run_key, answers = batch
-                capture(writer, agent, run_key, answers)
-            _remove(path)
+        for path in sorted(unfiled.waiting(location), key=_is_large):
+            agent = "an agent"
+            try:
+                batch = _read_waiting(path)
+                if batch:
+                    agent, run_key, answers = batch
+                    capture(writer, agent, run_key, answers)
+                _remove(path)
+            except Exception as error:
+                message = f"{_not_filed(agent, error)} It waits in {path}."
+                log(location, "sweep", NotFiledError(message))
+                warn("filing", message)
+            if time.monotonic() > deadline:
+                return
+
+
+def _is_large(path: str) -> bool:
+    """Whether filing it may take all the time that there is, so that it had better come last."""
+    stamp = file_stamp(path)
+    return stamp is not None and stamp.size > _LARGE_FILE_BYTES
 
 
 def _write_waiting(location: Location, run: Run, answers: list[Answer]) -> str | None:
@@ -119,8 +166,8 @@ def _read_waiting(path: str) -> tuple[str, str, list[Answer]] | None:
     try:
         stored = json_object(read_bytes(path))
         answers = [
-            Answer(text, asked, time=times.parse_time(time), fields=fields)
-            for text, asked, time, fields in stored["answers"]
+            Answer(text, asked, time=times.parse_time(when), fields=fields)
+            for text, asked, when, fields in stored["answers"]
         ]
         return stored["agent"], stored["run"], answers
     except (FileNotFoundError, KeyError):

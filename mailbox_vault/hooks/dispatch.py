@@ -5,20 +5,26 @@ Each of those modules is imported only for its own events, because the agent is 
 
 from __future__ import annotations
 
+import time
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import runs
 from mailbox_vault.hooks.call import HOOK_SECONDS, HookCall, serve
-from mailbox_vault.hooks.failures import log, set_deadline
+from mailbox_vault.hooks.failures import attempt_within, log, set_deadline, take_warnings, warn
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.base import Host
 from mailbox_vault.hosts.events import COMPACTED, END, RESUME, START, STOP, HookEvent
 
 _REPAIR_SECONDS = 1.5
+"""After this long, a repair begins no further file."""
+_LONGEST_REPAIR_SECONDS = 2.5
+_REPAIR_AT_END_SECONDS = 0.3
 _STOP_SECONDS = 8.5
 """Hosts allow a hook 10 s."""
+_UNFINISHED = "some memory may be missing, because the repair from safety copies is unfinished:"
 
 
 def answer(arguments: list[str], data: bytes | None = None, message: str = "") -> None:
@@ -31,36 +37,64 @@ def answer(arguments: list[str], data: bytes | None = None, message: str = "") -
 
 def respond(call: HookCall, message: str = "") -> str:
     """Handle the call's events, and give the hook's output for the last of them."""
-    if call.needs_repair():
-        _repair(call.location)
+    started = time.monotonic()
+    location = call.location
+    if call.kind() != END and call.needs_repair():
+        _repair(call)
     output = ""
     for event in call.events:
-        call.stage = event.name
-        output = handle(call.location, call.host, event, message)
+        call.event = event
+        if event.kind == STOP:
+            set_deadline(max(_STOP_SECONDS - (time.monotonic() - started), 1))
+        if event is call.events[-1]:
+            output = handle(location, call.host, event, message)
+        else:
+            _work(location, call.host, event)
     return output
 
 
 def handle(location: Location, host: Host, event: HookEvent, message: str = "") -> str:
     """Do the work of one event, and give the hook's output for it."""
-    context = ""
+    context = _work(location, host, event)
+    messages = filter(None, [message, take_warnings(host, event)])
+    return host.answer(event, context, "\n".join(messages))
+
+
+def _work(location: Location, host: Host, event: HookEvent) -> str:
+    """Do the work of one event, and give what the agent is to be told."""
     if event.kind == START:
-        context = _start(location, host, event)
-    elif event.kind == END:
+        return _start(location, host, event)
+    if event.kind == END:
         _end(location, event)
     elif runs.find(location, event.key) or host.is_agent(event):
         if event.kind == STOP:
-            message = _stop(location, host, event) or message
+            _stop(location, host, event)
         elif event.kind == COMPACTED:
             _note_compaction(location, host, event)
         else:
-            context = _step(location, host, event)
-    return host.answer(event, context, message)
+            return _step(location, host, event)
+    return ""
 
 
-def _repair(location: Location) -> None:
+def _repair(call: HookCall) -> None:
+    """Put back what git took, as far as there is time, and warn if some is still missing."""
     from mailbox_vault.memory.backup.auto_restore import repair
 
-    repair(location, timeout=_REPAIR_SECONDS)
+    def agents() -> list[str]:
+        from mailbox_vault.hooks.identity import possible_mailboxes
+
+        return [name for event in call.events for name in possible_mailboxes(call.host, event)]
+
+    def on_unfinished(cause: str) -> None:
+        log(location, "repair", MailboxError(cause))
+        warn("repair", f"{_UNFINISHED} {cause}")
+
+    location = call.location
+    job = partial(
+        repair, location, None, _REPAIR_SECONDS, agents=agents, on_unfinished=on_unfinished
+    )
+    if attempt_within(location, "repair", _LONGEST_REPAIR_SECONDS, job) is None:
+        warn("repair", f"{_UNFINISHED} it was cut short.")
     set_deadline(HOOK_SECONDS)
 
 
@@ -79,19 +113,22 @@ def _step(location: Location, host: Host, event: HookEvent) -> str:
         return step(location, host, event, _load_run(location, host, event))
 
 
-def _stop(location: Location, host: Host, event: HookEvent) -> str:
-    """File the turn's answers. Gives a warning for the user if that failed."""
+def _stop(location: Location, host: Host, event: HookEvent) -> None:
     from mailbox_vault.hooks import stop
 
-    set_deadline(_STOP_SECONDS)
     with _lock_if_possible(location, event):
-        return stop.stop(location, host, event, _load_run(location, host, event))
+        stop.stop(location, host, event, _load_run(location, host, event))
 
 
 def _end(location: Location, event: HookEvent) -> None:
+    """Close the session's runs, and then give every edit by hand its safety copy."""
     from mailbox_vault.hooks.sweep import end_session
 
     end_session(location, event.session)
+    if location.is_untracked():
+        from mailbox_vault.memory.backup.auto_restore import repair
+
+        repair(location, timeout=_REPAIR_AT_END_SECONDS, thorough=True)
 
 
 def _note_compaction(location: Location, host: Host, event: HookEvent) -> None:

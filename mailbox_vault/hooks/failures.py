@@ -1,4 +1,4 @@
-"""A hook may neither fail nor stall its host: it gives up in time, and logs what went wrong.
+"""A hook may neither fail nor stall its host: it gives up in time, logs why, and tells the user.
 
 A quiet step imports this, so what only the log needs is imported there.
 """
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     import signal
     from typing import TypeVar
 
+    from mailbox_vault.hosts.base import Host
+    from mailbox_vault.hosts.events import HookEvent
+
     T = TypeVar("T")
 else:
     import _signal as signal  # the module around it spends a millisecond on making enums
@@ -28,6 +31,12 @@ _LOG = "hook.log"
 _LOG_BYTES = 64 << 10
 _CAUSE_CHARS_READ = 10_000
 _CAUSE_CHARS = 500
+_KEPT_SECONDS = 0.5
+"""What a job that has a time of its own must leave for the rest of the hook."""
+_LEAST_SECONDS = 0.001
+
+_warnings: dict[str, str] = {}
+"""What this hook has to tell the user, by topic."""
 
 
 class OutOfTime(BaseException):
@@ -61,16 +70,28 @@ def attempt(location: Location, what: str, job: Callable[[], T]) -> T | None:
         return None
 
 
+def attempt_within(location: Location, what: str, seconds: float, job: Callable[[], T]) -> T | None:
+    """As `attempt`, but also give up on the job after this long, or shortly before the deadline."""
+    left = signal.getitimer(signal.ITIMER_REAL)[0] if hasattr(signal, "setitimer") else 0
+    if not left:
+        return attempt(location, what, job)
+    deadline = time.monotonic() + left
+    try:
+        set_deadline(max(min(seconds, left - _KEPT_SECONDS), _LEAST_SECONDS))
+        result = attempt(location, what, job)
+        set_deadline(max(deadline - time.monotonic(), _LEAST_SECONDS))
+    except OutOfTime as error:
+        set_deadline(max(deadline - time.monotonic(), _KEPT_SECONDS))
+        log(location, what, error)
+        return None
+    return result
+
+
 def log(location: Location, what: str, error: BaseException) -> None:
     """Add a line to the vault's log, or to the spare one if the vault cannot be written."""
     from mailbox_vault.core import times
-    from mailbox_vault.core.secrets import guard
 
-    cause = str(error)
-    if not isinstance(error, MailboxError | OutOfTime):
-        cause = f"{type(error).__name__}: {cause}"
-    cause = guard(cause[:_CAUSE_CHARS_READ], "the failure", redact=True)
-    line = f"{times.stamp(times.now())} {what}: {clip(one_line(cause), _CAUSE_CHARS)}\n".encode()
+    line = f"{times.stamp(times.now())} {what}: {cause_of(error)}\n".encode()
     try:
         location.prepare()
         _append(location.state(_LOG), line)
@@ -79,6 +100,17 @@ def log(location: Location, what: str, error: BaseException) -> None:
             _append(os.path.join(_make_spare_folder(location), _LOG), line)
         except OSError:
             pass
+
+
+def cause_of(error: BaseException) -> str:
+    """The error's message on one short line, with secrets masked."""
+    from mailbox_vault.core.secrets import guard
+
+    cause = str(error)
+    if not isinstance(error, MailboxError | OutOfTime):
+        cause = f"{type(error).__name__}: {cause}"
+    cause = guard(cause[:_CAUSE_CHARS_READ], "the failure", redact=True)
+    return clip(one_line(cause), _CAUSE_CHARS)
 
 
 def _append(path: str, line: bytes) -> None:
@@ -124,12 +156,32 @@ def logged_within(location: Location, seconds: float) -> list[str]:
     return recent
 
 
-def is_first_warning(location: Location, session: str) -> bool:
-    """Note a warning to the user, and say whether it is this session's first. If in doubt, yes."""
+def warn(topic: str, message: str) -> None:
+    """Have the user told that something was dropped. A session hears of each topic once."""
+    _warnings.setdefault(topic, message)
+
+
+def take_warnings(host: Host, event: HookEvent) -> str:
+    """The message for the user in the answer to this event; empty if there is nothing new."""
+    warnings = dict(_warnings)
+    _warnings.clear()
+    if not host.reaches_user(event):
+        return ""
+    new = [text for topic, text in warnings.items() if _is_first_warning(event.session, topic)]
+    if not new:
+        return ""
+    from mailbox_vault.core import program
+
+    return f"mailbox-vault: {' Also, '.join(new)} See: {program.for_agents()} doctor"
+
+
+def _is_first_warning(session: str, topic: str) -> bool:
+    """Note a warning, and say whether it is the session's first on this topic. If in doubt, yes."""
     try:
-        os.mkdir(os.path.join(_make_spare_folder(location), f"warned-{short_hash(session)}"))
+        os.makedirs(user_state(), 0o700, exist_ok=True)
+        os.makedirs(user_state("warned", short_hash(session, topic)))
     except FileExistsError:
-        return False
+        return not os.path.isdir(user_state("warned"))  # a file may be in the way
     except OSError:
         pass
     return True

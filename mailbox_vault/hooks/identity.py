@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from mailbox_vault.core import names, processes
-from mailbox_vault.core.errors import InvalidError
+from mailbox_vault.core.errors import InvalidError, MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import one_line
@@ -17,6 +17,7 @@ from mailbox_vault.memory.store.mailboxes import Mailbox
 
 _NAME_CHARS_READ = 1000
 _NAME_BYTES = 150
+_NUMBERED = r"(.+)-([2-9]|[1-9][0-9])"
 
 
 def new_run(location: Location, host: Host, event: HookEvent) -> Run:
@@ -36,9 +37,27 @@ def identify(location: Location, host: Host, event: HookEvent, run: Run) -> None
     run.kind = who.kind
     run.team = _storable(who.team or run.team)
     run.agent = _mailbox_for(location, name or event.agent_type or names.LEAD)
-    run.anonymous = who.built_in and not name and not Mailbox(location, run.agent).exists()
+    run.anonymous = who.built_in and not name and not _find_mailbox(location, run.agent).exists()
     if run.anonymous:
         run.session_mailbox = _session_mailbox(location, event)
+
+
+def possible_mailboxes(host: Host, event: HookEvent) -> list[str]:
+    """The mailboxes that the agent may turn out to use, judged without looking at the vault."""
+    who = host.identify(event)
+    given = [who.name, who.label, event.agent_type]
+    if who.built_in or not event.agent_id:
+        given.append(names.named_caller() or names.LEAD)
+    legal = [_legal(name) for name in given if name]
+    return legal + [re.sub(f"^{_NUMBERED}$", r"\1", name) for name in legal]
+
+
+def _find_mailbox(location: Location, name: str) -> Mailbox:
+    """The mailbox of that name, or a new one if the vault cannot be read: answers can wait."""
+    try:
+        return Mailbox(location, name)
+    except (OSError, MailboxError):
+        return Mailbox(location, name, folders=[])
 
 
 def _chosen_name(location: Location, event: HookEvent, who: Identity) -> str:
@@ -46,7 +65,7 @@ def _chosen_name(location: Location, event: HookEvent, who: Identity) -> str:
     name = who.name
     if not name and not event.agent_id:
         name = names.named_caller() or ""
-    if not name and who.label and Mailbox(location, _legal(who.label)).exists():
+    if not name and who.label and _find_mailbox(location, _legal(who.label)).exists():
         name = who.label
     return name
 
@@ -60,15 +79,15 @@ def _session_mailbox(location: Location, event: HookEvent) -> str:
 
 def _mailbox_for(location: Location, name: str) -> str:
     """The name of the mailbox that an agent of this name uses, whether or not it exists yet."""
-    if not Mailbox(location, name).exists() or names.fold(name) == names.EVERYONE:
+    if not _find_mailbox(location, name).exists() or names.fold(name) == names.EVERYONE:
         name = _legal(name)
-    mailbox = Mailbox(location, name)
+    mailbox = _find_mailbox(location, name)
     if mailbox.exists():
         return mailbox.name
     # The host calls a second scout `scout-2`. Without a `worker`, `worker-2` was a chosen name.
-    numbered = re.fullmatch(r"(.+)-([2-9]|[1-9][0-9])", name)
+    numbered = re.fullmatch(_NUMBERED, name)
     if numbered:
-        first = Mailbox(location, numbered[1])
+        first = _find_mailbox(location, numbered[1])
         if first.exists() or _is_running(location, first.name):
             return first.name
     return mailbox.name

@@ -6,7 +6,7 @@ from mailbox_vault.core import processes
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import step, welcome
 from mailbox_vault.hooks.call import HOOK_SECONDS
-from mailbox_vault.hooks.failures import attempt, set_deadline
+from mailbox_vault.hooks.failures import attempt, attempt_within, set_deadline
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hooks.sweep import sweep
 from mailbox_vault.hosts.base import Host
@@ -55,5 +55,5 @@ def start(location: Location, host: Host, event: HookEvent, run: Run) -> str:
         attempt(location, event.name, lambda: run.save(location))
     # Until its first step, a subagent may be going by its type rather than its name.
     if not run.anonymous and (run.identified or run.kind != SUBAGENT):
-        step.mark_present(location, run)
+        attempt_within(location, "presence", HOOK_SECONDS, lambda: step.mark_present(location, run))
     return news.text()

@@ -7,13 +7,15 @@ from __future__ import annotations
 
 import re
 import time
+from functools import partial
 
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.ids import short_hash, words_hash
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import utf16_length
 from mailbox_vault.hooks import pending, runs
-from mailbox_vault.hooks.failures import attempt
+from mailbox_vault.hooks.call import HOOK_SECONDS
+from mailbox_vault.hooks.failures import attempt, attempt_within, warn
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.base import Host
 from mailbox_vault.hosts.events import CONTEXT_LIMIT, MAIL_ROOM, PROMPT, HookEvent
@@ -66,7 +68,8 @@ def step(location: Location, host: Host, event: HookEvent, run: Run) -> str:
     news.add(attempt(location, "corrections", lambda: corrections(location, run, news.room)))
     attempt(location, "context", lambda: _note_saved_context(location, event, run))
     first_task = "" if had_task else run.task
-    news.add(attempt(location, "mail", lambda: _mail_notice(location, run, first_task)))
+    mail = partial(_mail_notice, location, run, first_task)
+    news.add(attempt_within(location, "mail", HOOK_SECONDS, mail))
     attempt(location, event.name, lambda: run.save(location))
     return news.text()
 
@@ -78,6 +81,8 @@ def _introduce(location: Location, host: Host, event: HookEvent, run: Run) -> st
         from mailbox_vault.hooks.welcome import resolve_identity
 
         block = attempt(location, "load", lambda: resolve_identity(location, host, event, run))
+        if block is None:
+            warn("load", f"the memory of {run.agent} could not be read, so it was not given.")
     run.welcomed = run.identified = True
     return block
 
@@ -98,21 +103,33 @@ def memory_for(location: Location, event: HookEvent, run: Run, prompt: str, room
     if prompt.startswith("/mailbox") or not (prompt or pending.needs_search(event, run)):
         return []
     room -= utf16_length(reminder) + len(_BLANK_LINE)
-    found = attempt(location, "recall", lambda: _search(location, event, run, prompt, room))
-    return [found or "", reminder]
+    return [_search(location, event, run, prompt, room), reminder]
 
 
 def _search(location: Location, event: HookEvent, run: Run, prompt: str, room: int) -> str:
-    from mailbox_vault.hooks.recall import Recall
+    """What is found in time. The search ends early enough for the rest of the news to be told."""
+    found = ""
 
-    recall = Recall(location, run, room)
-    if prompt:
-        recall.add_prompt(prompt)
-    elif run.search_retries:
-        recall.retry_prompt()
-    recall.add_errors([output for _command, output in event.failures])
-    recall.add_files(pending.new_files(event, run))
-    return recall.text()
+    def search() -> bool:
+        nonlocal found
+        from mailbox_vault.hooks.recall import Recall
+
+        recall = Recall(location, run, room)
+        try:
+            if prompt:
+                recall.add_prompt(prompt)
+            elif run.search_retries:
+                recall.retry_prompt()
+            recall.add_errors([output for _command, output in event.failures])
+            recall.add_files(pending.new_files(event, run))
+        finally:
+            found = recall.text()  # the run has it as told
+        return True
+
+    if not attempt_within(location, "recall", HOOK_SECONDS, search):
+        run.search_retries = 0
+        warn("recall", "a search of memory was not finished, so the agent may lack a reminder.")
+    return found
 
 
 def corrections(location: Location, run: Run, room: int) -> str:

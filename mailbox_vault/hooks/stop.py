@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from mailbox_vault.core import names, program
+from mailbox_vault.core import names
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import capture, runs
-from mailbox_vault.hooks.failures import attempt, is_first_warning, log
-from mailbox_vault.hooks.identity import identify
-from mailbox_vault.hooks.prompts import note_prompt
+from mailbox_vault.hooks.failures import attempt, log, warn
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.base import Host
 from mailbox_vault.hosts.events import MAIN, SUBAGENT, TEAMMATE, HookEvent
@@ -16,19 +14,20 @@ from mailbox_vault.mail import notices
 _LOCK_SECONDS = 5
 
 
-def stop(location: Location, host: Host, event: HookEvent, run: Run) -> str:
-    """End the agent's turn. Gives a warning for the user, once a session, if filing fails."""
+def stop(location: Location, host: Host, event: HookEvent, run: Run) -> None:
+    """End the agent's turn, and warn the user if its answers cannot be filed."""
     try:
         _stop(location, host, event, run)
     except capture.NotFiledError as error:
         log(location, event.name, error)
-        if host.reaches_user(event) and is_first_warning(location, event.session):
-            return f"mailbox-vault: {error} See: {program.for_agents()} doctor"
-    return ""
+        warn("filing", str(error))
 
 
 def _stop(location: Location, host: Host, event: HookEvent, run: Run) -> None:
-    if event.agent_id and not run.identified:  # it has taken no step
+    if event.agent_id and not run.identified:  # it has taken no step, which is rare
+        from mailbox_vault.hooks.identity import identify
+        from mailbox_vault.hooks.prompts import note_prompt
+
         identify(location, host, event, run)
         note_prompt(run, attempt(location, "task", lambda: host.task(event)) or "")
     run.active = True

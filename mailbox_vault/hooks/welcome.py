@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from mailbox_vault import briefing
 from mailbox_vault.core import names, program
 from mailbox_vault.core.ids import words_hash
@@ -9,7 +11,7 @@ from mailbox_vault.core.limits import CHARS
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, for_prompt, one_line, shell_word, utf16_length
 from mailbox_vault.hooks import identity, runs
-from mailbox_vault.hooks.failures import attempt
+from mailbox_vault.hooks.failures import attempt, attempt_within, warn
 from mailbox_vault.hooks.prompts import vault_option
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.base import Host
@@ -21,6 +23,7 @@ from mailbox_vault.memory.formats.filenames import CONTEXT
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 from mailbox_vault.memory.store.snapshot import Snapshot
 
+_LABELLED_SECONDS = 3.5
 _FEWEST_CHARS = 1500
 _ROSTER_CHARS = 800
 _ASKS_CHARS = 2500
@@ -39,8 +42,22 @@ def spawn_block(
 ) -> str:
     """The agent's memory and how to use the mailbox, leaving `reserve` characters for other news.
 
-    `again` leaves out what it was told under another name.
+    `again` leaves out what it was told under another name. Labels may need git, and if they take
+    too long, the block goes without them.
     """
+    job = partial(_spawn_block, location, host, event, run, reserve, again)
+    block = attempt_within(location, "load", _LABELLED_SECONDS, job)
+    if block is None:
+        without_code = Location(location.root, location.home, work=None)
+        block = _spawn_block(without_code, host, event, run, reserve, again)
+        warn("labels", "findings were given without checking whether their code has changed.")
+    run.compacted = False
+    return block
+
+
+def _spawn_block(
+    location: Location, host: Host, event: HookEvent, run: Run, reserve: int, again: bool
+) -> str:
     snapshot = Snapshot(location, with_user=True)
     material = briefing.material(snapshot, run.agent, mail=not run.anonymous)
     if run.anonymous:
@@ -52,7 +69,6 @@ def spawn_block(
         briefing.own_context(snapshot, material, run.documents.get("context", ""))
         notes.append(_running_agents(location, run))
         notes.append(attempt(location, "mail", lambda: _open_asks(location, run.agent)) or "")
-    run.compacted = False
     _note_documents(location, run, material)
     if again:
         material.shared_orders = ""

@@ -13,8 +13,9 @@ from mailbox_vault import hosts
 from mailbox_vault.hooks import failures
 from mailbox_vault.hooks.dispatch import handle
 from mailbox_vault.hosts import events
+from tests.hooks.hurried import send
 from tests.hooks.support import REPORT, Session, bodies, hook, hook_log
-from tests.support import MAILBOX, made_up_token, put, run_mailbox
+from tests.support import MAILBOX, commit_all, made_up_token, put, run_mailbox
 
 START = {"hook_event_name": "SessionStart", "session_id": "s"}
 
@@ -64,6 +65,7 @@ def test_closed_output_and_input_that_never_ends(session):
 def test_dangling_vault_link_is_harmless(project):
     (project / "ψ").symlink_to("nowhere")
     assert hook(START) == ""
+    assert "may not have been kept" in send("Stop", last_assistant_message=REPORT)[1]
 
 
 def test_memory_is_given_though_no_state_can_be_kept(session, vault, root):
@@ -71,8 +73,41 @@ def test_memory_is_given_though_no_state_can_be_kept(session, vault, root):
     put(root / ".vault" / "runs", "a file where the folder should be")
     agent = session.subagent()
     assert "Cite your sources." in agent.start()
-    assert agent.step() == ""
+    context, warning = send("PostToolBatch")
+    assert context == "" and "memory was not given: cannot write" in warning
+    assert send("PostToolBatch") == ("", "")
     assert "cannot write" in hook_log(root)
+
+
+def test_slow_git_costs_the_labels_but_neither_block_nor_answer(
+    vault, project, tmp_path, monkeypatch
+):
+    vault.orders("lead", "Delegate.")
+    put(project / "src/queue.py", "retries = 3\n")
+    commit_all()
+    vault.write("lead", "Retries are too few", "See src/queue.py.")
+    (project / "src/queue.py").unlink()
+    put(tmp_path / "slow/git", "#!/bin/sh\nexec sleep 30\n").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'slow'}{os.pathsep}{os.environ['PATH']}")
+    setup = "import mailbox_vault.hooks.welcome as w; w._LABELLED_SECONDS = 0.3"
+    context, warning = send("SessionStart", setup)
+    assert "Delegate." in context and "Retries are too few" in context
+    assert "without checking" in warning
+    setup = "import mailbox_vault.hooks.capture as c; c._CODE_SECONDS = 0.3"
+    assert send("Stop", setup, last_assistant_message=f"{REPORT} See worker.py.") == ("", "")
+    assert list(vault.path.glob("lead/captured/*.md"))
+
+
+def test_search_that_runs_out_of_time_costs_no_block(vault):
+    vault.orders("lead", "Delegate.")
+    setup = """if True:
+        import time
+        from mailbox_vault.hooks import recall, step
+        step.HOOK_SECONDS = 0.2
+        recall.Recall.add_prompt = lambda *_: time.sleep(30)
+    """
+    context, warning = send("UserPromptSubmit", setup, prompt="Why does the queue lose jobs?")
+    assert "Delegate." in context and "search of memory was not finished" in warning
 
 
 def test_damaged_mail_and_state_cost_neither_block_nor_report(session, vault, root):

@@ -1,13 +1,16 @@
+import json
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from mailbox_vault.hooks import capture
 from mailbox_vault.memory.formats.reports import subject_of
 from mailbox_vault.memory.store.captured import Answer
+from tests.hooks.hurried import send
 from tests.hooks.support import REPORT, bodies, hook_log, markers
-from tests.support import git, made_up_token
+from tests.support import git, made_up_token, put
 
 LATER = "It drops them only when appendonly is off in redis.conf."
 
@@ -126,6 +129,21 @@ def test_report_past_the_limit_is_cut_rather_than_lost(session, vault):
     assert body.endswith("limit of 1 MiB.)")
 
 
+def test_report_of_60_mib_is_cut_rather_than_lost(session, vault):
+    hidden = f"<private>{'Not for keeping. ' * 100_000}</private>"
+    assert session.answer(hidden + REPORT + " The key is in a=b." * 3_200_000) == ""
+    [body] = bodies(vault, "lead")
+    assert body.startswith(REPORT) and body.endswith("limit of 1 MiB.)")
+
+
+def test_early_cut_leaves_no_half_of_a_secret(monkeypatch):
+    monkeypatch.setattr(capture.limits, "TEXT_BYTES", 400)
+    monkeypatch.setattr(capture, "_MARGIN_CHARS", 50)
+    for shift in range(41):
+        kept = capture._shortened("x" * shift + f" {made_up_token()}" * 20)
+        assert made_up_token()[:4] not in kept and kept.endswith("cut here.)")
+
+
 def test_report_remembers_the_branch_of_the_agents_worktree(session, vault, tmp_path):
     git("worktree", "add", "-b", "feat-x", tmp_path / "tree")
     agent = session.subagent()
@@ -178,6 +196,29 @@ def test_report_outlasts_a_locked_vault(new_session, vault, root):
     assert "another process has held" in hook_log(root)
     assert REPORT in new_session().subagent().start()
     assert markers(root) == ["scout"]
+
+
+def test_answer_that_cannot_be_filed_holds_up_no_other(vault, root):
+    put(root / "builder/captured", "a file where the folder should be")
+    waiting = root / ".vault/unfiled"
+    put(waiting / "0.json", json.dumps({"agent": "scout", "run": "r", "answers": [[1]]}))
+    for agent in ("builder", "scout"):
+        rows = [[REPORT, "", "2026-01-01T09:00:00Z", {}]]
+        put(waiting / f"{agent}.json", json.dumps({"agent": agent, "run": "r", "answers": rows}))
+    assert "was not filed" in send("SessionStart")[1]
+    assert bodies(vault) == [REPORT]
+    assert (waiting / "builder.json").exists()
+    assert send("SessionStart", source="compact")[1] == ""
+
+
+@pytest.mark.parametrize("closed", ["ψ", "ψ/memory/mailbox"])
+def test_answer_outlasts_a_vault_that_cannot_be_read(vault, project, closed):
+    vault.orders("lead", "Delegate.")
+    (project / closed).chmod(0)
+    _, warning = send("Stop", last_assistant_message=REPORT)
+    (project / closed).chmod(0o755)
+    assert "permission denied" in warning and "tried again at the next start" in warning
+    assert REPORT in send("SessionStart", session_id="next")[0]
 
 
 def test_same_stop_from_two_installations_is_filed_once(session, vault, root):
