@@ -34,7 +34,7 @@ from mailbox_vault.hosts.events import (
 HOOK_SECONDS = 5
 """How long a hook may take, unless its event has a limit of its own."""
 _LOG_SECONDS = 0.25
-_LAST_SCAN = "last-look.json"
+_LAST_SCAN = "last-scan.json"
 """A repair leaves this in the vault's state once nothing is missing, and `git clean` takes it."""
 
 

@@ -24,7 +24,7 @@ from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.formats.filenames import CAPTURED, MARKER_END
 from mailbox_vault.memory.store import safety_copies
 
-LAST_SCAN = "last-look.json"
+LAST_SCAN = "last-scan.json"
 """In the vault's state. While it is absent, `HookCall.needs_repair` asks for a repair."""
 _GIT_INDEX = "/index"
 """The key of the time of git's index in the last scan. No folder can have this name."""
@@ -56,6 +56,7 @@ class ChangeScan:
             self._last = {}
             self.watches_git_index = False
         self._seen: dict[str, Any] = {}
+        self._compared_since: dict[str, int] = {}
         self._unread: list[str] = []
         self.differing: list[str] = []
         """The vault's files that are not like their copy, or have none."""
@@ -66,13 +67,14 @@ class ChangeScan:
             waiting += self._visit(waiting.pop(0))
 
     def save(self, undone: Iterable[str] = ()) -> None:
-        """Note what was seen, but not the folders of files that are still to be repaired or read.
+        """Note what was seen, so that the next scan returns to what is still undone or unread.
 
         Nothing is synced: a damaged note only makes the next scan longer.
         """
         path = self._location.state(LAST_SCAN)
-        left_out = {os.path.dirname(file) for file in (*undone, *self._unread)}
-        seen = {folder: note for folder, note in self._seen.items() if folder not in left_out}
+        seen = dict(self._seen)
+        for folder in {os.path.dirname(file) for file in (*undone, *self._unread)}:
+            seen[folder] = [self._compared_since[folder], _ITSELF, -1, []]  # no times have this sum
         if self.watches_git_index:
             seen[_GIT_INDEX] = self._git_index_time()
         if seen == self._last and os.path.exists(path):
@@ -109,13 +111,15 @@ class ChangeScan:
     def _compare(self, folder: str, since: int) -> list[str]:
         """Compare the files that have changed since then, or are on one side only.
 
-        Gives the subfolders.
+        The last to have changed comes first, in case time runs out. Gives the subfolders.
         """
+        self._compared_since[folder] = since
         here = listing.names_in(self._vault, folder)
         times = _change_times(self._location.path(folder), [_ITSELF, *here])
         copied, *copied_elsewhere = (listing.names_in(tree, folder) for tree in self._copies)
         changed = {name for name in here if times[name] >= since}
-        for name in changed.union(here ^ copied, *copied_elsewhere):
+        doubtful = changed.union(here ^ copied, *copied_elsewhere)
+        for name in sorted(doubtful, key=lambda name: times.get(name, 0), reverse=True):
             file = listing.in_folder(folder, name)
             if filenames.kind(file):
                 self._compare_file(file, is_here=name in here)
