@@ -52,18 +52,18 @@ def test_a_lone_tag_and_one_in_backticks_are_text_and_mail_is_sent_as_it_is(vaul
 
 
 @pytest.mark.parametrize(
-    ("by_hand", "add", "orders", "history"),
+    ("by_hand", "flags", "orders", "history"),
     [
-        (f"Never push.\n{HIDDEN}", False, "Test first.", ["Never push."]),
-        (f"Never push.{HIDDEN}", True, "Never push.\nTest first.", ["Never push."]),
-        (HIDDEN, False, "Test first.", []),
+        (f"Never push.\n{HIDDEN}", [], "Test first.", ["Never push."]),
+        (f"Never push.{HIDDEN}", ["--add"], "Never push.\nTest first.", ["Never push."]),
+        (HIDDEN, [], "Test first.", []),
     ],
 )
 def test_a_passage_put_in_by_hand_goes_with_the_next_change(
-    mailbox, vault, root, tmp_path, by_hand, add, orders, history
+    mailbox, vault, root, tmp_path, by_hand, flags, orders, history
 ):
     put(root / "scout/standing-orders.md", by_hand)
-    said = mailbox("orders", "scout", "Test first.", *["--add"] * add).stderr
+    said = mailbox("orders", "scout", "Test first.", *flags).stderr
     assert "marked private in the earlier text" in said
     assert vault.orders("scout") == orders
     assert [version.text for version in vault.orders_history("scout")] == history

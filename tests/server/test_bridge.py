@@ -198,7 +198,8 @@ def test_memory_goes_from_write_to_load_search_and_correction(bridge, mailbox):
     correction = {"from": "auditor", "agent": "scout", "subject": "TTL is 900", "pin": True}
     second = bridge.post("/memory/write", correction, 201, supersedes=first["id"])
     assert (second["agent"], second["author"], second["pinned"]) == ("Scout", "auditor", True)
-    bridge.post("/memory/context", agent="scout", text="Refresh is next.")
+    note = "Refresh is next.<private>zebra</private>"
+    assert "private" in bridge.post("/memory/context", agent="scout", text=note)["notices"][0]
     assert bridge.post("/memory/context", agent="scout")["context"].strip() == "Refresh is next."
     bridge.send(to="scout", sender="builder")
     block = bridge.post("/memory/load", agent="scout")["block"]

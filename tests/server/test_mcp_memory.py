@@ -102,3 +102,13 @@ def test_no_value_of_any_argument_gives_an_internal_error(mcp_client):
         assert me.portal.call(me.client.call_tool, tool, arguments).content[0].text
 
     check()
+
+
+def test_a_private_passage_is_left_out_with_a_notice(mcp_client, vault):
+    me, text = mcp_client("scout"), "Deploys fail<private>zebra</private>"
+    written = me.call("memory_write", subject=text)
+    saved = me.call("memory_context", text=text)
+    retracted = me.call("memory_retract", id=written["id"], why=text)
+    assert written["subject"] == saved["context"] == "Deploys fail"
+    for result in (written, saved, retracted):
+        assert "marked private" in result["notices"][0]

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import ConflictError, NotFoundError
 from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.private import without_private_passages
 from mailbox_vault.server.dashboard.links import address
 from mailbox_vault.server.dashboard.usage import BlockUsage
 from mailbox_vault.server.dashboard.visit import Visit
@@ -39,7 +40,7 @@ def form(visit: Visit) -> Response:
 def preview(visit: Visit) -> Response:
     """The block as it would be with the form's text in place of the stored one."""
     _stored_text(visit)  # refuses an address that names no document
-    text = visit.form_field("text")
+    text = without_private_passages(visit.form_field("text"))
     agent = _previewed_agent(visit)
     if visit.path_param("document") == "context":
         block = visit.vault._block(agent, snapshot=visit.snapshot, context=text)

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 
 from mailbox_vault import Vault
 from mailbox_vault.core import times
+from mailbox_vault.core.ids import short_hash
 from mailbox_vault.mail import notices
 from mailbox_vault.mail.store.store import Store
 from mailbox_vault.memory.store.captured import Answer, capture
@@ -258,3 +259,12 @@ def test_odd_addresses_get_a_page_that_explains(web, vault):
         ):
             assert web.get(address).status_code == 200, address
     assert web.get("/ui/").url.path == "/ui"
+
+
+def test_saving_orders_leaves_a_private_passage_out_and_says_so(web, vault):
+    form = {"text": "Never push.<private>zebra</private>", "seen": short_hash("")}
+    preview = web.post("/ui/preview/orders/scout", data=form).raise_for_status().text
+    assert "Never push." in preview and "zebra" not in preview
+    shown = web.post("/ui/edit/orders/scout", data=form).raise_for_status().text
+    assert "marked private in the text is left out" in shown
+    assert vault.orders("scout") == "Never push."
