@@ -7,16 +7,16 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mailbox_vault.core import names
-from mailbox_vault.core.errors import InvalidError, MailboxError, NewerFormatError, NotFoundError
+from mailbox_vault.core.errors import InvalidError, MailboxError, NewerFormatError
 from mailbox_vault.core.limits import CHARS, LINES
 from mailbox_vault.core.location import Location, locate
 from mailbox_vault.core.os_errors import wrap_os_errors
-from mailbox_vault.core.text import counted
+from mailbox_vault.core.text import counted, listed
 from mailbox_vault.memory.formats.filenames import CONTEXT, ORDERS
 from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from datetime import datetime
     from pathlib import Path
 
+    from mailbox_vault.forgetting import Forgetting
     from mailbox_vault.mail.api import Mail
     from mailbox_vault.memory.block.budget import Block
     from mailbox_vault.memory.importers.importing import Imported
@@ -199,8 +200,9 @@ class Vault:
             return self._change(id, ledger_edits.undo)
         why = leave_out_private(why, "the reason", self._notify)
         why = accept_line(why, "the reason", redact=redact)
+        twins = self._twins(id)
         return self._change(
-            id, lambda writer, found, by: ledger_edits.retract(writer, found, by, why)
+            id, lambda writer, found, by: ledger_edits.retract(writer, found, by, why, twins=twins)
         )
 
     @wrap_os_errors
@@ -328,23 +330,50 @@ class Vault:
     @wrap_os_errors
     def sync(self) -> Synced:
         """Exchange written memory with the team's git remote."""
-        from mailbox_vault.memory.sync.exchange import sync
-
-        return sync(self.location, self._notify)
+        return self._sync(send=True)
 
     @wrap_os_errors
     def forget(self, id: str) -> Path:
-        """Take a finding or a part out of the vault, its copies and its index.
+        """Take a finding or a part out of the vault for good, with all that was made from it.
 
         Gives the temporary folder that now holds it.
         """
-        from mailbox_vault.memory.removal.forget import forget, forget_lines
+        result = self.forget_many([id])
+        ids = builtins.list(dict.fromkeys(taken.id for taken in result.taken))
+        if len(ids) > 1:
+            self._notify(f"its words were taken out of {listed(ids)}.")
+        for line in result.remains:
+            self._notify(line)
+        return _path(result.path or "")
 
-        try:
-            record = self._look_up(id)
-        except NotFoundError:  # the ledger may still speak of it
-            return _path(forget_lines(self.location, id))
-        return _path(forget(self._home_of(record), record, self._notify))
+    @wrap_os_errors
+    def forget_many(
+        self,
+        ids: Sequence[str] = (),
+        *,
+        run: str | None = None,
+        before: datetime | None = None,
+        text: str | None = None,
+        dry_run: bool = False,
+    ) -> Forgetting:
+        """Forget in one of four ways, and list all that went.
+
+        That is the findings and parts with these `ids`, what a `run` left, the captured text from
+        `before` a time, or every part that holds a `text`.
+        """
+        from mailbox_vault import forgetting
+
+        if sum(way is not None for way in (ids or None, run, before, text)) != 1:
+            raise InvalidError("say in one way what to forget: by ids, a run, a time or a text.")
+        self._repair()
+        job = forgetting.Job(self.location, self._notify, dry_run=dry_run)
+        if run is not None:
+            return job.of_run(run, self._look_up)
+        if before is not None:
+            return job.captured_before(before)
+        if text is not None:
+            return job.with_text(text)
+        return job.by_ids([ids] if isinstance(ids, str) else ids, self._look_up)
 
     @wrap_os_errors
     def rename(self, old: str, new: str) -> str:
@@ -451,10 +480,32 @@ class Vault:
         if which == "orders":
             self._mention_cut_orders(document.agent)
 
+    def _sync(self, *, send: bool) -> Synced:
+        """Take in what the remote has, and with `send` give it what it lacks."""
+        from mailbox_vault.forgetting import Job
+        from mailbox_vault.memory.sync.exchange import sync
+
+        after_sweep = Job(self.location, self._notify).remove_traces
+        return sync(self.location, self._notify, after_sweep=after_sweep, send=send)
+
     def _look_up(self, id: str) -> Record:
         from mailbox_vault.memory.search.query import look_up
 
         return look_up(self._snapshot(), id, self._progress)
+
+    def _twins(self, id: str) -> builtins.list[Record]:
+        """The other written findings that are very like a written one.
+
+        Whoever retracts one of two that say the same means the other to stand.
+        """
+        from mailbox_vault.memory.search.finder import Finder
+
+        record = self._look_up(id)
+        if record.span or record.is_captured():
+            return []
+        snapshot = self._snapshot_as_it_is().home_of(record)
+        alike = Finder(snapshot).alike(record.subject, record.entry.body)
+        return [match.record for match in alike if match.record.id != record.id]
 
     def _home_of(self, record: Record) -> Location:
         return _users_location() if record.is_users else self.location

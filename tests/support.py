@@ -30,6 +30,24 @@ def run_mailbox(*arguments, status=0, input=None, env=None, **options):
     return done
 
 
+def source_of_release(commit, folder):
+    """Unpack an earlier release from this repository's history."""
+    command = ["git", "-c", "safe.directory=*", "archive", commit, "mailbox_vault", "skill"]
+    archive = subprocess.run(command, cwd=REPOSITORY, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"this copy of the repository lacks the release {commit}")
+    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+    return folder
+
+
+def run_release(source, *arguments, input="", **options):
+    command = [sys.executable, "-m", "mailbox_vault", *arguments]
+    env = {**os.environ, "PYTHONPATH": str(source)}
+    done = subprocess.run(command, input=input, env=env, capture_output=True, text=True, **options)
+    assert "Traceback" not in done.stderr
+    return done
+
+
 def mailbox_json(*arguments, **options):
     return json.loads(run_mailbox(*arguments, "--json", **options).stdout)
 

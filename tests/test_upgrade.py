@@ -1,27 +1,19 @@
 """The first release and this one, taking turns on one project."""
 
 import json
-import os
 import subprocess
-import sys
 
 import pytest
 
 from tests.hooks.support import REPORT, Session, bodies
-from tests.support import REPOSITORY, capture, git, put, snapshot
+from tests.support import capture, git, put, run_release, snapshot, source_of_release
 
 FIRST_RELEASE = "4bcfabc"
 
 
 @pytest.fixture(scope="module")
 def first_source(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("first-release")
-    command = ["git", "-c", "safe.directory=*", "archive", FIRST_RELEASE, "mailbox_vault", "skill"]
-    archive = subprocess.run(command, cwd=REPOSITORY, capture_output=True)
-    if archive.returncode:
-        pytest.skip("this copy of the repository lacks the first release")
-    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
-    return folder
+    return source_of_release(FIRST_RELEASE, tmp_path_factory.mktemp("first-release"))
 
 
 @pytest.fixture
@@ -29,11 +21,7 @@ def first(first_source, project):
     """Runs the first release's command."""
 
     def run(*arguments, input=""):
-        command = [sys.executable, "-m", "mailbox_vault", *arguments]
-        env = {**os.environ, "PYTHONPATH": str(first_source)}
-        done = subprocess.run(command, input=input, env=env, capture_output=True, text=True)
-        assert "Traceback" not in done.stderr
-        return done.stdout
+        return run_release(first_source, *arguments, input=input).stdout
 
     assert "1.0.0" in run("--version")
     return run

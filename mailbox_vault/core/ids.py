@@ -17,6 +17,11 @@ def short_hash(*parts: str | bytes) -> str:
     return "".join(_ALPHABET[(number >> shift) & 0b11111] for shift in range(35, -1, -5))
 
 
+def digest(*parts: str) -> str:
+    """A longer hash, in hexadecimal, for where two texts must never share one."""
+    return blake2b("\0".join(parts).encode("utf-8", "surrogatepass"), digest_size=12).hexdigest()
+
+
 def is_short_hash(text: str) -> bool:
     return len(text) == 8 and not text.strip(_ALPHABET)
 

@@ -111,6 +111,14 @@ def clip(text: str, limit: int) -> str:
     return kept + "…"
 
 
+def listed(names: list[str], most: int = 10) -> str:
+    """The first few names with commas between them, and a count of the rest."""
+    text = ", ".join(names[:most])
+    if len(names) > most:
+        text += f" and {len(names) - most:,} more"
+    return text
+
+
 def counted(number: int, noun: str) -> str:
     """A number with its noun: `1 finding`, `2 findings`."""
     if number != 1:

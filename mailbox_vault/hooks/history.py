@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -14,7 +14,7 @@ from mailbox_vault.hooks import runs
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.events import SUBAGENT
 from mailbox_vault.memory.block import rows
-from mailbox_vault.memory.store.snapshot import Snapshot
+from mailbox_vault.memory.store.snapshot import Record, Snapshot
 
 _WITHOUT_ID = {
     rows.ORDERS: "(its standing orders)",
@@ -58,8 +58,10 @@ class PastRun:
     """The id and file of its captured answers, and of what its mailbox gained meanwhile."""
 
 
-def recent(snapshot: Snapshot, limit: int, agent: str | None = None) -> list[PastRun]:
-    """The latest runs, of one mailbox or of all, newest first."""
+def recent(
+    snapshot: Snapshot, limit: int, agent: str | None = None, keys: Collection[str] | None = None
+) -> list[PastRun]:
+    """The latest runs, newest first: all, or those of one mailbox, or those with these keys."""
     location = snapshot.location
     found: dict[str, Run] = {}
     last_seen: dict[str, float] = {}
@@ -67,7 +69,7 @@ def recent(snapshot: Snapshot, limit: int, agent: str | None = None) -> list[Pas
         for run in runs.find_all(location, folder):
             found[run.key] = run
             last_seen[run.key] = run.last_seen(location, folder)
-    wanted = [run for run in found.values() if run.captures]
+    wanted = [run for run in found.values() if run.captures and (keys is None or run.key in keys)]
     if agent is not None:
         wanted = [run for run in wanted if names.fold(run.mailbox) == names.fold(agent)]
     wanted.sort(key=lambda run: run.started, reverse=True)
@@ -103,24 +105,32 @@ def _written_between(
 
 def _told(snapshot: Snapshot, run: Run, entry: dict[str, Any]) -> Told:
     ids = [row_id for _kind, row_id, _file in entry["rows"] if row_id]
-    describe = partial(_describe_rows, snapshot, run.mailbox, entry["rows"])
+    describe = partial(_describe_rows, snapshot, run.mailbox, entry)
     return Told(_time(entry["time"]), entry["moment"], entry["about"], ids, describe)
 
 
-def _describe_rows(snapshot: Snapshot, agent: str, told: list[list[str]]) -> str:
-    lines = [_describe_row(snapshot, agent, kind, row_id, file) for kind, row_id, file in told]
+def _describe_rows(snapshot: Snapshot, agent: str, entry: dict[str, Any]) -> str:
+    lines = []
+    for kind, row_id, file in entry["rows"]:
+        if not row_id:
+            lines.append(_WITHOUT_ID.get(kind, ""))
+            continue
+        record = _find(snapshot, entry.get("keys", {}).get(row_id, row_id), file)
+        if record:
+            lines.append(rows.finding_row(kind, snapshot, record, agent).text)
+        else:
+            lines.append(f"- [{row_id}] (no longer in the vault)")
     return "\n".join(dict.fromkeys(filter(None, lines)))
 
 
-def _describe_row(snapshot: Snapshot, agent: str, kind: str, row_id: str, file: str) -> str:
-    if not row_id:
-        return _WITHOUT_ID.get(kind, "")
-    record = snapshot.find(row_id, file)
-    if not record and snapshot.user:
-        record = snapshot.user.find(row_id, file)
-    if not record:
-        return f"- [{row_id}] (no longer in the vault)"
-    return rows.finding_row(kind, snapshot, record, agent).text
+def _find(snapshot: Snapshot, key: str, file: str) -> Record | None:
+    """What a run was told. An earlier release noted only a part's number, which a cut changes."""
+    whole_id, _, part = key.partition(".")
+    for vault in filter(None, (snapshot, snapshot.user)):
+        record = vault.find(key, file)
+        if record and not (part.isdecimal() and whole_id in vault.forgotten):
+            return record
+    return None
 
 
 def _time(seconds: float) -> datetime:

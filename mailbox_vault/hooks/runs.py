@@ -169,13 +169,15 @@ class Run:
                 "moment": moment,
                 "about": about[:_ABOUT_CHARS],
                 "rows": [[row.kind, row.id, row.file] for row in rows],
+                # A part's number changes when an earlier part is forgotten. Its key does not.
+                "keys": {r.record.id: r.record.key for r in rows if r.record and r.record.span},
             }
             self.told = [*self.told[-_TOLD_KEPT:], entry]
 
     def save(self, location: Location, folder: str = RUNNING) -> None:
         """Replace its record. Hold the run's lock. Nothing is synced: a power cut ends the run."""
         record = {_STORED_AS.get(name, name): value for name, value in vars(self).items()}
-        path = _record_path(location, self.key, folder)
+        path = record_path(location, self.key, folder)
         draft = f"{path}.new"
         try:
             with open(draft, "w") as file:
@@ -186,11 +188,11 @@ class Run:
 
     def touch(self, location: Location) -> None:
         """Move `last_seen` to now, without writing the record."""
-        os.utime(_record_path(location, self.key))
+        os.utime(record_path(location, self.key))
 
     def last_seen(self, location: Location, folder: str = RUNNING) -> float:
         try:
-            return os.stat(_record_path(location, self.key, folder)).st_mtime
+            return os.stat(record_path(location, self.key, folder)).st_mtime
         except FileNotFoundError:  # another hook has just swept it
             return 0
 
@@ -198,7 +200,7 @@ class Run:
 def find(location: Location, key: str, folder: str = RUNNING) -> Run | None:
     """The run with this key, if it has a record. A missing or damaged field gets its default."""
     try:
-        record = json_object(read_bytes(_record_path(location, key, folder)))
+        record = json_object(read_bytes(record_path(location, key, folder)))
     except (OSError, ValueError):
         return None
     if record.get("key") != key:
@@ -276,5 +278,5 @@ def _stamp_when_read(path: str) -> list[int]:
     return current if max(times) < _HOOK_STARTED_NS else []
 
 
-def _record_path(location: Location, key: str, folder: str = RUNNING) -> str:
+def record_path(location: Location, key: str, folder: str = RUNNING) -> str:
     return location.state(folder, f"{key}.json")

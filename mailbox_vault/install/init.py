@@ -22,8 +22,8 @@ from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.importers.importing import describe_importable
 from mailbox_vault.memory.search import semantic as search_by_meaning
 from mailbox_vault.memory.store.writer import Notify
-from mailbox_vault.memory.sync.exchange import sync
 from mailbox_vault.memory.sync.remote import remote_name
+from mailbox_vault.vault import Vault
 
 
 def init(
@@ -225,7 +225,7 @@ def _fetch_team_memory(location: Location, notify: Notify, outcome: Outcome) -> 
     if not remote:
         return
     try:
-        report = sync(location, notify, send=False)
+        report = Vault._at(location, on_notice=notify)._sync(send=False)
     except MailboxError as error:
         outcome.notes.append(f"The team's memory was not fetched: {error}")
         return

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from mailbox_vault.core import times
 from mailbox_vault.core.files import as_bytes
 from mailbox_vault.core.text import well_formed
+from mailbox_vault.memory.backup.eraser import Eraser
 from mailbox_vault.memory.backup.file_with_copies import FileWithCopies
 from mailbox_vault.memory.backup.git_objects import GitObjects
 from mailbox_vault.memory.backup.tombstones import Tombstones
@@ -56,6 +57,11 @@ class Merger:
         self._started = times.now()
         keep_formatters_off(self.location)
 
+    @cached_property
+    def eraser(self) -> Eraser:
+        """It goes by the removals as they are at its first use."""
+        return Eraser(self.location, self.removals.forgotten())
+
     def with_copies(self, file: str) -> FileWithCopies:
         return FileWithCopies(self.writer, file, self._copy_trees)
 
@@ -66,7 +72,10 @@ class Merger:
             return
         if filenames.kind(file) == filenames.WHOLE:
             text, time = self.own_text(held)
-            self.store(held, text, time)
+            left = self.eraser.text(file, text) if text else text
+            if left != text:
+                self.held_removed_text.append(file)
+            self.store(held, left, time)
         else:
             self.unite(held)
 
@@ -127,12 +136,42 @@ class Merger:
             sources.insert(0, _in_free_slots(committed.units, sources))
         in_order = _with_edits_in_place(_all_units(sources).values())
         live = [unit for unit in in_order if not self.removals.is_removed(file, unit)]
+        standing = self._without_forgotten(file, live, base.units, [ours, theirs.units])
         top = _merged_top([here, *copies], theirs, base)
-        result = self._as_file(file, top, live, [theirs, here, *copies])
+        result = self._as_file(file, top, standing, [theirs, here, *copies])
+        erased = {unit.key for unit in live} - {unit.key for unit in standing}
+        self.removals.remove_for_good(file, erased)
 
         self._keep_cleared_entries(file, [ours[key] for key in ours if key not in result.units])
         self._store_united(held, here, result)
         return United(result, set(ours), theirs)
+
+    def _without_forgotten(
+        self, file: str, live: list[Unit], base: Units, sides: list[Units]
+    ) -> list[Unit]:
+        """The units without forgotten words.
+
+        Cutting those is no edit that could rival another. So an entry that was only cut gives way
+        if one side has edited it.
+        """
+        known = _all_units([base, *sides, {unit.key: unit for unit in live}])
+        erased = {key: self.eraser.unit(file, unit) for key, unit in known.items()}
+
+        def all_erased(units: Iterable[Unit]) -> Units:
+            return {unit.key: unit for unit in filter(None, (erased[old.key] for old in units))}
+
+        left = all_erased(live)
+        left = {key: unit for key, unit in left.items() if not self.removals.is_removed(file, unit)}
+        unedited = all_erased(base.values())
+        only_cut = [unit for key, unit in unedited.items() if key in left and key not in base]
+        for side in sides:
+            held = all_erased(side.values())
+            edited = {held[key].slot for key in held if key in left and key not in unedited}
+            for unit in only_cut:
+                if unit.slot in edited and unit.key not in held:
+                    left.pop(unit.key, None)
+                    self.removals.remove_for_good(file, [unit.key])
+        return list(left.values())
 
     def _own_units(
         self, here: Content, copied: Units, parse: Callable[[str | None], Content]
@@ -190,7 +229,11 @@ class Merger:
         return result
 
     def _keep_cleared_entries(self, file: str, gone: list[Unit]) -> None:
-        cleared = [unit for unit in gone if not self.removals.is_removed_for_good(unit)]
+        cleared = []
+        for unit in gone:
+            left = self.eraser.unit(file, unit)  # which also notes what a forgotten one was
+            if left and not self.removals.is_removed_for_good(unit):
+                cleared.append(left)
         if cleared and filenames.kind(file) == filenames.ENTRIES:
             self.keep_cleared(file, joined(cleared))
 

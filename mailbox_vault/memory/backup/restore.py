@@ -13,9 +13,9 @@ from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import counted, well_formed
 from mailbox_vault.memory.backup.auto_restore import repair
+from mailbox_vault.memory.backup.eraser import Eraser
 from mailbox_vault.memory.backup.tombstones import Tombstones
 from mailbox_vault.memory.backup.units import Content, Unit, joined
-from mailbox_vault.memory.backup.versions import first_key
 from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.formats.filenames import HISTORIES, MARKER_END, SNAPSHOT_END
 from mailbox_vault.memory.store import documents, safety_copies
@@ -86,6 +86,7 @@ class Restorer:
         self._writer = writer
         self._undoing = undoing
         self._removals = Tombstones(location)
+        self._eraser = Eraser(location, self._removals.forgotten())
         self._documents_seen: set[str] = set()
         self._mailboxes: dict[str, Mailbox] = {}
         self._ids_by_folder: dict[str, set[str]] = {}
@@ -108,8 +109,11 @@ class Restorer:
             file = f"{self._mailbox(folder).name}/{inside}"
         data = files.read_bytes(path)
         present = self._bytes(file)
-        if self._is_forgotten_whole(file, data):
+        left = self._eraser.text(file, as_text(data))
+        if left is None:
             return
+        if left != as_text(data):
+            data = as_bytes(left)
         if filenames.is_document(file) and file.count("/") <= 1:
             self._take_document(file, path, data)
         elif data == present and not self._undoing:
@@ -122,11 +126,6 @@ class Restorer:
             self._put(file, data, "the file")
         elif data != present and not file.endswith((MARKER_END, SNAPSHOT_END)):
             self._put_beside(file, data)
-
-    def _is_forgotten_whole(self, file: str, data: bytes) -> bool:
-        if filenames.kind(file) != filenames.WHOLE:
-            return False
-        return self._removals.is_key_removed_for_good(first_key(file, as_text(data)))
 
     def _take_entries(self, file: str, data: bytes) -> None:
         copied = Content(file, as_text(data))
@@ -209,7 +208,7 @@ class Restorer:
             self._complete_copy(self._writer, file)
 
     def _put_beside(self, file: str, data: bytes) -> None:
-        beside = f"{file}.{short_hash(data)}.restored"
+        beside = f"{file}.{short_hash(data)}{filenames.RESTORED_END}"
         if self._bytes(beside) is None:
             self._put(beside, data, "a version of the file")
             if self._writer:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 from mailbox_vault.core import files, names
 from mailbox_vault.core.files import as_bytes, as_text
+from mailbox_vault.core.ids import digest
 from mailbox_vault.memory.backup import listing
 from mailbox_vault.memory.backup.tombstones import Tombstones
-from mailbox_vault.memory.backup.units import Content, digest, joined
+from mailbox_vault.memory.backup.units import Content, joined
 from mailbox_vault.memory.backup.versions import first_key
 from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.formats.entries import json_line
 from mailbox_vault.memory.store import safety_copies
+from mailbox_vault.memory.store.branch_overlay import left_to_git
 from mailbox_vault.memory.store.ledger import LedgerFile
 from mailbox_vault.memory.store.safety_copies import FileTree
 from mailbox_vault.memory.store.writer import Writer
@@ -28,10 +31,32 @@ LineChange = Callable[[Fields], Fields | None]
 
 class Rewriter:
     def __init__(self, writer: Writer) -> None:
-        self._writer = writer
+        self.writer = writer
         self.location = writer.location
         self.removals = Tombstones(self.location)
         self.trees = [writer.vault, *safety_copies.generations(self.location)]
+
+    def trees_by_file(self) -> dict[str, list[FileTree]]:
+        """Each file of ours, with the trees that have it. The vault comes first."""
+        found: dict[str, list[FileTree]] = {}
+        for tree in self.trees:
+            for file in _our_files(tree):
+                found.setdefault(file, []).append(tree)
+        return found
+
+    def store(self, tree: FileTree, file: str, text: str | None) -> None:
+        """Replace a file in one tree, or with None delete it."""
+        if tree.is_vault and file in self.left_to_git:
+            return
+        if text is None:
+            self.writer.delete(tree, file)
+        else:
+            self.writer.put(tree, file, as_bytes(text))
+
+    @cached_property
+    def left_to_git(self) -> set[str]:
+        """The vault's files that stay as they are, because an old branch tracks them."""
+        return left_to_git(self.location)
 
     def texts(self, file: str) -> list[str]:
         """The file's text in each tree that has it."""
@@ -61,10 +86,8 @@ class Rewriter:
         for file in chosen:
             before = as_text(files.read_bytes(tree.path(file)))
             after = change(file, before)
-            if after is None:
-                self._writer.delete(tree, file)
-            elif after != before:
-                self._writer.put(tree, file, as_bytes(after))
+            if after != before:
+                self.store(tree, file, after)
 
     def _changed_ledger(self, file: str, text: str, change: LineChange) -> str | None:
         kept = []
@@ -85,6 +108,8 @@ class Rewriter:
         return "".join(f"{line}\n" for line in kept) or None
 
     def _without_removed_for_good(self, file: str, text: str) -> str | None:
+        if filenames.is_leftover(file):
+            return text
         if filenames.kind(file) == filenames.WHOLE:
             is_removed = self.removals.is_key_removed_for_good(first_key(file, text))
             return None if is_removed else text
@@ -103,4 +128,5 @@ def _our_files(tree: FileTree) -> Iterator[str]:
         for name, _ in safety_copies.walk(os.path.join(tree.top, agent)):
             if name.endswith(tree.suffix):
                 found.append(f"{agent}/{name.removesuffix(tree.suffix)}")
-    return (file for file in found if filenames.kind(file) and os.path.isfile(tree.path(file)))
+    ours = (file for file in found if filenames.kind(file) or filenames.is_leftover(file))
+    return (file for file in ours if os.path.isfile(tree.path(file)))

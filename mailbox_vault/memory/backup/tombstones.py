@@ -17,10 +17,7 @@ from mailbox_vault.memory.backup.units import Unit
 from mailbox_vault.memory.formats.entries import VERSION, json_line
 from mailbox_vault.memory.formats.filenames import folded
 from mailbox_vault.memory.store import safety_copies
-
-REMOVALS = "removals.jsonl"
-FOR_GOOD = 999_999_999
-"""The count of text that was forgotten or edited away. It holds in whichever file the text is."""
+from mailbox_vault.memory.store.forgotten import FOR_GOOD, REMOVALS, SWEPT, Forgotten
 
 Counts = dict[tuple[str, str], int]
 """The count for a file's folded name and a unit's key."""
@@ -30,12 +27,12 @@ class Tombstones:
     """This clone's list of removals. Whoever changes it holds the vault's lock."""
 
     def __init__(self, location: Location) -> None:
-        self._paths = [os.path.join(place, REMOVALS) for place in safety_copies.places(location)]
+        self._places = safety_copies.places(location)
         self.counts: Counts = {}
         self._for_good: set[str] = set()
         self._unsaved: Counts = {}
-        for path in self._paths:
-            counts, _ = parse(files.read_text(path))
+        for place in self._places:
+            counts, _ = parse(files.read_text(os.path.join(place, REMOVALS)))
             self.merge(counts)
         self._unsaved.clear()
 
@@ -51,6 +48,10 @@ class Tombstones:
 
     def is_key_removed_for_good(self, key: str) -> bool:
         return key in self._for_good
+
+    def forgotten(self) -> Forgotten:
+        """All that is removed for good at this moment, saved or not."""
+        return Forgotten(self._for_good)
 
     def removed_keys(self) -> set[str]:
         return {key for (_, key), count in self.counts.items() if _means_removed(count)}
@@ -86,18 +87,22 @@ class Tombstones:
             if only is None or only(file, key)
         }
         if due:
-            self._append(render(due))
+            self._store(REMOVALS, files.append, render(due))
         for place in due:
             del self._unsaved[place]
 
-    def _append(self, text: str) -> None:
-        """Add lines in the first place that takes them, as with safety copies."""
-        *preferred, last = self._paths
-        for path in preferred:
+    def note_swept(self) -> None:
+        """Record that no file holds forgotten words any more."""
+        self._store(SWEPT, files.write_atomically, str(len(self.forgotten().fingerprints)))
+
+    def _store(self, name: str, write: Callable[[str, str], None], text: str) -> None:
+        """Write to a file in the first place that takes it, as with safety copies."""
+        *preferred, last = self._places
+        for place in preferred:
             with suppress(MailboxError):
-                files.append(path, text)
+                write(os.path.join(place, name), text)
                 return
-        files.append(last, text)
+        write(os.path.join(last, name), text)
 
 
 def _means_removed(count: int) -> bool:

@@ -6,9 +6,9 @@ Repair, restore, rename and sync all tell by this module whether two units are t
 from __future__ import annotations
 
 from difflib import SequenceMatcher
-from hashlib import blake2b
 from typing import NamedTuple
 
+from mailbox_vault.core.ids import digest
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.times import parse_time
 from mailbox_vault.memory.formats import filenames
@@ -163,7 +163,3 @@ def are_alike(one: str, other: str) -> bool:
         return True
     shared = SequenceMatcher(None, one.split(), other.split()).quick_ratio()
     return shared >= _SHARE_OF_WORDS_IN_AN_EDIT
-
-
-def digest(*parts: str) -> str:
-    return blake2b("\0".join(parts).encode("utf-8", "surrogatepass"), digest_size=12).hexdigest()

@@ -8,9 +8,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from mailbox_vault.core import files
+from mailbox_vault.core.ids import digest
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
-from mailbox_vault.memory.backup.units import digest
 from mailbox_vault.memory.formats.entries import VERSION, json_line
 from mailbox_vault.memory.formats.filenames import folded
 

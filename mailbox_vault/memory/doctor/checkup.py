@@ -5,13 +5,27 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mailbox_vault.core.location import Location
-from mailbox_vault.memory.doctor import access, contents, ledger_lines, losses, placement
+from mailbox_vault.memory.doctor import (
+    access,
+    contents,
+    forgotten_text,
+    ledger_lines,
+    losses,
+    placement,
+)
 from mailbox_vault.memory.doctor.fault import Fault
 from mailbox_vault.memory.store.results import Problem
 from mailbox_vault.memory.store.writer import Notify, Writer
 
 # Losses come first: what they bring back may be what a ledger line points to.
-_CHECKS = (losses.check, contents.check, ledger_lines.check, placement.check, access.check)
+_CHECKS = (
+    losses.check,
+    forgotten_text.check,
+    contents.check,
+    ledger_lines.check,
+    placement.check,
+    access.check,
+)
 
 
 def examine(location: Location) -> list[Problem]:

@@ -74,6 +74,8 @@ def _check_dangling(
                     "`mailbox doctor --fix` points the ledger there.",
                     partial(_repoint, line, files_by_id),
                 )
+            elif not actual_file and key == line.id and line.fingerprint:
+                continue  # it goes on withdrawing the words, wherever they may stand
             elif not actual_file and names.fold(agent_of(file)) not in cleared:
                 yield Fault(
                     "dangling-ledger-line",

@@ -8,6 +8,7 @@ from functools import partial
 
 from mailbox_vault.core.git import run_git
 from mailbox_vault.core.location import VAULT_PATH, Location
+from mailbox_vault.core.text import listed
 from mailbox_vault.memory.backup.restore import Restorer
 from mailbox_vault.memory.doctor.fault import Fault
 from mailbox_vault.memory.doctor.placement import tracked_files
@@ -61,10 +62,7 @@ def _describe_gains(location: Location, copies: _Copies) -> str:
     trial = Restorer(location)
     trial.take_all((file, path) for file, path in copies if is_memory(file))
     gains = [f"{file} ({gain})" for file, gain in trial.gains.items()]
-    text = ", ".join(gains[:_MOST_NAMED])
-    if len(gains) > _MOST_NAMED:
-        text += f" and {len(gains) - _MOST_NAMED} more"
-    return text
+    return listed(gains, _MOST_NAMED)
 
 
 def _restore(copies: _Copies, writer: Writer) -> None:

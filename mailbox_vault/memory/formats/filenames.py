@@ -18,6 +18,7 @@ HISTORIES = {ORDERS: "orders-history.md", CONTEXT: "context-history.md"}
 LEDGER = "ledger.jsonl"
 CAPTURED = "captured"
 SET_ASIDE = "set-aside.txt"
+RESTORED_END = ".restored"
 DAILY_END = "_findings.md"
 MARKER_END = "_session-end.md"
 SNAPSHOT_END = "_skill-snapshot.md"
@@ -50,6 +51,11 @@ def holds_findings(name: str) -> bool:
 def is_captured(file: str) -> bool:
     """Whether the file is in a folder of captured text, which stays on this machine."""
     return file.split("/")[1:-1] == [CAPTURED]
+
+
+def is_leftover(file: str) -> bool:
+    """Whether it holds text that a repair or a restore could not put in its place."""
+    return file.rpartition("/")[2] == SET_ASIDE or file.endswith(RESTORED_END)
 
 
 def ledger_for(file: str) -> str:

@@ -74,6 +74,15 @@ def split(text: str) -> list[Part]:
     return parts
 
 
+def paragraphs(text: str) -> Iterator[tuple[int, int]]:
+    """The span of each title, and of each piece that parts are packed from, without its bullet."""
+    bullet = re.compile(_ITEM)
+    for block in _blocks(text):
+        for start, end in _cut(text, block.start, block.end):
+            marker = bullet.match(text, start) if start == block.start else None
+            yield (marker.end() if marker else start), end
+
+
 def _sections(text: str) -> Iterator[tuple[list[str], list[_Block]]]:
     """Each section's titles and blocks. A title with nothing under it is a block itself."""
     titles: dict[int, str] = {}  # by level, the outermost first

@@ -116,6 +116,11 @@ class Record:
         return self.time, self.file, self.position
 
 
+def files_named_in(text: str, files: dict[str, object]) -> dict[str, object]:
+    """Those entries of a finding's field `files` that this piece of it names."""
+    return {file: version for file, version in files.items() if file.rpartition("/")[2] in text}
+
+
 def entries_by_id(agent: str, day: str, text: str) -> dict[str, Entry]:
     """A file's entries by id, from both sides of any conflict. A repeat counts once."""
     found: dict[str, Entry] = {}

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from mailbox_vault.core.location import Location
 from mailbox_vault.memory.formats.filenames import is_captured
-from mailbox_vault.memory.removal.forget import Forgotten
 from mailbox_vault.memory.store import captured, findings, ledger_edits
 from mailbox_vault.memory.store.captured import Answer
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
@@ -31,7 +30,8 @@ class Destination:
     def __init__(self, location: Location, notify: Notify, *, dry_run: bool) -> None:
         self._writer = Writer(location, notify)
         self._dry_run = dry_run
-        self._forgotten = Forgotten(location)
+        self._snapshot = Snapshot(location)
+        self._agents = [mailbox.name for mailbox in all_mailboxes(location)]
         self._ids: set[str] = set()
         self._text_hashes: set[int] = set()
         self._versions: defaultdict[tuple[str, str], list[_Stored]] = defaultdict(list)
@@ -51,7 +51,7 @@ class Destination:
         new = []
         for answer in answers:
             text_hash = _text_hash(answer.text)
-            if text_hash not in self._text_hashes and not self._is_known(answer.id(agent)):
+            if text_hash not in self._text_hashes and self._admit(answer, agent):
                 self._text_hashes.add(text_hash)
                 new.append(answer)
         if new and not self._dry_run:
@@ -64,9 +64,9 @@ class Destination:
 
         `source` names its file. A shared note is written as a finding, and any other is captured.
         """
-        note_id = note.id(agent)
-        if self._is_known(note_id):
+        if not self._admit(note, agent):
             return False
+        note_id = note.id(agent)
         self._ids.add(note_id)
         if self._dry_run:
             return True
@@ -82,8 +82,17 @@ class Destination:
                     _supersede(writer, earlier, stored, agent)
         return True
 
-    def _is_known(self, finding_id: str) -> bool:
-        return finding_id in self._ids or finding_id in self._forgotten
+    def _admit(self, answer: Answer, agent: str) -> bool:
+        """Take forgotten words out of a text, and say whether what is left is new to the vault."""
+        # Earlier releases recorded no words, only an id, which comes from the agent's name too.
+        forgotten = self._snapshot.forgotten
+        if forgotten.keys and any(answer.id(other) in forgotten for other in self._agents):
+            return False
+        text = answer.text
+        id = answer.id(agent)
+        if id in self._ids or not captured.admit(self._snapshot, answer, id):
+            return False
+        return answer.text == text or _text_hash(answer.text) not in self._text_hashes
 
 
 def _text_hash(text: str) -> int:
@@ -109,4 +118,4 @@ def _supersede(writer: Writer, earlier: _Stored, later: _Stored, agent: str) -> 
     old = writer.snapshot.find(earlier.id, earlier.file)
     new = writer.snapshot.find(later.id, later.file)
     if old and new and not writer.snapshot.is_withdrawn(old):
-        ledger_edits.supersede(writer, old, new, agent)
+        ledger_edits.supersede(writer, old, new, agent, is_newer_version=True)

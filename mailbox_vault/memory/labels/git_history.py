@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mailbox_vault.core.git import Repo, batch_contents, call_git
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.memory.labels.file_versions import current_content
+from mailbox_vault.memory.labels.masking import has_mask, masked
 
 _MOST_LATER_COMMITS = 20
 _MOST_NEW_FILES = 200
@@ -86,6 +87,8 @@ def _most_similar(repo: Repo, candidates: list[str], file_hash: str, text: bytes
             continue
         if short_hash(content) == file_hash:
             return candidate
+        if has_mask(text):  # or each secret would look like a change
+            content = masked(content)
         its_lines = set(content.split(b"\n"))
         similarity = len(lines & its_lines) / len(lines | its_lines)
         if similarity > best_similarity:

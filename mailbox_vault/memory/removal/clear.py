@@ -16,7 +16,7 @@ from mailbox_vault.memory.store import safety_copies
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.trash import private_folder
 from mailbox_vault.memory.store.writer import Writer
-from mailbox_vault.memory.sync.last_sync import LastSync
+from mailbox_vault.memory.sync.last_sync import may_have_sent_captured
 
 
 def clear(location: Location, agent: str) -> str:
@@ -50,7 +50,7 @@ def record_removal(writer: Writer, mailbox: Mailbox) -> None:
     removals = Tombstones(location)
     synced = versions.load(location)
     copy_trees = safety_copies.generation_trees(location)
-    for file in listing.every_file(location, captured=_may_have_sent_captured(location)):
+    for file in listing.every_file(location, captured=may_have_sent_captured(location)):
         if "/" not in file or not mailbox.owns(file):
             continue
         try:
@@ -63,9 +63,3 @@ def record_removal(writer: Writer, mailbox: Mailbox) -> None:
             else:
                 removals.remove(file, Content(file, text).units)
     removals.save()
-
-
-def _may_have_sent_captured(location: Location) -> bool:
-    if location.choices().get("share_captured"):
-        return True
-    return any(map(filenames.is_captured, LastSync(location).blobs))

@@ -1,55 +1,87 @@
-"""`forget`: taking a finding's text out of the vault, its safety copies and its index."""
+"""`forget`: taking words out of the vault, its safety copies and its index, for good."""
 
 from __future__ import annotations
 
-from mailbox_vault.core.errors import NotFoundError
+import os
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from mailbox_vault.core import files
+from mailbox_vault.core.errors import InvalidError, NotFoundError
 from mailbox_vault.core.git import run_git
-from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.ids import digest, short_hash
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, one_line, well_formed
 from mailbox_vault.memory.backup import versions
-from mailbox_vault.memory.backup.rewriting import Fields, LineChange, Rewriter
-from mailbox_vault.memory.backup.tombstones import Tombstones
-from mailbox_vault.memory.backup.units import Content, Unit, digest, joined, unit_of
-from mailbox_vault.memory.formats.entries import json_line, render_entry
-from mailbox_vault.memory.formats.filenames import LEDGER, MARKER_END, folded
-from mailbox_vault.memory.formats.parser import Entry
-from mailbox_vault.memory.formats.records import Record, entries_in
-from mailbox_vault.memory.formats.reports import subject_of
-from mailbox_vault.memory.search import index
-from mailbox_vault.memory.store.archive import without_listed_finding
-from mailbox_vault.memory.store.ledger import PIN, RETRACT, SUPERSEDE
+from mailbox_vault.memory.backup.eraser import Erasure
+from mailbox_vault.memory.backup.forgotten_lines import without_findings
+from mailbox_vault.memory.backup.rewriting import Rewriter
+from mailbox_vault.memory.backup.sweep import Sweep
+from mailbox_vault.memory.backup.traces import Traces
+from mailbox_vault.memory.backup.units import unit_of
+from mailbox_vault.memory.formats import filenames
+from mailbox_vault.memory.formats.cutting import fingerprint_of, joined_spans, spans_in_body
+from mailbox_vault.memory.formats.entries import json_line
+from mailbox_vault.memory.formats.fingerprints import Fingerprints
+from mailbox_vault.memory.formats.part_records import part_record, parts_of
+from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.removal.selection import Selection
+from mailbox_vault.memory.store import safety_copies
+from mailbox_vault.memory.store.forgotten import Forgotten
+from mailbox_vault.memory.store.reader import Reader
 from mailbox_vault.memory.store.snapshot import Snapshot
-from mailbox_vault.memory.store.trash import save_in_private_folder
+from mailbox_vault.memory.store.trash import private_folder, save_in_private_folder
 from mailbox_vault.memory.store.writer import Notify, Writer
-from mailbox_vault.memory.sync.last_sync import LastSync
+from mailbox_vault.memory.sync.last_sync import LastSync, may_have_sent_captured
+
+_MOST_PATHS_ASKED = 200
 
 
-def forget(location: Location, record: Record, notify: Notify) -> str:
-    """Forget a finding or a part, and give the private temporary folder that now holds its text."""
+class Outcome(NamedTuple):
+    """What a `forget` took from one vault's memory, or would."""
+
+    taken: list[Record]
+    """Each finding that went whole, and each stretch that was cut out of one."""
+    folder: str | None
+    """The private temporary folder that now holds those."""
+    traces: Traces
+    without_prompt: list[str]
+    """The answers that stay, and have lost a prompt."""
+    other_files: list[str]
+    """Markers and files of fragments that were changed or deleted."""
+    still_in: list[str]
+    """The vault's files that hold some of the words afterwards."""
+    is_in_git: bool
+
+
+def forget(
+    location: Location,
+    select: Callable[[Snapshot], Selection],
+    notify: Notify,
+    *,
+    dry_run: bool = False,
+) -> Outcome:
+    """Forget what `select` chooses under the vault's lock, wherever else its words stand too."""
     with Writer(location, notify) as writer:
-        snapshot = writer.snapshot
+        selection = select(writer.snapshot)
         rewriter = Rewriter(writer)
-        found = snapshot.find(record.key, record.file)
-        if not found:
-            raise NotFoundError(f"{record.id} has just changed or gone. Look it up again.")
-        text = found.entry.body + "\n" if found.span or found.is_report else found.entry.text()
-        folder = save_in_private_folder(f"forgotten-{found.id}", found.file, text)
-        forgotten = [found, *_captured_originals(snapshot, found)]
-        change = _ledger_change(snapshot, [each.key for each in forgotten])
-        # Lines are first only changed, and dropped last. In this order, nothing that is withdrawn
-        # stands again, wherever a crash may fall.
-        rewriter.change_lines(lambda line: change(line) or line)
-        for each in forgotten:
-            if each.span:
-                _cut_part(rewriter, each)
-            else:
-                _take_out(rewriter, each)
-        rewriter.change_lines(change)
-    index.discard(location)
-    if _may_be_in_git(location, found.file):
-        notify("git's history may still hold the text. See 'Scrub a secret' in docs/recovery.md.")
-    return folder
+        sweep, forgotten = _plan(rewriter, selection)
+        taken = [piece for each in sweep.traces.erasures for piece in _lost(each, forgotten)]
+        _require_taken(selection, taken)
+        still_in = _files_that_still_hold(rewriter, sweep)
+        folder = None
+        if not dry_run:
+            folder = _save(taken) if taken else None
+            is_recorded = not selection.expired or may_have_sent_captured(location)
+            sweep.apply(may_have_sent_captured=is_recorded)
+    others = [
+        file
+        for file in sweep.changed_files
+        if file.endswith(filenames.MARKER_END) or filenames.is_leftover(file)
+    ]
+    is_in_git = _may_be_in_git(location, {record.file for record in taken})
+    without_prompt = sorted(sweep.without_prompt)
+    return Outcome(taken, folder, sweep.traces, without_prompt, others, still_in, is_in_git)
 
 
 def forget_lines(location: Location, id: str) -> str:
@@ -59,171 +91,175 @@ def forget_lines(location: Location, id: str) -> str:
         raise NotFoundError(f"no finding has the id {clip(one_line(id), 40)}. Try: mailbox search")
     with Writer(location) as writer:
         text = "".join(json_line(line.fields) + "\n" for line in lines)
-        folder = save_in_private_folder(f"forgotten-{short_hash(text)}", LEDGER, text)
-        Rewriter(writer).change_lines(_ledger_change(writer.snapshot, [id]))
+        folder = save_in_private_folder(f"forgotten-{short_hash(text)}", filenames.LEDGER, text)
+        ledger = writer.snapshot.ledger
+        Rewriter(writer).change_lines(lambda line: without_findings(line, ledger, [id]))
     return folder
 
 
-class Forgotten:
-    """The findings that were forgotten, whole or in part: `id in Forgotten(location)`."""
-
-    def __init__(self, location: Location) -> None:
-        self._removals = Tombstones(location)
-
-    def __contains__(self, id: str) -> bool:
-        keys = (digest(id), _key_of_cut(id))
-        return any(map(self._removals.is_key_removed_for_good, keys))
-
-
-def _key_of_cut(id: str) -> str:
-    """The key, in the list of removals, that says that a part of this finding was forgotten."""
-    return digest(id, "cut")
-
-
-def _may_be_in_git(location: Location, file: str) -> bool:
-    if folded(file) in LastSync(location).blobs:
-        return True
-    return bool(location.home and run_git(location.root, "ls-files", "--", file))
-
-
-def _captured_originals(snapshot: Snapshot, record: Record) -> list[Record]:
-    """The captured text that `keep` copied into this finding, which has the same words."""
-    if record.span or not record.is_kept():
-        return []
-    lines = (line for line in snapshot.ledger.about(record.id) if line.id != record.id)
-    found = (snapshot.find(line.id, line.file) for line in lines)
-    return [original for original in found if original and original.is_captured()]
-
-
-def _ledger_change(snapshot: Snapshot, keys: list[str]) -> LineChange:
-    """Make the change that takes forgotten findings out of a ledger line.
-
-    Lines about them go. What they corrected stays withdrawn, and their own correction, the heir,
-    takes over their pin.
-    """
-    ledger = snapshot.ledger
-    outcome = ledger.outcome(keys[0])
-    heir = None
-    if outcome and outcome.correction_id not in keys:
-        heir = outcome.correction
-
-    def change(line: Fields) -> Fields | None:
-        if heir and line["op"] == PIN and line["id"] in keys and heir[0] in ledger.pins:
-            return line | {"v": 1, "id": heir[0], "file": heir[1]}
-        if line["id"] in keys or line["id"].partition(".")[0] in keys:
-            return None
-        if line["op"] != SUPERSEDE or line["with"] not in keys:
-            return line
-        if heir:
-            return line | {"with": heir[0], "with_file": heir[1]}
-        rest = {name: value for name, value in line.items() if not name.startswith("with")}
-        return rest | {"op": RETRACT, "why": "its correction was forgotten"}
-
-    return change
-
-
-def _take_out(rewriter: Rewriter, record: Record) -> None:
-    """Remove a whole finding. That is recorded first, or another clone could bring it back."""
-    keys = _removal_keys(rewriter, record)
-    rewriter.removals.remove_for_good(record.file, keys)
-    rewriter.removals.save()
-
-    def without_finding(file: str, text: str) -> str | None:
-        if record.is_report:
-            return None if file == record.file else text
-        content = Content(file, text)
-        left = [unit for unit in content.units.values() if keys.isdisjoint((unit.slot, unit.key))]
-        scraps = [scrap for scrap in content.scraps if f'"{record.id}"' not in scrap]
-        if len(left) == len(content.units) and len(scraps) == len(content.scraps):
-            return text
-        if not left and not scraps:
-            return None
-        return joined(left, top=content.top, scraps=scraps)
-
-    rewriter.change(lambda file: _may_hold(file, record), without_finding)
-    rewriter.change(
-        lambda file: file.endswith(MARKER_END),
-        lambda _, text: without_listed_finding(text, record.id),
+def _plan(rewriter: Rewriter, selection: Selection) -> tuple[Sweep, Forgotten]:
+    """Add the selection to the removals, without saving them, and work out what that takes."""
+    removals = rewriter.removals
+    chosen = _with_their_copies(rewriter.writer.snapshot, selection.records)
+    for record in chosen:
+        _record_removal(rewriter, record, chosen)
+    for marker in selection.markers:
+        _record_whole_file(rewriter, marker)
+    words = Fingerprints(map(fingerprint_of, chosen))
+    expired = frozenset(
+        key for record in selection.expired for key in _keys_of_versions(rewriter, record)
     )
+    sweep = Sweep(rewriter, words, selection.phrase, expired)
+    # A fingerprint of captured text stays here. Other clones need one of what they have too.
+    forgotten = removals.forgotten()
+    chosen_ids = {record.whole.id for record in chosen}
+    for erasure in sweep.traces.erasures:
+        if not (erasure.before.is_captured() or erasure.before.id in chosen_ids):
+            for piece in _lost(erasure, forgotten):
+                removals.remove_for_good(piece.file, [fingerprint_of(piece)])
+    if removals.forgotten().keys != forgotten.keys:
+        sweep = Sweep(rewriter, words, selection.phrase, expired)
+    return sweep, removals.forgotten()
 
 
-def _removal_keys(rewriter: Rewriter, record: Record) -> set[str]:
-    """The keys by which any clone knows any version of the finding."""
-    keys = {digest(record.id)}
-    if record.is_report:
-        synced = versions.load(rewriter.location)
-        for text in rewriter.texts(record.file):
-            keys.update(versions.keys_to_remove(synced, record.file, text))
+def _with_their_copies(snapshot: Snapshot, records: list[Record]) -> list[Record]:
+    """The records, with their kept copies and originals, and the earlier versions of a note."""
+    found = {record.key: record for record in records}
+    waiting = list(records)
+    while waiting:
+        for copy in _copies_of(snapshot, waiting.pop()):
+            if copy.key not in found:
+                found[copy.key] = copy
+                waiting.append(copy)
+    return list(found.values())
+
+
+def _copies_of(snapshot: Snapshot, record: Record) -> Iterator[Record]:
+    for line in snapshot.ledger.about(record.key):
+        later = snapshot.find(*line.correction) if line.correction else None
+        earlier = snapshot.find(line.id, line.file or record.file)
+        if not later or not earlier:
+            continue
+        source = record.field("source")
+        if later.is_kept() and later.field("supersedes") == line.id:
+            yield from (earlier, later)
+        elif source and earlier.field("source") == source and later.id == record.id:
+            yield earlier
+
+
+def _record_removal(rewriter: Rewriter, record: Record, chosen: list[Record]) -> None:
+    """Record the words, and for a whole finding the keys by which any clone knows any version."""
+    snapshot = rewriter.writer.snapshot
+    correction = snapshot.standing(record) if snapshot.is_withdrawn(record) else None
+    spared = []
+    if correction and correction.id not in {other.id for other in chosen}:
+        spared.append(correction.whole)  # what it repeats, it states on purpose
+    file = record.file
+    if record.is_captured() and not filenames.is_captured(file):  # as version 1.0 stored it
+        file = f"{record.agent}/{filenames.CAPTURED}/{file.rpartition('/')[2]}"
+    rewriter.removals.remove_for_good(file, [fingerprint_of(record, except_in=spared)])
+    if record.span:
+        return
+    if record.is_report:  # whose id is not banned, since the next report in its place gets it
+        _record_whole_file(rewriter, record.file)
     else:
-        for unit in _stored_versions(rewriter, record):
-            keys.add(unit.slot if unit.is_unique else unit.key)
-    return keys
+        units = [unit_of(record.file, version.entry) for version in _versions(rewriter, record)]
+        keys = [unit.slot if unit.is_unique else unit.key for unit in units]
+        rewriter.removals.remove_for_good(record.file, [digest(record.id), *keys])
 
 
-def _cut_part(rewriter: Rewriter, part: Record) -> None:
-    """Edit a part out of its finding.
-
-    The old entry's removal is recorded last, or a crash could take the other parts too.
-    """
-    whole = part.whole
-    slots = {unit.slot for unit in _stored_versions(rewriter, whole)}
-    replaced_keys: list[str] = []
-
-    def without_part(file: str, text: str) -> str:
-        if whole.is_report:
-            return _cut(text, part) if file == part.file else text
-        units = []
-        is_changed = False
-        for entry in entries_in(text):
-            unit = unit_of(file, entry)
-            body = _cut(entry.body, part) if unit.slot in slots else entry.body
-            if body != entry.body:
-                is_changed = True
-                replaced_keys.append(unit.key)
-                unit = unit._replace(text=_with_body(entry, body, whole))
-            units.append(unit)
-        return joined(units, top=Content(file, text).top) if is_changed else text
-
-    rewriter.change(lambda file: _may_hold(file, whole), without_part)
-    rewriter.removals.remove_for_good(part.file, [*replaced_keys, _key_of_cut(whole.id)])
-    rewriter.removals.save()
+def _record_whole_file(rewriter: Rewriter, file: str) -> None:
+    synced = versions.load(rewriter.location)
+    for text in rewriter.texts(file):
+        rewriter.removals.remove_for_good(file, versions.keys_to_remove(synced, file, text))
 
 
-def _cut(text: str, part: Record) -> str:
-    """The text without the part's words. The bytes of a code page stay as they are."""
-    readable = well_formed(text)
-    start = readable.find(part.entry.body)
-    if start < 0:
-        return text
-    if part.span and readable == part.whole.entry.body:  # the same words may stand there twice
-        start = part.span[0]
-    stored = text if len(text) == len(readable) else readable
-    before = stored[:start]
-    after = stored[start + len(part.entry.body) :]
-    if not before or before.endswith("\n"):
-        after = after.lstrip("\n")
-    return before + after
-
-
-def _with_body(entry: Entry, body: str, whole: Record) -> str:
-    """The entry's text with another body."""
-    fields = {name: value for name, value in entry.fields.items() if name not in ("v", "chars")}
-    # A captured answer's subject came from its text, perhaps from the part that goes.
-    subject = subject_of(body) if whole.is_captured() else entry.subject
-    return render_entry(subject, whole.time, body.rstrip(), {"id": whole.id} | fields)
-
-
-def _stored_versions(rewriter: Rewriter, record: Record) -> list[Unit]:
+def _versions(rewriter: Rewriter, record: Record) -> list[Record]:
     """The finding as the vault and each copy hold it."""
-    snapshot = Snapshot(rewriter.location)
+    reader = Reader(rewriter.location)
     return [
-        unit_of(record.file, stored.entry)
-        for text in rewriter.texts(record.file)
-        for stored in snapshot.parse(record.file, text)
-        if stored.id == record.id
+        stored
+        for text in dict.fromkeys(rewriter.texts(record.file))
+        for stored in reader.parse(record.file, text)
+        if stored.id == record.id or stored.entry.text() == record.entry.text()
     ]
 
 
-def _may_hold(file: str, record: Record) -> bool:
-    """Whether it is the finding's file in any mailbox: a copy may be from before a rename."""
-    return file.partition("/")[2] == record.file.partition("/")[2]
+def _keys_of_versions(rewriter: Rewriter, record: Record) -> list[str]:
+    return [unit_of(record.file, version.entry).key for version in _versions(rewriter, record)]
+
+
+def _lost(erasure: Erasure, forgotten: Forgotten) -> list[Record]:
+    """The finding if it goes whole, or else each stretch that it loses, with its part's id."""
+    whole, left = erasure
+    if not left:
+        return [whole]
+    body = well_formed(whole.entry.body)
+    whole = whole.with_body(body)
+    cuts = joined_spans(body, spans_in_body(forgotten.find_in(whole)))
+    lost = []
+    position = 0
+    for number, part in enumerate(parts_of(whole), 1):
+        part_start, part_end = part.span or (0, len(body))
+        for start, end in cuts:
+            if start < part_end and position < end:
+                # A cut is known by its words, and the marks around those belong to it.
+                rest = body[position:start] + body[end:part_end]
+                if not any(map(str.isalpha, rest)):
+                    start, end = min(start, part_start), part_end
+                piece = part_record(whole, number, max(start, position), min(end, part_end), "")
+                piece.id = part.id
+                lost.append(piece)
+        position = part_end
+    return lost or [whole.with_body(whole.entry.subject)]
+
+
+def _require_taken(selection: Selection, taken: list[Record]) -> None:
+    ids = {record.whole.id for record in taken}
+    for record in selection.records:
+        if record.span and record.whole.id not in ids:
+            raise InvalidError(
+                f"{record.id} has no words that could be told from the rest, or its correction "
+                f"repeats them all, so nothing was changed. Forget all of {record.whole.id}."
+            )
+
+
+def _files_that_still_hold(rewriter: Rewriter, sweep: Sweep) -> list[str]:
+    """The vault's files that will have some of the words, in their text or in their name."""
+    vault = rewriter.writer.vault
+    found = []
+    for name in sorted(os.listdir(vault.top)):
+        path = vault.path(name)
+        if name.startswith(".") or name == "teams":
+            continue
+        inside = [f"{name}/{below}" for below, _ in safety_copies.walk(path)]
+        for file in [name] if os.path.isfile(path) else inside:
+            text = sweep.new_text(vault, file)
+            is_ledger = filenames.kind(file) == filenames.LINES  # whose reasons go afterwards
+            if text and not is_ledger and sweep.traces.are_in(f"{file}\n{text}"):
+                found.append(file)
+    return found
+
+
+def _save(taken: list[Record]) -> str:
+    """Put the text into a new private folder, in files with the names that it had."""
+    texts: dict[str, str] = {}
+    for record in taken:
+        is_entry = record.whole is record and not record.is_report
+        text = record.entry.text() if is_entry else f"{record.entry.body}\n"
+        name = record.file.rpartition("/")[2]
+        texts[name] = f"{texts[name]}\n{text}" if name in texts else text
+    folder = private_folder(f"forgotten-{taken[0].id}")
+    for name, text in texts.items():
+        files.write_atomically(os.path.join(folder, name), files.as_bytes(text))
+    return folder
+
+
+def _may_be_in_git(location: Location, changed: set[str]) -> bool:
+    if not changed or not location.home:
+        return False
+    if not LastSync(location).blobs.keys().isdisjoint(map(filenames.folded, changed)):
+        return True
+    paths = ["--", *changed] if len(changed) <= _MOST_PATHS_ASKED else ["--", "."]
+    commands = (["ls-files"], ["log", "--all", "-1", "--format=%H"])
+    return any(run_git(location.root, "--literal-pathspecs", *git, *paths) for git in commands)

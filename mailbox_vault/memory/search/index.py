@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from mailbox_vault.core.errors import MailboxError
@@ -183,10 +183,23 @@ def connect(path: str, *, hurried: bool) -> sqlite3.Connection:
     return db
 
 
-def discard(location: Location) -> None:
-    """Remove every stored word. The next search builds the index again, and prunes the vectors."""
+def discard(location: Location, ids: Collection[str] = ()) -> None:
+    """Remove every stored word, and the vectors of these findings. The next search starts anew."""
     with location.lock("search", timeout=_LONGEST_WAIT):
         remove_state_files(location, FILE, _FORMER_FILE)
+        if not ids or not os.path.exists(location.state(VECTORS)):
+            return
+        db = connect(location.state(VECTORS), hurried=False)
+        try:
+            db.execute("PRAGMA secure_delete = ON")
+            db.create_function("is_forgotten", 1, ids.__contains__)
+            db.execute("DELETE FROM vectors WHERE is_forgotten(id)")
+            db.execute("UPDATE state SET caught_up_with = ''")
+            db.commit()
+        except sqlite3.Error:
+            remove_state_files(location, VECTORS)
+        finally:
+            db.close()
 
 
 def remove_state_files(location: Location, *names: str) -> None:

@@ -66,11 +66,6 @@ def archive(
     return marker
 
 
-def without_listed_finding(marker: str, id: str) -> str:
-    """A marker's text without the line that lists this finding."""
-    return re.sub(rf"(?m)^- \[{re.escape(id)}\].*\n?", "", marker)
-
-
 def _has_changed(snapshot: Snapshot, agent: str, since: float) -> bool:
     mailbox = snapshot.mailbox(agent)
     newest = next(snapshot.written(mailbox), None)

@@ -9,11 +9,25 @@ from __future__ import annotations
 import os
 
 from mailbox_vault.core.files import read_text
+from mailbox_vault.core.git import run_git
 from mailbox_vault.core.location import Location
 from mailbox_vault.memory.formats.filenames import LEDGER, ORDERS, history_of
 from mailbox_vault.memory.formats.records import entries_in
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.safety_copies import current_texts
+
+
+def left_to_git(location: Location, file: str = "") -> set[str]:
+    """The files of an untracked vault that the branch tracks all the same, and that are unchanged.
+
+    Git would refuse to leave the branch once we changed one. With `file`, only that is looked at.
+    """
+    if not location.is_untracked():
+        return set()
+    listed = run_git(location.root, "--literal-pathspecs", "ls-files", "-ztcm", "--", file or ".")
+    rows = set((listed or "").split("\0"))
+    tracked = {row.removeprefix("H ") for row in rows if row.startswith("H ")}
+    return {name for name in tracked if f"C {name}" not in rows}
 
 
 def lacking_lines(location: Location, ledger: str) -> list[str]:

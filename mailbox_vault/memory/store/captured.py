@@ -15,9 +15,12 @@ from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import clip, one_line, well_formed
 from mailbox_vault.memory.formats.entries import render_entry, states_id
 from mailbox_vault.memory.formats.filenames import CAPTURED
+from mailbox_vault.memory.formats.parser import Entry
+from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.formats.reports import subject_of
 from mailbox_vault.memory.formats.small_talk import says_something
 from mailbox_vault.memory.store.mailboxes import Mailbox
+from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Writer
 
 _ASKED_CHARS = 1000
@@ -77,12 +80,13 @@ def capture(
     `are_new` says that the caller has looked for repeats in other runs.
     """
     location = writer.location
+    snapshot = writer.snapshot
     mailbox = Mailbox(location, agent)
     answer_list = b"" if are_new else _read(location.state(_ANSWER_LIST))
     by_day: dict[str, dict[str, Answer]] = {}
     for answer in filter(Answer.is_worth_keeping, answers):
         id = answer.id(mailbox.name)
-        if not _is_stored(location, answer_list, id):
+        if not _is_stored(location, answer_list, id) and admit(snapshot, answer, id):
             by_day.setdefault(times.local_date(answer.time), {}).setdefault(id, answer)
     stored: dict[str, str] = {}
     for answers_of_day in by_day.values():
@@ -101,6 +105,37 @@ def capture(
     return list(stored.items())
 
 
+def admit(snapshot: Snapshot, answer: Answer, id: str) -> bool:
+    """Take forgotten words out of an answer or a note, and say whether anything is left to store.
+
+    Nothing is if all of it was forgotten or withdrawn, under this id or any other.
+    """
+    if id in snapshot.forgotten:
+        return False
+    entry = Entry(answer.subject)
+    entry.body = answer.text
+    entry.fields = {"captured": True, **answer.fields}
+    if answer.subject:  # only an imported note has one
+        entry.fields["source"] = "a note"
+    else:
+        entry.fields["run"] = "a run"
+    record = Record("", "", entry, answer.time, times.local_date(answer.time))
+    left = snapshot.forgotten.remainder(record)
+    if not left:
+        return False
+    if left is not record:
+        answer.text = left.entry.body
+        answer.asked = ""
+        answer.subject = answer.subject and left.entry.subject
+        answer.fields = {name: left.entry.fields[name] for name in answer.fields}
+    repeated = snapshot.repeated_withdrawals(left)
+    if repeated:
+        from mailbox_vault.memory.formats.cutting import without_words
+
+        return without_words(left, repeated) is not None
+    return answer.is_worth_keeping()
+
+
 def _entry(id: str, answer: Answer, agent: str, run: str) -> str:
     fields = {"id": id, "by": agent, "captured": True, "run": run, "asked": answer.asked}
     subject = answer.subject or subject_of(answer.text)
@@ -110,7 +145,9 @@ def _entry(id: str, answer: Answer, agent: str, run: str) -> str:
 def _file_of_run(mailbox: Mailbox, run: str, time: datetime) -> str:
     """The run's file for that day. A new one is named after the time of its first answer."""
     day = times.local_date(time)
-    ending = f"_{short_hash(run)}.md"
+    # A file that has been shared must gain nothing once sharing is switched off.
+    is_shared = mailbox.location.choices().get("share_captured")
+    ending = f"_{short_hash(run, 'shared') if is_shared else short_hash(run)}.md"
     for file in mailbox.captured_files():
         if file.endswith(ending) and f"/{day}_" in file:
             return file

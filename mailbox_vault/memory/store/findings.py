@@ -14,10 +14,11 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip
 from mailbox_vault.memory.formats.entries import render_entry
 from mailbox_vault.memory.formats.filenames import DAILY_END, is_captured, is_daily
-from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.formats.records import Record, files_named_in
 from mailbox_vault.memory.formats.reports import subject_of
 from mailbox_vault.memory.labels.labeller import code_fields
 from mailbox_vault.memory.store import ledger_edits
+from mailbox_vault.memory.store.forgotten import RESTATES
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Notify, Writer, check_agent
@@ -57,12 +58,32 @@ def write_finding(
         mailbox = writer.mailbox(agent)
         record = _find_repeat(writer, mailbox, subject, body, supersedes)
         if not record:
+            fields[RESTATES] = _restated(writer, subject, body, supersedes)
             record = add(writer, mailbox, subject, body, fields)
         if supersedes:
             ledger_edits.supersede(writer, supersedes, record, by)
         if pin:
             ledger_edits.pin(writer, record, by)
     return record
+
+
+def _restated(writer: Writer, subject: str, body: str, supersedes: Record | None) -> list[str]:
+    """Say if a new finding states removed words, and name the forgotten ones among them."""
+    snapshot = writer.snapshot
+    text = f"{subject}\n{body}"
+    if snapshot.withdrawn_words:
+        corrected = supersedes.whole.id if supersedes else None
+        withdrawn = snapshot.withdrawn_words.ids_in(text) - {corrected}
+        if withdrawn:
+            writer.notify(
+                f"this states again what was withdrawn in {', '.join(sorted(withdrawn))}."
+            )
+    if not snapshot.forgotten.fingerprints:
+        return []
+    found = snapshot.forgotten.words.find(text, is_written=True)
+    if found:
+        writer.notify("this states again words that were forgotten. In this finding they stand.")
+    return sorted({place.name for place in found})
 
 
 def keep(writer: Writer, record: Record, by: str) -> Record:
@@ -87,17 +108,15 @@ def keep(writer: Writer, record: Record, by: str) -> Record:
         # The whole answer's subject and files would publish what was not chosen.
         subject = clip(record.heading, _SUBJECT_CHARS) or subject_of(body)
         if isinstance(fields.get("files"), dict):
-            fields["files"] = _files_named_in(subject + body, fields["files"])
+            fields["files"] = files_named_in(subject + body, fields["files"])
     fields |= {"by": by, "supersedes": record.key, "kept": True}
+    subject = leave_out_private(subject, "the subject", writer.notify, required=True)
+    body = leave_out_private(body, "the body", writer.notify)
     subject = accept_line(subject, redact=True)
     body = accept_text(body, redact=True)
     kept = add(writer, snapshot.mailbox(record.agent), subject, body, fields)
     ledger_edits.supersede(writer, record, kept, by)
     return kept
-
-
-def _files_named_in(text: str, files: dict[str, object]) -> dict[str, object]:
-    return {file: version for file, version in files.items() if file.rpartition("/")[2] in text}
 
 
 def pin(writer: Writer, record: Record, by: str) -> Record:

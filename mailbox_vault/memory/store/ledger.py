@@ -90,6 +90,13 @@ class Line:
     def why(self) -> str | None:
         return self._optional_text("why")
 
+    @property
+    def fingerprint(self) -> str | None:
+        """That of the words which it withdraws. Earlier releases recorded none."""
+        if '"words"' not in self.text:
+            return None
+        return self._optional_text("words")
+
     def _optional_text(self, name: str) -> str | None:
         value = self.fields.get(name)
         return str(value) if value else None

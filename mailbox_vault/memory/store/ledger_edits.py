@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from mailbox_vault.core import times
@@ -36,16 +37,21 @@ def unpin(writer: Writer, record: Record, by: str) -> None:
     _add_line(writer, UNPIN, record, {"by": by})
 
 
-def retract(writer: Writer, record: Record, by: str, why: str) -> None:
+def retract(
+    writer: Writer, record: Record, by: str, why: str, *, twins: Sequence[Record] = ()
+) -> None:
+    """Withdraw a finding and its words, except those that its `twins` go on saying."""
     snapshot = writer.snapshot
     correction = _correction_of(snapshot, record)
     if correction and correction.is_kept():  # it has the same words under another id
-        _add_line(writer, RETRACT, correction, {"by": by, "why": why})
+        words = _fingerprint(correction)
+        _add_line(writer, RETRACT, correction, {"by": by, "why": why, "words": words})
         return
     _mention_earlier_correction(writer, record)
     if correction and snapshot.is_pinned(correction):
         return  # the finding is withdrawn already, and a retraction would unpin its correction
-    _add_line(writer, RETRACT, record, {"by": by, "why": why})
+    words = _fingerprint(record, [correction, *twins])
+    _add_line(writer, RETRACT, record, {"by": by, "why": why, "words": words})
 
 
 def undo(writer: Writer, record: Record, by: str) -> None:
@@ -54,6 +60,12 @@ def undo(writer: Writer, record: Record, by: str) -> None:
     line = snapshot.ledger_for(record).withdrawals.get(record.key)
     if not line and snapshot.is_withdrawn(record):
         whole = record.whole.id
+        if whole not in snapshot.ledger_for(record).withdrawals:
+            other = snapshot.repeated_withdrawals(record)[0].id
+            raise InvalidError(
+                f"{record.id} has the words of {other}, which was withdrawn. "
+                f"Use: mailbox retract {other} --undo"
+            )
         raise InvalidError(f"all of {whole} is withdrawn. Use: mailbox retract {whole} --undo")
     if not line:
         writer.notify(f"{record.id} was not withdrawn; nothing was changed.")
@@ -66,15 +78,31 @@ def undo(writer: Writer, record: Record, by: str) -> None:
     _add_line(writer, SUPERSEDE, record, {"with": record.key, "with_file": record.file, "by": by})
 
 
-def supersede(writer: Writer, wrong: Record, right: Record, by: str) -> None:
-    """Record that one finding corrects another, unless a line says so already."""
+def supersede(
+    writer: Writer, wrong: Record, right: Record, by: str, *, is_newer_version: bool = False
+) -> None:
+    """Record that one finding corrects another, unless a line says so already.
+
+    That withdraws the words which the correction does not repeat. A kept copy, or the newer version
+    of an imported note, takes the finding's place without saying that anything in it is wrong.
+    """
     line = writer.snapshot.ledger_for(wrong).withdrawals.get(wrong.key)
     if line and line.correction_id == right.id:
         if line.recorded:
             return
     else:
         _mention_earlier_correction(writer, wrong)
-    _add_line(writer, SUPERSEDE, wrong, {"with": right.id, "with_file": right.file, "by": by})
+    fields = {"with": right.id, "with_file": right.file, "by": by}
+    if not (is_newer_version or right.is_kept()):
+        fields["words"] = _fingerprint(wrong, [right])
+    _add_line(writer, SUPERSEDE, wrong, fields)
+
+
+def _fingerprint(record: Record, spared: Sequence[Record | None] = ()) -> str:
+    """The fingerprint of the words that a line withdraws: those that the spared do not have."""
+    from mailbox_vault.memory.formats.cutting import fingerprint_of  # a plain write needs none
+
+    return fingerprint_of(record, except_in=filter(None, spared))
 
 
 def _correction_of(snapshot: Snapshot, record: Record) -> Record | None:

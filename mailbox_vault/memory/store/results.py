@@ -132,7 +132,8 @@ def finding(
         status = "retracted" if withdrawal.op == RETRACT else "superseded"
         shown = record
     else:
-        status = "current"
+        # Its words may have been withdrawn under another id.
+        status = "retracted" if snapshot.is_withdrawn(record) else "current"
         shown = snapshot.standing(record) or record
     home = snapshot.home_of(record)
     return Finding(

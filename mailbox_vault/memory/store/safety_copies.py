@@ -85,6 +85,15 @@ def current_texts(location: Location, file: str) -> Iterator[str]:
             continue
 
 
+def has_same_copy(location: Location, file: str) -> bool:
+    """Whether the vault's file can be read, and a current copy has the same content."""
+    try:
+        data = files.read_bytes(location.path(file))
+        return any(tree.read(file) == data for tree in generation_trees(location))
+    except (OSError, ValueError):
+        return False
+
+
 def cleared_agents(location: Location) -> set[str]:
     """The folded names of the agents whose mailbox has been cleared at some time."""
     try:

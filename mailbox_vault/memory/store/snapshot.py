@@ -12,16 +12,19 @@ from mailbox_vault.core import names
 from mailbox_vault.core.location import Location
 from mailbox_vault.memory.formats.filenames import CAPTURED, LEDGER, ORDERS, agent_of
 from mailbox_vault.memory.formats.records import Record, derived_id
-from mailbox_vault.memory.store import newest
+from mailbox_vault.memory.store import newest, safety_copies
 from mailbox_vault.memory.store.branch_overlay import lacking_lines, lacking_orders
 from mailbox_vault.memory.store.corrections import StatedCorrections
+from mailbox_vault.memory.store.forgotten import Forgotten
 from mailbox_vault.memory.store.ledger import PIN, UNPIN, Ledger, LedgerFile, Line
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.reader import FileCache, Reader
 
 if TYPE_CHECKING:
+    from mailbox_vault.memory.formats.fingerprints import Found
     from mailbox_vault.memory.labels.labeller import Labeller
     from mailbox_vault.memory.labels.work_tree import FileChange
+    from mailbox_vault.memory.store.withdrawn_words import WithdrawnWords
 
 __all__ = ["Record", "Snapshot", "users_location"]
 
@@ -51,6 +54,7 @@ class Snapshot(Reader):
         if with_user and not self.is_users and users.exists():
             self.user = Snapshot(users)
         self._ledger: Ledger | None = None
+        self._is_swept: dict[str, bool] = {}
 
     def mailbox(self, agent: str) -> Mailbox:
         return Mailbox(self.location, agent)
@@ -72,11 +76,26 @@ class Snapshot(Reader):
 
     def parse(self, file: str, text: str) -> list[Record]:
         records = super().parse(file, text)
+        if self._may_hold_forgotten(file):
+            records = list(filter(None, map(self.forgotten.remainder, records)))
         for record in records:
             record.is_users = self.is_users
             if record.entry.is_reformatted and not record.entry.ours:
                 self._keep_former_id(record, records)
         return records
+
+    @cached_property
+    def forgotten(self) -> Forgotten:
+        return Forgotten.load(self.location)
+
+    def _may_hold_forgotten(self, file: str) -> bool:
+        """Whether the file may not have been swept, as when git has put an old version there."""
+        if not self.forgotten.keys:
+            return False
+        if file not in self._is_swept:
+            has_copy = safety_copies.has_same_copy(self.location, file)
+            self._is_swept[file] = has_copy and self.forgotten.is_swept(self.location)
+        return not self._is_swept[file]
 
     def _keep_former_id(self, record: Record, neighbours: list[Record]) -> None:
         """Give a finding the id that the ledger knows, if a formatter has changed its subject."""
@@ -169,13 +188,34 @@ class Snapshot(Reader):
         withdrawals = [line for line in only_copied.lines if line.op not in (PIN, UNPIN)]
         if any(os.path.lexists(self.location.path(line.file)) for line in withdrawals):
             self.lacking.add("a retraction or correction")
+        if only_copied.lines and self.location.is_untracked():  # where pins belong to no branch
+            return lines + only_copied.lines
         return lines + withdrawals
 
     # What stands
 
     def is_withdrawn(self, record: Record) -> bool:
         withdrawals = self.ledger_for(record).withdrawals
-        return record.key in withdrawals or record.whole.id in withdrawals
+        if record.key in withdrawals or record.whole.id in withdrawals:
+            return True
+        return bool(self.repeated_withdrawals(record)) and not self.standing(record)
+
+    def repeated_withdrawals(self, record: Record) -> list[Found]:
+        """Where the finding has words that were withdrawn under another id."""
+        if not _follows_its_words(record.whole):
+            return []
+        words = self.home_of(record).withdrawn_words
+        return words.repeated_in(record.whole) if words else []
+
+    @cached_property
+    def withdrawn_words(self) -> WithdrawnWords | None:
+        """The words of all withdrawn findings and parts, if there are any."""
+        withdrawals = self._ledger_so_far().withdrawals
+        if not withdrawals:
+            return None
+        from mailbox_vault.memory.store.withdrawn_words import WithdrawnWords
+
+        return WithdrawnWords(withdrawals.values(), self.find)
 
     def standing(self, record: Record) -> Record | None:
         """The finding without its withdrawn parts, the correction in its place, or None."""
@@ -188,11 +228,12 @@ class Snapshot(Reader):
             if not correction:
                 return None
             record = correction
-        if record.whole.id not in ledger.withdrawn_parts:
+        repeated = self.repeated_withdrawals(record)
+        if record.whole.id not in ledger.withdrawn_parts and not repeated:
             return record
         from mailbox_vault.memory.store.withdrawn_parts import without_withdrawn_parts
 
-        return without_withdrawn_parts(ledger, record)
+        return without_withdrawn_parts(ledger, record, repeated)
 
     def pins(self, mailbox: Mailbox) -> list[tuple[str, str]]:
         """The key and file of each pin in the mailbox's block, newest first.
@@ -226,3 +267,17 @@ class Snapshot(Reader):
         from mailbox_vault.memory.labels.labeller import Labeller
 
         return Labeller(self.location)
+
+
+def _follows_its_words(record: Record) -> bool:
+    """Whether a finding is withdrawn along with its words, under whichever id that happened.
+
+    That holds for text that nobody chose to state, and for text whose id may have changed.
+    """
+    if record.is_captured() or record.is_report or record.field("source"):
+        return True
+    # Of two clones' edits of one entry, the second gets another id than its own.
+    entry = record.entry
+    day = record.file.rpartition("/")[2][:10]
+    own_id = record.field("id") or derived_id(record.agent, day, entry.time_text, entry.subject)
+    return record.id != own_id

@@ -11,8 +11,15 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.secrets import guard
 from mailbox_vault.memory.formats.entries import FILE_TOP
-from mailbox_vault.memory.formats.filenames import holds_entries, is_captured
+from mailbox_vault.memory.formats.filenames import (
+    HISTORIES,
+    LEDGER,
+    ORDERS,
+    holds_entries,
+    is_captured,
+)
 from mailbox_vault.memory.store import safety_copies
+from mailbox_vault.memory.store.branch_overlay import left_to_git
 from mailbox_vault.memory.store.formatter_guard import keep_formatters_off
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.safety_copies import CURRENT, FileTree
@@ -78,15 +85,35 @@ class Writer:
             else:
                 files.append(path, text)
 
+        if copy and self._spare_branch(file, write):
+            return
         self._prepare(self.vault, file)
         write(self.vault)
         if copy:
             self._copy_or_warn(file, write)
 
     def replace(self, file: str, content: str | bytes, *, copy: bool = True) -> None:
-        self.put(self.vault, file, content)
+        def write(tree: FileTree) -> None:
+            self.put(tree, file, content)
+
+        if copy and self._spare_branch(file, write):
+            return
+        write(self.vault)
         if copy:
-            self._copy_or_warn(file, lambda tree: self.put(tree, file, content))
+            self._copy_or_warn(file, write)
+
+    def _spare_branch(self, file: str, write: Callable[[FileTree], None]) -> bool:
+        """Change only the copy of a ledger or of orders that an old branch tracks. True if so.
+
+        Readers lay such copies over the branch's files.
+        """
+        is_overlaid = file == LEDGER or file.rpartition("/")[2] in (ORDERS, HISTORIES[ORDERS])
+        if not is_overlaid or file not in left_to_git(self.location, file):
+            return False
+        self.in_first_place(CURRENT, write)
+        os.utime(self.vault.path(file))  # so that running agents, and the next repair, look again
+        self._forget_state()
+        return True
 
     # The safety copy alone
 

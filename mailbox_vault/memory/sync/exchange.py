@@ -5,14 +5,18 @@ from __future__ import annotations
 import os
 import random
 import time
+from collections.abc import Callable
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.text import listed
 from mailbox_vault.memory.backup.auto_restore import forget_last_scan, repair
+from mailbox_vault.memory.backup.eraser import Erasure
 from mailbox_vault.memory.backup.git_objects import GitObjects
 from mailbox_vault.memory.backup.merge import Merger
 from mailbox_vault.memory.backup.rewriting import Rewriter
-from mailbox_vault.memory.search import index
+from mailbox_vault.memory.backup.sweep import Sweep
+from mailbox_vault.memory.backup.traces import Traces
 from mailbox_vault.memory.store.writer import Notify, Writer
 from mailbox_vault.memory.sync.remote import IN_PROGRESS, Remote, Tree, remote_name
 from mailbox_vault.memory.sync.remote_merge import RemoteMerge
@@ -23,17 +27,26 @@ _PAUSE_SECONDS = 0.05
 _LOCK_TIMEOUT = 300
 
 
-def sync(location: Location, notify: Notify, *, send: bool = True) -> Synced:
-    """Exchange written memory with the remote. Without `send`, only take in what it has."""
+def sync(
+    location: Location,
+    notify: Notify,
+    *,
+    after_sweep: Callable[[Traces], object],
+    send: bool = True,
+) -> Synced:
+    """Exchange written memory with the remote. Without `send`, only take in what it has.
+
+    `after_sweep` cleans this machine's state once text that another clone forgot is out of memory.
+    """
     objects = GitObjects(location)
     remote = _remote(objects)
     report = Synced(remote.name, remote.ref)
     if os.environ.get(IN_PROGRESS):
         return report  # a pre-push hook that syncs would wait for ever for the sync that ran it
-    repair(location, notify)
+    repair(location, notify, thorough=True)
     try:
         with location.lock("sync", timeout=_LOCK_TIMEOUT):
-            _exchange(objects, remote, report, notify, send=send)
+            _exchange(objects, remote, report, notify, after_sweep, send=send)
     except MailboxError:
         if report.received.files:  # sending failed, but these are in the vault
             for line in report.news():
@@ -61,13 +74,26 @@ def _remote(objects: GitObjects) -> Remote:
 
 
 def _exchange(
-    objects: GitObjects, remote: Remote, report: Synced, notify: Notify, *, send: bool
+    objects: GitObjects,
+    remote: Remote,
+    report: Synced,
+    notify: Notify,
+    after_sweep: Callable[[Traces], object],
+    *,
+    send: bool,
 ) -> None:
     """Merge and push, and begin again whenever another clone has pushed in between."""
     tip = remote.tip()
     for attempt in range(1, _MOST_TRIES + 1):
         tree = remote.fetch(tip)
         merge = _merge(objects, tree, report, notify)
+        if merge.needs_sweep():
+            sweep = _sweep(objects.location, merge.erasures(), notify)
+            after_sweep(sweep.traces)
+            ids = dict.fromkeys(erasure.before.id for erasure in sweep.traces.erasures)
+            if ids:
+                report.notes.append(f"Forgotten words were taken out of {listed(list(ids))}.")
+            merge = _merge(objects, tree, report, notify)  # for what the sweep has changed
         if not (send and merge.changes):
             return
         merge.refuse_secrets()
@@ -99,12 +125,17 @@ def _merge(objects: GitObjects, tree: Tree, report: Synced, notify: Notify) -> R
         merge.merge()
         if merger.left_to_git:
             forget_last_scan(objects.location)
-        if merge.has_forgotten:
-            Rewriter(writer).purge()
-    if merge.has_forgotten:
-        index.discard(objects.location)
     merge.save_last_sync(pushed=False)
     return merge
+
+
+def _sweep(location: Location, erased: list[Erasure], notify: Notify) -> Sweep:
+    """Take forgotten words out of the files that a merge does not look at."""
+    with Writer(location, notify) as writer:
+        rewriter = Rewriter(writer)
+        sweep = Sweep(rewriter, rewriter.removals.forgotten().words, erased=erased)
+        sweep.apply()
+    return sweep
 
 
 def _moved_tip(remote: Remote, before: str | None) -> str | None:

@@ -11,7 +11,8 @@ from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
 from mailbox_vault.memory.backup import listing
-from mailbox_vault.memory.sync import shared_files
+from mailbox_vault.memory.formats.filenames import is_captured
+from mailbox_vault.memory.sync.outgoing import Outgoing
 
 _LAST_SYNC = "last-sync.json"
 
@@ -55,11 +56,26 @@ def unsent(location: Location) -> int:
     if not (choices.get("untracked") and location.home and location.home.remotes()):
         return 0
     last = LastSync(location)
-    share_captured = bool(choices.get("share_captured"))
-    changed = [file for file in last.hashes if last.has_changed(file)]
+    outgoing = Outgoing(location)
+    changed = [f for f in last.hashes if outgoing.may_send_from(f) and last.has_changed(f)]
     new = [
         file
-        for file in listing.every_file(location, captured=share_captured)
-        if file not in last.hashes and shared_files.is_shared(file, share_captured=share_captured)
+        for file in listing.every_file(location, captured=outgoing.shares_captured)
+        if file not in last.hashes and _has_text_to_send(outgoing, location, file)
     ]
     return len(changed) + len(new)
+
+
+def may_have_sent_captured(location: Location) -> bool:
+    if location.choices().get("share_captured"):
+        return True
+    return any(map(is_captured, LastSync(location).blobs))
+
+
+def _has_text_to_send(outgoing: Outgoing, location: Location, file: str) -> bool:
+    if not outgoing.may_send_from(file):
+        return False
+    try:
+        return bool(outgoing.text_to_send(file, files.read_text(location.path(file))))
+    except OSError:
+        return True

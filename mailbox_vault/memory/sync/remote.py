@@ -12,11 +12,12 @@ from mailbox_vault.core.text import clip, one_line, shell_word
 from mailbox_vault.memory.backup import tombstones, versions
 from mailbox_vault.memory.backup.git_objects import GitObjects
 from mailbox_vault.memory.formats import filenames
+from mailbox_vault.memory.store.forgotten import REMOVALS
 from mailbox_vault.memory.sync import shared_files
 from mailbox_vault.memory.sync.remote_call import call_remote
 
 REF = "refs/mailbox/v1"
-REMOVALS_FILE = f".{tombstones.REMOVALS}"
+REMOVALS_FILE = f".{REMOVALS}"
 VERSIONS_FILE = f".{versions.VERSIONS}"
 IN_PROGRESS = "MAILBOX_SYNC"
 """Set for the git hooks that a sync runs."""

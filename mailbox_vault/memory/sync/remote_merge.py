@@ -6,19 +6,25 @@ import time
 from collections.abc import Iterable
 
 from mailbox_vault.core import names
-from mailbox_vault.core.errors import MailboxError, SecretError
+from mailbox_vault.core.errors import InvalidError, MailboxError, SecretError
 from mailbox_vault.core.files import as_bytes
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.core.json_text import json_object
+from mailbox_vault.core.private import has_private_passage
 from mailbox_vault.core.secrets import find_secrets
 from mailbox_vault.memory.backup import listing, tombstones, versions
+from mailbox_vault.memory.backup.eraser import Erasure
 from mailbox_vault.memory.backup.file_with_copies import FileWithCopies
 from mailbox_vault.memory.backup.merge import Merger
-from mailbox_vault.memory.backup.units import Content, joined
+from mailbox_vault.memory.backup.units import Content, are_alike
 from mailbox_vault.memory.formats import filenames
+from mailbox_vault.memory.formats.cutting import fingerprint_of
 from mailbox_vault.memory.formats.filenames import agent_of, folded, history_of, is_captured, kind
+from mailbox_vault.memory.formats.fingerprints import id_of, is_fingerprint
+from mailbox_vault.memory.store.forgotten import FOR_GOOD
+from mailbox_vault.memory.store.reader import Reader
 from mailbox_vault.memory.sync import shared_files
 from mailbox_vault.memory.sync.last_sync import LastSync
+from mailbox_vault.memory.sync.outgoing import Outgoing
 from mailbox_vault.memory.sync.remote import REMOVALS_FILE, VERSIONS_FILE, Tree
 from mailbox_vault.memory.sync.report import Movement, Synced
 from mailbox_vault.memory.sync.rival_versions import VersionResolver
@@ -36,25 +42,26 @@ class RemoteMerge:
         self._report = report
         self._objects = merger.objects
         self._location = merger.location
-        self._shares_captured = bool(self._location.choices().get("share_captured"))
         self._their_files = {folded(file): file for file in tree.blobs if kind(file)}
+        self._outgoing = Outgoing(self._location, self._their_files, self._their_text)
         self._our_files = self._list_own_files()
         self._our_agents = _by_folded_name(names.agent_folders(self._location.root))
         self._their_agents = _by_folded_name(map(agent_of, tree.blobs))
         self._resolver = VersionResolver(merger, report.notes)
         self._hashes: dict[str, str] = {}
         self._unmerged: set[str] = set()
-        self._outgoing: list[tuple[str, str]] = []
+        self._new_texts: list[tuple[str, str]] = []
         """Each text that the remote does not have yet, after its file."""
         self._started = time.time_ns()
         self.last_sync = LastSync(self._location)
         self.changes: dict[str, bytes | None] = {}
         """What to push: each file's new content, or None to delete it."""
         self.sent = Movement()
-        self.has_forgotten = False
+        self._has_forgotten = False
         """Whether another clone has removed text for good since the last sync."""
 
     def merge(self) -> None:
+        self._forget_edited_reports()
         with_other_removals = self._take_removals()
         due = [
             name
@@ -75,13 +82,29 @@ class RemoteMerge:
         # Ledgers before findings, so that none is ever here without its retraction.
         for name in sorted(of_units, key=lambda name: (kind(name) != filenames.LINES, name)):
             self._merge_units(name)
+        for file in sorted(self._outgoing.with_private):
+            self._mention(f"What has a private passage in {file} stays here. Edit it out to share.")
         self._resolver.save()
         self._merger.removals.save()
         self._send_removals()
         self._send_versions()
 
+    def needs_sweep(self) -> bool:
+        """Whether files that were not merged may hold what was removed for good."""
+        return self._has_forgotten or not self._merger.eraser.forgotten.is_swept(self._location)
+
+    def erasures(self) -> list[Erasure]:
+        """The findings that the merge has taken forgotten words from."""
+        return self._merger.eraser.erasures
+
     def refuse_secrets(self) -> None:
-        for file, text in self._outgoing:
+        """Stop at a secret, or at a private passage in the edit of something that is shared."""
+        for file, text in self._new_texts:
+            if has_private_passage(text):
+                raise InvalidError(
+                    f"{self._location.path(file)} holds a private passage, so nothing was sent. "
+                    "Edit it out of that file, then sync again."
+                )
             if secrets := find_secrets(text):
                 raise SecretError(
                     f"{self._location.path(file)} holds a secret ({secrets[0].kind}), so nothing "
@@ -114,10 +137,12 @@ class RemoteMerge:
 
     def _list_own_files(self) -> dict[str, str]:
         found: dict[str, str] = {}
-        needs_captured = self._shares_captured or any(map(is_captured, self._their_files))
+        known_there = {*self._their_files, *(name for name, _ in self._tree.counts)}
+        needs_captured = self._outgoing.shares_captured or any(map(is_captured, known_there))
         for file in listing.every_file(self._location, captured=needs_captured):
             name = folded(file)
-            if name in self._their_files or self._is_shared(file):
+            is_removed_there = name in known_there and is_captured(name)
+            if name in self._their_files or is_removed_there or self._has_text_to_send(file):
                 if name in found:
                     raise MailboxError(
                         f"{found[name]} and {file} are the same file on macOS and Windows, so "
@@ -129,12 +154,44 @@ class RemoteMerge:
                 self._mention(f"{file} stays in this clone: not every system allows its name.")
         return found
 
+    def _has_text_to_send(self, file: str) -> bool:
+        """Whether to merge a file that the remote lacks. Entries are sorted out after that."""
+        if kind(file) == filenames.LINES:  # which may withdraw what another file has shared
+            return shared_files.is_exchanged(file)
+        if not self._outgoing.may_send_from(file):
+            return False
+        if kind(file) != filenames.WHOLE:
+            return True
+        held = self._merger.with_copies(file)
+        texts = [held.text(), *held.copied_texts()]
+        return all(self._outgoing.text_to_send(file, text) for text in texts if text)
+
+    def _forget_edited_reports(self) -> None:
+        """Where one side has forgotten a report, forget the other side's edit of it too."""
+        removals = self._merger.removals
+        reader = Reader(self._location)
+        only_theirs = self._tree.counts.keys() - removals.counts.keys()
+        only_ours = removals.counts.keys() - self._tree.counts.keys()
+        for name, key in only_theirs | only_ours:
+            if kind(name) != filenames.WHOLE or not is_fingerprint(key):
+                continue
+            file = self._our_file(name)
+            base_text = self._objects.text(self.last_sync.blobs.get(name))
+            if (name, key) in only_ours:
+                text = self._their_text(name)
+            else:
+                text = self._merger.with_copies(file).text()
+            # A report's id is its path, so only its likeness tells an edit from a new report.
+            if base_text and text and text != base_text and are_alike(base_text, text):
+                edits = [r for r in reader.parse(file, text) if r.id == id_of(key)]
+                removals.remove_for_good(file, map(fingerprint_of, edits))
+
     def _take_removals(self) -> set[str]:
         """Take in the remote's removals, and give the names for which the two lists differed."""
         removals = self._merger.removals
         differing = {name for (name, _), _ in removals.counts.items() ^ self._tree.counts.items()}
-        self.has_forgotten = any(
-            count == tombstones.FOR_GOOD and removals.counts.get(place) != count
+        self._has_forgotten = any(
+            count == FOR_GOOD and removals.counts.get(place) != count
             for place, count in self._tree.counts.items()
         )
         removals.merge(self._tree.counts)
@@ -162,14 +219,18 @@ class RemoteMerge:
         theirs = self._objects.text(self._blob(name))
         history = self._blob(history_of(name)) if filenames.is_document(name) else None
         before, text, rival_file = self._resolver.resolve(
-            held, theirs, self._tree.numbered.get(name), lambda: self._objects.text(history) or ""
+            held,
+            theirs,
+            self._tree.numbered.get(name),
+            lambda: self._objects.text(history) or "",
+            self._objects.text(self.last_sync.blobs.get(name)),
         )
         if text != before:
             _count_whole(self._report.received, held.file, text)
         if text != theirs:
             _count_whole(self.sent, held.file, text)
             if text:
-                self._outgoing.append((held.file, text))
+                self._new_texts.append((held.file, text))
         self._send_file(name, held, text, theirs)
         return rival_file
 
@@ -186,11 +247,12 @@ class RemoteMerge:
             return
         result, own_keys, theirs = united
         _count_units(self._report.received, own_keys, result)
-        if kind(name) == filenames.LINES and is_captured(name) and not self._shares_captured:
-            result = self._without_private_lines(result)
+        to_send = self._outgoing.text_to_send(held.file, result.text) or ""
+        if to_send != result.text:
+            result = Content(held.file, to_send)
         _count_units(self.sent, set(theirs.units), result)
-        self._outgoing.append((held.file, result.top))
-        self._outgoing += [(held.file, unit.words) for unit in theirs.new_units(result)]
+        self._new_texts.append((held.file, result.top))
+        self._new_texts += [(held.file, unit.words) for unit in theirs.new_units(result)]
         self._send_file(name, held, result.text or None, their_text)
 
     def _unless_linked(self, name: str) -> FileWithCopies | None:
@@ -200,15 +262,6 @@ class RemoteMerge:
         self._unmerged.add(name)
         self._mention(f"{held.file} is behind a link, so it is not synced.")
         return None
-
-    def _without_private_lines(self, ledger: Content) -> Content:
-        """Keep only the lines about captured text that another clone has shared."""
-        shared = [
-            unit
-            for unit in ledger.units.values()
-            if folded(str(json_object(unit.text).get("file"))) in self._their_files
-        ]
-        return Content(ledger.file, joined(shared))
 
     def _send_file(
         self, name: str, held: FileWithCopies, text: str | None, theirs: str | None
@@ -222,7 +275,7 @@ class RemoteMerge:
         counts = {}
         for (name, key), count in self._merger.removals.counts.items():
             is_known_there = (name, key) in self._tree.counts or name in self._their_files
-            if is_known_there or self._is_shared(name):
+            if is_known_there or self._outgoing.may_send_from(name):
                 counts[name, key] = count
         if counts != self._tree.counts:
             self.changes[REMOVALS_FILE] = tombstones.render(counts).encode()
@@ -251,8 +304,8 @@ class RemoteMerge:
             return None
         return self._tree.blobs[self._their_files[name]]
 
-    def _is_shared(self, file: str) -> bool:
-        return shared_files.is_shared(file, share_captured=self._shares_captured)
+    def _their_text(self, file: str) -> str | None:
+        return self._objects.text(self._blob(folded(file)))
 
     def _mention(self, note: str) -> None:
         if note not in self._report.notes:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mailbox_vault.core.files import as_bytes
+from mailbox_vault.core.ids import digest
 from mailbox_vault.memory.backup import versions
 from mailbox_vault.memory.backup.file_with_copies import FileWithCopies
 from mailbox_vault.memory.backup.merge import Merger
-from mailbox_vault.memory.backup.units import digest
 from mailbox_vault.memory.backup.versions import NumberedVersion
 from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.store import documents
@@ -53,8 +53,9 @@ class VersionResolver:
         their_text: str | None,
         their_version: NumberedVersion | None,
         their_history: Callable[[], str],
+        base_text: str | None,
     ) -> Resolution:
-        """Decide which text stands, and store it."""
+        """Decide which text stands, and store it. `base_text` is the remote's at the last sync."""
         file = held.file
         before, written = self._merger.own_text(held)
         ours = theirs = None
@@ -65,6 +66,9 @@ class VersionResolver:
             theirs = _Side(listed._replace(hash=digest(their_text)), their_text)
         live_ours = self._unless_removed(file, ours)
         live_theirs = self._unless_removed(file, theirs)
+        if live_ours and live_theirs and live_ours.text != live_theirs.text:
+            live_ours = self._unless_only_cut(file, live_ours, base_text)
+            live_theirs = self._unless_only_cut(file, live_theirs, base_text)
         winner = live_theirs or live_ours
         rival_file = None
         if live_ours and live_theirs and live_ours.text != live_theirs.text:
@@ -74,9 +78,9 @@ class VersionResolver:
             self.standing[filenames.folded(file)] = winner.version
             return Resolution(before, winner.text, rival_file)
         if ours and ours.text:
-            is_forgotten = self._removals.is_key_removed_for_good(ours.version.key(file))
-            if not is_forgotten:
-                self._merger.keep_cleared(file, ours.text)
+            left = self._merger.eraser.text(file, ours.text)
+            if left and not self._removals.is_key_removed_for_good(ours.version.key(file)):
+                self._merger.keep_cleared(file, left)
         self._merger.store(held, None)
         self.standing[filenames.folded(file)] = None
         return Resolution(before, None, None)
@@ -87,9 +91,28 @@ class VersionResolver:
             versions.save(self._merger.location, now)
 
     def _unless_removed(self, file: str, side: _Side | None) -> _Side | None:
-        if side and self._removals.is_key_removed(file, side.version.key(file)):
+        """The side, None if it is removed, or a new version of it without forgotten words."""
+        if not side or self._removals.is_key_removed(file, side.version.key(file)):
             return None
-        return side
+        left = self._merger.eraser.text(file, side.text)
+        if left == side.text:
+            return side
+        self._removals.remove_for_good(file, [side.version.key(file)])
+        if left is None:
+            return None
+        version = NumberedVersion(side.version.number + 1, side.version.time, digest(left))
+        while self._removals.is_key_removed(file, version.key(file)):
+            version = version._replace(number=version.number + 1)
+        return _Side(version, left)
+
+    def _unless_only_cut(self, file: str, side: _Side, base_text: str | None) -> _Side | None:
+        """The side, unless all that it has changed is to cut forgotten words. That is no rival."""
+        if not base_text or base_text == side.text:
+            return side
+        if self._merger.eraser.text(file, base_text) != side.text:
+            return side
+        self._removals.remove(file, [side.version.key(file)])
+        return None
 
     def _own_version(self, file: str, text: str, written: float | None) -> NumberedVersion:
         """The version that was last synced, or else a new one that replaces it."""

@@ -1,11 +1,11 @@
-"""Which files may leave this machine, and which a remote may hold."""
+"""Which files a remote may hold."""
 
 from __future__ import annotations
 
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.text import printable
-from mailbox_vault.memory.formats.filenames import SNAPSHOT_END, is_captured, kind
+from mailbox_vault.memory.formats.filenames import SNAPSHOT_END, kind
 
 _FORBIDDEN = frozenset(names.FORBIDDEN + "\t\n")
 _MOST_BYTES_IN_A_NAME = 240
@@ -29,8 +29,3 @@ def is_exchanged(file: str) -> bool:
         len(part.encode()) <= _MOST_BYTES_IN_A_NAME and _FORBIDDEN.isdisjoint(part)
         for part in name.split("/")
     )
-
-
-def is_shared(file: str, *, share_captured: bool) -> bool:
-    """Whether this clone sends the file."""
-    return (share_captured or not is_captured(file)) and is_exchanged(file)

@@ -1,6 +1,7 @@
 """Clones of one bare repository on this disk."""
 
 import re
+import zlib
 
 from mailbox_vault import Vault
 from mailbox_vault.install.git import exclude_vault
@@ -51,7 +52,22 @@ class Clone(Vault):
         """The files of the vault, its state and its safety copies in which the words stand."""
         places = (self.path, self.folder / ".git/mailbox-vault")
         files = (path for place in places for path in place.rglob("*") if path.is_file())
-        return [path for path in files if re.search(words.encode(), path.read_bytes())]
+        return [path for path in files if re.search(words.encode(), _unpacked(path))]
+
+    def tells(self, word):
+        """Whether a search, any agent's block or its newest findings have the word."""
+        texts = [f"{f.subject} {f.body} {f.snippet}" for f in self.search(word)]
+        for box in self.read_all(limit=1000):
+            texts += [f"{f.subject} {f.body}" for f in box.findings]
+            texts.append(self.load(box.agent, task=word))
+        return word in "\n".join(texts)
+
+
+def _unpacked(path):
+    try:
+        return zlib.decompress(path.read_bytes())
+    except zlib.error:
+        return path.read_bytes()
 
 
 class Team:
@@ -72,6 +88,13 @@ class Team:
     def files(self, ref=REF):
         listed = self.git("ls-tree", "-rz", "--name-only", ref).split("\0")
         return [file for file in listed if file and file[0] != "."]
+
+    def holds(self, words):
+        """Whether the ref's tip has the words."""
+        return bool(self.git("grep", "-l", words, REF, check=False))
+
+    def ever_held(self, words):
+        return words in self.git("log", "-p", REF, check=False)
 
     def hook(self, name, script):
         path = put(self.remote / "hooks" / name, f"#!/bin/sh\n{script}\n")

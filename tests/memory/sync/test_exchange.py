@@ -216,12 +216,16 @@ def test_text_in_another_encoding_is_not_replaced_by_a_guess(ann, bob, codec):
     assert "Тест".encode("cp1251" if codec == "cp1251" else "utf-8") in bob.files()[DAY]
 
 
-def test_a_vault_of_format_1_arrives_byte_for_byte(team, bob):
+def test_a_committed_vault_of_format_1_arrives_byte_for_byte_but_for_quoted_mail(team, bob):
     fixture = REPOSITORY / "tests/fixtures/format-1/mailbox"
     old = team.clone("old", untracked=False)
     shutil.copytree(fixture, old.path)
-    sync_all(old.untrack(), bob)
-    assert bob.files() == snapshot(fixture)
+    old.commit()
+    old.untrack().sync()
+    bob.sync()
+    assert old.files() == snapshot(fixture)
+    assert bob.files() == {f: data for f, data in old.files().items() if b"Which port?" not in data}
+    assert len(bob.files()) == len(old.files()) - 1
 
 
 def test_names_in_any_script_arrive_under_any_locale(ann, bob):

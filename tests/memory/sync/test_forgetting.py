@@ -5,8 +5,8 @@ import stat
 import pytest
 
 from mailbox_vault import MailboxError
-from mailbox_vault.memory.removal.forget import Forgotten
 from mailbox_vault.memory.store import captured
+from mailbox_vault.memory.store.forgotten import Forgotten
 from mailbox_vault.memory.store.writer import Writer
 from tests.memory.sync.team import sync_all
 from tests.support import mailbox_json, old_entry, put
@@ -66,7 +66,7 @@ def test_forgotten_text_leaves_the_vault_its_copies_its_index_and_other_clones(
     assert "Unrelated" in bob.subjects() and bool(ann.holds("gamma")) == bool(part)
     if part:
         assert "alpha setting" in ann.show(id).body
-    assert id in Forgotten(ann.location)
+    assert id in Forgotten.load(ann.location)
 
 
 def test_forget_works_without_git_and_takes_the_subject_out_of_markers(tmp_path, mailbox):
