@@ -38,7 +38,6 @@ _LINES_FOR_ALL_FILES = 8
 _MOST_ERRORS = 3
 _MOST_FILES = 20
 _MOST_MATCHES_TRIED = 16
-_FILES_REMEMBERED = 500
 _TASK_CHARS = 500
 
 
@@ -82,7 +81,7 @@ class Recall:
             most = min(_LINES_FOR_ONE_FILE, lines_left)
             lines_left -= self._add(f"Known about {name}:", matches, most, "file", name)
             if self._finder.complete:
-                run.files = [*run.files[-_FILES_REMEMBERED:], path]
+                run.note_files([path])
 
     def add_errors(self, outputs: list[str]) -> None:
         matches = (

@@ -27,6 +27,7 @@ PAST = "past-runs"
 _PAST_KEPT = 200
 _PAST_BEFORE_PRUNING = 250
 _TOLD_KEPT = 100
+_FILES_KEPT = 500
 _ABOUT_CHARS = 200
 _HOOK_STARTED_NS = time.time_ns()
 
@@ -151,6 +152,10 @@ class Run:
         """Its type if it has no mailbox of its own, and otherwise empty."""
         return self.agent if self.anonymous else ""
 
+    def note_files(self, paths: list[str]) -> None:
+        """Remember that these files have been looked up for it."""
+        self.files = [*self.files, *paths][-_FILES_KEPT:]
+
     def note_told(self, moment: str, about: str, rows: list[Row]) -> None:
         """Remember that it has been told these rows. `history.Told` explains the arguments."""
         for row in rows:
@@ -214,13 +219,30 @@ def find(location: Location, key: str, folder: str = RUNNING) -> Run | None:
 
 
 def find_all(location: Location, folder: str = RUNNING) -> list[Run]:
+    found = [find(location, key, folder) for key in _keys(location, folder)]
+    return [run for run in found if run]
+
+
+def has_active_namesake(location: Location, run: Run) -> bool:
+    """Whether another run of the same agent is at work. Only records with its name are parsed."""
+    name = json.dumps(run.agent).encode()
+    for key in _keys(location, RUNNING):
+        try:
+            may_be_namesake = key != run.key and name in read_bytes(record_path(location, key))
+        except OSError:
+            continue
+        other = find(location, key) if may_be_namesake else None
+        if other and other.agent == run.agent and other.active and not other.ended:
+            return True
+    return False
+
+
+def _keys(location: Location, folder: str) -> list[str]:
     try:
         files = os.listdir(location.state(folder))
     except OSError:
         return []
-    keys = [file.removesuffix(".json") for file in files if file.endswith(".json")]
-    found = [find(location, key, folder) for key in keys]
-    return [run for run in found if run]
+    return [file.removesuffix(".json") for file in files if file.endswith(".json")]
 
 
 def lock_run(location: Location, key: str) -> Lock:

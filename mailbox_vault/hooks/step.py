@@ -112,6 +112,13 @@ def _search(location: Location, event: HookEvent, run: Run, prompt: str, room: i
 
     def search() -> bool:
         nonlocal found
+        from mailbox_vault.memory.search.index import knows_nothing_of
+
+        files = pending.new_files(event, run)
+        has_only_files = not (prompt or run.search_retries or event.failures)
+        if has_only_files and knows_nothing_of(location, files):
+            run.note_files(files)
+            return True
         from mailbox_vault.hooks.recall import Recall
 
         recall = Recall(location, run, room)
@@ -121,7 +128,7 @@ def _search(location: Location, event: HookEvent, run: Run, prompt: str, room: i
             elif run.search_retries:
                 recall.retry_prompt()
             recall.add_errors([output for _command, output in event.failures])
-            recall.add_files(pending.new_files(event, run))
+            recall.add_files(files)
         finally:
             found = recall.text()  # the run has it as told
         return True

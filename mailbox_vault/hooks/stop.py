@@ -92,9 +92,6 @@ def archive_run(location: Location, run: Run) -> None:
 
 def mark_gone(location: Location, run: Run) -> None:
     """Record the agent as no longer running, unless another of its name is at work."""
-    if run.anonymous:
+    if run.anonymous or runs.has_active_namesake(location, run):
         return
-    for other in runs.find_all(location):
-        if other.key != run.key and other.agent == run.agent and other.active and not other.ended:
-            return
     attempt(location, "presence", lambda: notices.mark_gone(location, run.agent))

@@ -4,7 +4,7 @@ A fingerprint is one line: `words`, the id of what was removed, its size, and a 
 its paragraphs. docs/formats.md describes it. Sizes count the bytes of words, in UTF-8.
 """
 
-from __future__ import annotations
+# Annotations are not postponed here: a NamedTuple would compile them, which every hook would feel.
 
 import re
 from collections.abc import Collection, Iterable

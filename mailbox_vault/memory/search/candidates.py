@@ -1,6 +1,6 @@
 """Choosing the findings that are worth ranking, and reading what the index knows of them."""
 
-from __future__ import annotations
+# Annotations are not postponed here: a NamedTuple would compile them, which every hook would feel.
 
 import json
 import math

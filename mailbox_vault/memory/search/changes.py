@@ -8,9 +8,9 @@ import time
 
 from mailbox_vault.core.file_stamp import file_stamp, settled_before
 from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.location import Location
 from mailbox_vault.memory.formats.filenames import CAPTURED, holds_findings
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
-from mailbox_vault.memory.store.snapshot import Snapshot
 
 _Stamp = tuple[int, int, int] | None
 """The values of a file's stamp, or None if it is missing or changed too lately to be trusted."""
@@ -57,12 +57,14 @@ class ChangeScanner:
     That notices appends, new runs, and git and most editors, which replace a file. Only an old file
     that is edited in place needs a sweep of every file. That is done now and then, and whenever
     there are few files and no hurry. A second scan uses the listings of the first.
+    Folders that cannot be read are noted in `problems`.
     """
 
-    def __init__(self, snapshot: Snapshot, *, hurried: bool) -> None:
-        self._snapshot = snapshot
+    def __init__(self, location: Location, problems: dict[str, str], *, hurried: bool) -> None:
+        self._location = location
+        self._problems = problems
         self._hurried = hurried
-        self._root = snapshot.location.path("")
+        self._root = location.path("")
         self._settled_before = settled_before()
         self._is_sweep_due = self._last_sweep_is_old()
         self._files_by_folder: dict[str, list[str]] = {}
@@ -94,7 +96,7 @@ class ChangeScanner:
         if not self._is_sweep_due:
             return
         try:
-            path = self._snapshot.location.state(_LAST_SWEEP)
+            path = self._location.state(_LAST_SWEEP)
             os.close(os.open(path, os.O_CREAT, 0o666))
             os.utime(path)
         except OSError:
@@ -102,7 +104,7 @@ class ChangeScanner:
 
     def _last_sweep_is_old(self) -> bool:
         try:
-            age = time.time() - os.stat(self._snapshot.location.state(_LAST_SWEEP)).st_mtime
+            age = time.time() - os.stat(self._location.state(_LAST_SWEEP)).st_mtime
         except OSError:
             return True
         interval = _SECONDS_BETWEEN_HURRIED_SWEEPS if self._hurried else _SECONDS_BETWEEN_SWEEPS
@@ -116,7 +118,7 @@ class ChangeScanner:
         skip: set[str],
     ) -> None:
         if not self._files_by_folder:
-            self._files_by_folder = _list_files(self._snapshot)
+            self._files_by_folder = _list_files(self._location, self._problems)
         for folder in noted.keys() - self._files_by_folder.keys():
             changes.folders[folder] = None
             _compare_files(db, changes, folder, {})
@@ -154,16 +156,16 @@ def _has_few_files(db: sqlite3.Connection) -> bool:
     return bool(count <= _FEW_FILES)
 
 
-def _list_files(snapshot: Snapshot) -> dict[str, list[str]]:
+def _list_files(location: Location, problems: dict[str, str]) -> dict[str, list[str]]:
     """Each folder that could hold findings, with its files that do."""
     found: dict[str, list[str]] = {"": []}
-    for mailbox in all_mailboxes(snapshot.location):
+    for mailbox in all_mailboxes(location):
         found |= {folder: [] for folder in mailbox.folders}
-        for folder, inside in mailbox.listings(snapshot.problems):
+        for folder, inside in mailbox.listings(problems):
             found[folder] = [f"{folder}/{name}" for name in inside if holds_findings(name)]
             if CAPTURED in inside:
                 found[f"{folder}/{CAPTURED}"] = []
-        for file in mailbox.captured_files(snapshot.problems):
+        for file in mailbox.captured_files(problems):
             found.setdefault(folder_of(file), []).append(file)
     return found
 

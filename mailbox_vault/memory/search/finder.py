@@ -1,7 +1,7 @@
 """What bears on a prompt, a file or an error, and what is very like a new finding."""
 
-# A step on a file of which nothing is known is frequent, and needs only the index and `mentions`.
-# So the gate, the pipeline and `matches` are imported where they are first needed.
+# Small talk needs no ranking, and most questions find nothing. So the gate, the pipeline and
+# `matches` are imported where they are first needed.
 
 from __future__ import annotations
 

@@ -5,13 +5,17 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Callable, Collection
-from typing import TypeVar
+from contextlib import closing
+from typing import TYPE_CHECKING, TypeVar
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.lock import BusyError
+from mailbox_vault.memory.search import mentions
 from mailbox_vault.memory.search.changes import ChangeScanner
-from mailbox_vault.memory.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from mailbox_vault.memory.store.snapshot import Snapshot
 
 Progress = Callable[[int, int], None]
 """Is told how many things are done, and of how many."""
@@ -79,7 +83,7 @@ class Index:
         self._timeout = float("inf") if timeout is None else timeout
         self._progress = progress
         self._path = snapshot.location.state(FILE)
-        self._scanner = ChangeScanner(snapshot, hurried=self.hurried)
+        self._scanner = ChangeScanner(snapshot.location, snapshot.problems, hurried=self.hurried)
         self._db: sqlite3.Connection | None = None
 
     def __del__(self) -> None:
@@ -170,6 +174,29 @@ class Index:
 
         changes = self._scanner.scan(db)
         self.complete = update(db, self.snapshot, changes, self._timeout, self._progress)
+
+
+def knows_nothing_of(location: Location, paths: list[str]) -> bool:
+    """Whether the index is up to date, and no finding names any of these files.
+
+    That is so for most files that an agent opens, and this tells it without loading any reader.
+    """
+    if not os.path.exists(location.state(FILE)):
+        return False
+    scanner = ChangeScanner(location, {}, hurried=True)
+    try:
+        with closing(connect(location.state(FILE), hurried=True)) as db:
+            if not _has_our_schema(db):
+                return False
+            for path in paths:
+                if mentions.spellings_of_file(db, mentions.from_top(location, path)):
+                    return False
+            if not scanner.scan(db).is_empty():
+                return False
+    except sqlite3.Error:
+        return False
+    scanner.record_sweep()
+    return True
 
 
 def connect(path: str, *, hurried: bool) -> sqlite3.Connection:

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from mailbox_vault.core.location import Location
-from mailbox_vault.memory.formats.records import Record
 
 if TYPE_CHECKING:
+    from mailbox_vault.memory.formats.records import Record
     from mailbox_vault.memory.search.candidates import Scope
 
 # Many folders have a file of such a name, so the bare name says nothing of one below the top.

@@ -5,7 +5,7 @@ file's path plus `.copy`. It is in the generation `current` or, once its mailbox
 in one called `cleared-<time>-...`. This module finds and reads them; `Writer` writes them.
 """
 
-from __future__ import annotations
+# Annotations are not postponed here: a NamedTuple would compile them, which every hook would feel.
 
 import os
 from collections.abc import Iterator
