@@ -149,11 +149,7 @@ def _copies_of(snapshot: Snapshot, record: Record) -> Iterator[Record]:
 
 def _record_removal(rewriter: Rewriter, record: Record, chosen: list[Record]) -> None:
     """Record the words, and for a whole finding the keys by which any clone knows any version."""
-    snapshot = rewriter.writer.snapshot
-    correction = snapshot.standing(record) if snapshot.is_withdrawn(record) else None
-    spared = []
-    if correction and correction.id not in {other.id for other in chosen}:
-        spared.append(correction.whole)  # what it repeats, it states on purpose
+    spared = _standing_corrections(rewriter.writer.snapshot, record, chosen)
     file = record.file
     if record.is_captured() and not filenames.is_captured(file):  # as version 1.0 stored it
         file = f"{record.agent}/{filenames.CAPTURED}/{file.rpartition('/')[2]}"
@@ -166,6 +162,19 @@ def _record_removal(rewriter: Rewriter, record: Record, chosen: list[Record]) ->
         units = [unit_of(record.file, version.entry) for version in _versions(rewriter, record)]
         keys = [unit.slot if unit.is_unique else unit.key for unit in units]
         rewriter.removals.remove_for_good(record.file, [digest(record.id), *keys])
+
+
+def _standing_corrections(snapshot: Snapshot, record: Record, chosen: list[Record]) -> list[Record]:
+    """The record's correction, if that stays. What it repeats, it states on purpose.
+
+    A kept copy, or a note's later version, only copies a part that is being forgotten.
+    """
+    correction = snapshot.standing(record) if snapshot.is_withdrawn(record) else None
+    if not correction or correction.id in {other.id for other in chosen}:
+        return []
+    if record.span and (correction.is_kept() or correction.field("source")):
+        return []
+    return [correction.whole]
 
 
 def _record_whole_file(rewriter: Rewriter, file: str) -> None:

@@ -183,6 +183,16 @@ def test_a_kept_copy_and_its_original_go_together_whoever_forgets_which(team, an
     assert ann.holds("okapi") == [] and ann.doctor() == [] and ann.tells("gamma") == bool(part)
 
 
+@pytest.mark.parametrize("named", ["original", "copy"])
+def test_a_part_leaves_both_an_answer_and_its_kept_copy(ann, bob, named):
+    original = capture(ann, "lead", "run", THREE_PARTS)
+    copy = ann.keep(original).id
+    ann.sync(), bob.sync()
+    ann.forget(f"{original if named == 'original' else copy}.2")
+    ann.sync(), bob.sync()
+    assert ann.holds("zebra") == bob.holds("zebra") == [] and bob.tells("gamma")
+
+
 def test_the_subject_leaves_the_marker_that_another_clone_wrote_with_an_earlier_release(ann, bob):
     id = ann.write("scout", "The zebra plan").id
     sync_all(ann, bob)
