@@ -26,6 +26,7 @@ def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("MAILBOX_", "CLAUDE", "TMUX", "GIT_", "XDG_", "CODEX_", "DBUS_")):
             monkeypatch.delenv(name)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each process compiles anew
     folder = tmp_path / "home"
     folder.mkdir()
     (folder / ".gitconfig").write_text(
