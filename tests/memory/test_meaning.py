@@ -90,6 +90,11 @@ def test_other_topics_and_scripts_that_the_model_cannot_read_bring_nothing(on):
     assert told(on, "почему миграции падают на диске") == [*NOTES][2:]
 
 
+def test_forget_takes_a_findings_vectors_at_once_and_no_others(on):
+    on.forget(on.search("webhook")[0].id)
+    assert embedded(on) == len(NOTES) - 1
+
+
 def test_new_text_is_embedded_and_corrections_hold(on):
     wrong = on.search("webhook")[0]
     on.write("lead", "Solved in the gateway", "See its log.", supersedes=wrong.id)

@@ -112,9 +112,12 @@ def _plan(rewriter: Rewriter, selection: Selection) -> tuple[Sweep, Forgotten]:
     sweep = Sweep(rewriter, words, selection.phrase, expired)
     # A fingerprint of captured text stays here. Other clones need one of what they have too.
     forgotten = removals.forgotten()
+    synced = set(filter(filenames.is_captured, LastSync(rewriter.location).blobs))
     chosen_ids = {record.whole.id for record in chosen}
     for erasure in sweep.traces.erasures:
-        if not (erasure.before.is_captured() or erasure.before.id in chosen_ids):
+        other = erasure.before
+        is_shared = not other.is_captured() or filenames.folded(other.file) in synced
+        if is_shared and other.id not in chosen_ids:
             for piece in _lost(erasure, forgotten):
                 removals.remove_for_good(piece.file, [fingerprint_of(piece)])
     if removals.forgotten().keys != forgotten.keys:

@@ -210,12 +210,12 @@ class Snapshot(Reader):
     @cached_property
     def withdrawn_words(self) -> WithdrawnWords | None:
         """The words of all withdrawn findings and parts, if there are any."""
-        withdrawals = self._ledger_so_far().withdrawals
-        if not withdrawals:
+        ledger = self._ledger_so_far()
+        if not ledger.withdrawals:
             return None
         from mailbox_vault.memory.store.withdrawn_words import WithdrawnWords
 
-        return WithdrawnWords(withdrawals.values(), self.find)
+        return WithdrawnWords(ledger, self.find)
 
     def standing(self, record: Record) -> Record | None:
         """The finding without its withdrawn parts, the correction in its place, or None."""

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from mailbox_vault.memory.formats.cutting import find_in, fingerprint_of
 from mailbox_vault.memory.formats.filenames import is_captured, is_daily
 from mailbox_vault.memory.formats.fingerprints import Fingerprints, Found
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.store.ledger import RETRACT, Line
+from mailbox_vault.memory.store.ledger import RETRACT, UNDO, Ledger, Line
 
 
 class WithdrawnWords:
-    """`lines` are the withdrawals that hold. `find` gives the finding for a line's id and file."""
+    """`find` gives the finding for a line's id and file."""
 
-    def __init__(self, lines: Iterable[Line], find: Callable[[str, str], Record | None]) -> None:
+    def __init__(self, ledger: Ledger, find: Callable[[str, str], Record | None]) -> None:
         fingerprints = []
-        for line in lines:
+        for latest in ledger.withdrawals.values():
+            line = _line_that_names_words(ledger, latest)
             fingerprint = line.fingerprint
             if fingerprint:
                 fingerprints.append(fingerprint)
@@ -40,6 +41,19 @@ class WithdrawnWords:
             found = find_in(record, self._fingerprints)
             self._found[record] = [one for one in found if one.id.partition(".")[0] != record.id]
         return self._found[record]
+
+
+def _line_that_names_words(ledger: Ledger, latest: Line) -> Line:
+    """A finding's latest withdrawal, or the retraction that it has only overtaken.
+
+    Another clone may keep the finding, or import its next version, before it hears of that.
+    """
+    if latest.op == RETRACT or latest.fingerprint:
+        return latest
+    for line in reversed(ledger.about(latest.id)):
+        if line.id == latest.id and line.op in (RETRACT, UNDO):
+            return line if line.op == RETRACT else latest
+    return latest
 
 
 def _is_worth_looking_up(line: Line) -> bool:

@@ -145,6 +145,18 @@ def test_a_notes_removed_part_stays_out_once_the_note_gains_a_line(ann, removal,
     assert ann.subjects() == ["Services"] and ann.doctor() == []
 
 
+def test_a_retracted_note_stays_so_though_another_clone_imports_its_next_version(ann, bob):
+    note = put(bob.folder / "notes/billing.md", f"# Billing\n\n{ANSWER}\n")
+    bob.commit()
+    bob.import_from(note)
+    sync_all(bob, ann)
+    ann.retract(ann.search("zebra")[0].id)
+    put(note, note.read_text() + "\nWalruses block the slipway at low tide.\n")
+    bob.import_from(note)
+    sync_all(bob, ann)
+    assert bob.tells("Walruses") and not bob.tells("zebra")
+
+
 def test_a_write_may_state_removed_words_again_and_says_so(ann, bob):
     ann.forget(ann.write("scout", "Billing", ANSWER).id)
     again = ann.write("scout", "Billing", ANSWER)
