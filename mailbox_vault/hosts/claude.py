@@ -25,6 +25,7 @@ from mailbox_vault.hosts.events import (
 )
 
 _HAND_BACK = "SubagentHandback"
+_FLUSH_SECONDS = 0.5
 _PID_DIGITS = 8
 
 
@@ -89,9 +90,13 @@ class Claude(Host):
     def task(self, event: HookEvent) -> str:
         if event.prompt:
             return event.prompt
-        from mailbox_vault.hosts.transcripts import oldest_first
+        from mailbox_vault.hosts.transcripts import oldest_first, wait_for
 
-        path = _subagent_file(event, ".jsonl") if event.agent_id else event.transcript
+        path = event.transcript
+        if event.agent_id:
+            path = _subagent_file(event, ".jsonl")
+            if os.path.exists(_subagent_file(event, ".meta.json")):
+                wait_for(path, '"user"', _FLUSH_SECONDS)  # a quick first step may come before it
         for line in oldest_first(path):
             if line.get("type") == "user" and not line.get("isMeta"):
                 prompt = text_of(line.get("message"), "content")

@@ -87,9 +87,8 @@ class Agent:
     def start(self):
         context = self.send("SubagentStart")
         put(self.files.with_suffix(".meta.json"), json.dumps(self.described))
-        if self.task:
-            line = {"type": "user", "message": {"role": "user", "content": self.task}}
-            put(self.files.with_suffix(".jsonl"), json.dumps(line) + "\n")
+        line = {"type": "user", "message": {"role": "user", "content": self.task or ""}}
+        put(self.files.with_suffix(".jsonl"), json.dumps(line) + "\n")
         return context
 
     def step(self, tool="Bash", **given):
