@@ -170,14 +170,14 @@ class Vault:
         """Make a captured answer, or a part of one, a written finding, and give that."""
         from mailbox_vault.memory.store.findings import keep
 
-        return self._change(id, keep)
+        return self._change(self._look_up(id), keep)
 
     @wrap_os_errors
     def pin(self, id: str) -> Finding:
         """Keep a finding in its agent's block, however old it gets. Captured text is kept first."""
         from mailbox_vault.memory.store.findings import pin
 
-        pinned = self._change(id, pin)
+        pinned = self._change(self._look_up(id), pin)
         self._mention_crowded_pins(pinned.agent)
         return pinned
 
@@ -186,7 +186,7 @@ class Vault:
         """Let a finding leave the block as it gets old."""
         from mailbox_vault.memory.store.ledger_edits import unpin
 
-        return self._change(id, unpin)
+        return self._change(self._look_up(id), unpin)
 
     @wrap_os_errors
     def retract(
@@ -197,12 +197,14 @@ class Vault:
         from mailbox_vault.memory.store import ledger_edits
 
         if undo:
-            return self._change(id, ledger_edits.undo)
+            return self._change(self._look_up(id), ledger_edits.undo)
         why = leave_out_private(why, "the reason", self._notify)
         why = accept_line(why, "the reason", redact=redact)
-        twins = self._twins(id)
+        record = self._look_up(id)
+        twins = self._twins(record)
         return self._change(
-            id, lambda writer, found, by: ledger_edits.retract(writer, found, by, why, twins=twins)
+            record,
+            lambda writer, found, by: ledger_edits.retract(writer, found, by, why, twins=twins),
         )
 
     @wrap_os_errors
@@ -493,14 +495,13 @@ class Vault:
 
         return look_up(self._snapshot(), id, self._progress)
 
-    def _twins(self, id: str) -> builtins.list[Record]:
+    def _twins(self, record: Record) -> builtins.list[Record]:
         """The other written findings that are very like a written one.
 
         Whoever retracts one of two that say the same means the other to stand.
         """
         from mailbox_vault.memory.search.finder import Finder
 
-        record = self._look_up(id)
         if record.span or record.is_captured():
             return []
         snapshot = self._snapshot_as_it_is().home_of(record)
@@ -529,12 +530,13 @@ class Vault:
 
         return finding(self._snapshot_as_it_is(), record)
 
-    def _change(self, id: str, change: Callable[[Writer, Record, str], Record | None]) -> Finding:
+    def _change(
+        self, record: Record, change: Callable[[Writer, Record, str], Record | None]
+    ) -> Finding:
         """Change a finding in the vault that holds it."""
         from mailbox_vault.core.intake import accept_line
         from mailbox_vault.memory.store.writer import Writer
 
-        record = self._look_up(id)
         by = accept_line(self._caller or names.LEAD, "the caller's name")
         with Writer(self._home_of(record), self._notify) as writer:
             record = change(writer, record, by) or record

@@ -12,12 +12,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mailbox_vault.core.ids import digest, short_hash
-from mailbox_vault.memory.formats.parts import paragraphs
+from mailbox_vault.memory.formats.parts import WORD, paragraphs
 
 Span = tuple[int, int]
 
 _MARK = "words"
-_WORD = r"[^\W_]+"
 _TOKEN = r" ([0-9a-f]{1,6})/(\d{1,4})/([0-9a-f]{16})"
 _WORDS_IN_CLUE = 6
 _FEW_CLUES = 200
@@ -53,9 +52,9 @@ class _Passage(NamedTuple):
 
 def fingerprint(id: str, subject: str, body: str, *, except_in: str = "") -> str:
     """The fingerprint of a finding or part, without the passages that `except_in` has too."""
-    pieces = [re.findall(_WORD, subject)]
-    pieces += [re.findall(_WORD, body[start:end]) for start, end in paragraphs(body)]
-    spared = f" {_joined(re.findall(_WORD, except_in))} "
+    pieces = [re.findall(WORD, subject)]
+    pieces += [re.findall(WORD, body[start:end]) for start, end in paragraphs(body)]
+    spared = f" {_joined(re.findall(WORD, except_in))} "
     tokens = [_token(words) for words in _passages(pieces) if f" {_joined(words)} " not in spared]
     size = sum(map(_size, pieces))
     return " ".join([_MARK, id, str(size), *dict.fromkeys(tokens)])
@@ -97,10 +96,10 @@ class Fingerprints:
         """
         if not self._passages:
             return []
-        matches = self._matches(re.findall(_WORD, text))
+        matches = self._matches(re.findall(WORD, text))
         if not matches:
             return []
-        words = list(re.finditer(_WORD, text))
+        words = list(re.finditer(WORD, text))
         found = []
         for line, places in matches.items():
             _, id, removed_size, _ = line.split(" ", 3)

@@ -5,11 +5,9 @@ from __future__ import annotations
 import re
 
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.memory.formats.parts import Part, split
+from mailbox_vault.memory.formats.parts import WORD, Part, split
 from mailbox_vault.memory.formats.records import Record
 
-# Letters and digits only, so that a key outlasts a formatter's changes to marks and spaces.
-_WORD = r"[^\W_]+"
 # Longer numbers in a name that somebody typed are not worth converting.
 _PART_NUMBER_DIGITS = 8
 _WORD_COUNT_DIGITS = 3
@@ -36,7 +34,7 @@ def part_record(whole: Record, number: int, start: int, end: int, heading: str) 
     """A record for the stretch of the finding's body from `start` to `end`."""
     part = whole.with_body(whole.entry.body[start:end])
     part.id = f"{whole.id}.{number}"
-    part.key = f"{whole.id}.{_key(re.findall(_WORD, part.entry.body))}"
+    part.key = f"{whole.id}.{_key(re.findall(WORD, part.entry.body))}"
     part.span = (start, end)
     part.heading = heading
     return part
@@ -56,7 +54,7 @@ def _part_by_number(whole: Record, parts: list[Part], number: int) -> Record | N
 
 def _part_by_key(whole: Record, parts: list[Part], key: str) -> Record | None:
     for number, part in enumerate(parts, 1):
-        if _key(re.findall(_WORD, part.text)) == key:
+        if _key(re.findall(WORD, part.text)) == key:
             return _record_of(whole, number, part)
     # The text was split differently when the key was made. Its words get the number and the
     # heading of the part in which they begin.
@@ -82,7 +80,7 @@ def _find_words(text: str, key: str) -> tuple[int, int] | None:
     count = int(digits)
     if count == 0:
         return None
-    matches = list(re.finditer(_WORD, text))
+    matches = list(re.finditer(WORD, text))
     words = [match[0] for match in matches]
     for first in range(len(words) - count + 1):
         if _key(words[first : first + count]) == key:

@@ -12,6 +12,8 @@ SIZE = 360
 """Neighbours in one section are packed up to this many characters."""
 LONGEST = 600
 """No part is longer. A paragraph up to this length stays whole."""
+WORD = r"[^\W_]+"
+"""Letters and digits only, so that keys and fingerprints outlast changes to marks and spaces."""
 
 _LONGEST_TITLE = 100
 _MOST_PARENTS = 4  # how many of the list items above a nested one go into its heading

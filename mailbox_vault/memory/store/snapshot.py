@@ -94,8 +94,12 @@ class Snapshot(Reader):
             return False
         if file not in self._is_swept:
             has_copy = safety_copies.has_same_copy(self.location, file)
-            self._is_swept[file] = has_copy and self.forgotten.is_swept(self.location)
+            self._is_swept[file] = has_copy and self._has_finished_sweep
         return not self._is_swept[file]
+
+    @cached_property
+    def _has_finished_sweep(self) -> bool:
+        return self.forgotten.is_swept(self.location)
 
     def _keep_former_id(self, record: Record, neighbours: list[Record]) -> None:
         """Give a finding the id that the ledger knows, if a formatter has changed its subject."""

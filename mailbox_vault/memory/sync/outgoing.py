@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from mailbox_vault.core.files import as_bytes
 from mailbox_vault.core.git import run_git
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.private import has_private_passage
 from mailbox_vault.memory.backup.units import Content, Unit, joined
 from mailbox_vault.memory.formats import filenames
+from mailbox_vault.memory.formats.entries import states_id
 from mailbox_vault.memory.store.ledger import finding_of_line
 from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.sync.shared_files import is_exchanged
@@ -96,7 +98,8 @@ class Outgoing:
         if self.shares_captured:
             return True
         namesakes = self._remote_files.get(_inside(file), [])
-        if any(f'"id":"{id}"' in (self._remote_text(other) or "") for other in namesakes):
+        texts = (self._remote_text(other) or "" for other in namesakes)
+        if any(states_id(as_bytes(text), str(id)) for text in texts):
             return True
         if filenames.is_captured(file) or not isinstance(id, str):
             return False
