@@ -21,10 +21,7 @@ from mailbox_vault.memory.search.gate import RELATED, Gate
 from mailbox_vault.memory.search.index import SEMANTIC, Index
 from mailbox_vault.memory.search.part_ranking import (
     PartScore,
-    SearchResult,
     Similarity,
-    add_meaning,
-    promising_parts,
     rank_parts,
     rank_parts_for_file,
     score_parts,
@@ -154,7 +151,7 @@ class Pipeline:
         subject_stems, body_stems = self._stemmer.lines([subject, body[:_BODY_COMPARED]])
         query = WeightedQuery(db, self._stemmer, f"{subject}\n{body[:_BODY_IN_QUERY]}")
         rows = rows_by_words(db, query, scope, _FEWEST_COMPARED)[:_MOST_COMPARED]
-        findings, similarities = _gather(db, query, scope, rows, meaning)
+        findings, similarities = gather(db, query, scope, rows, meaning)
         found = []
         for finding in findings:
             hit = finding.hit
@@ -172,40 +169,12 @@ class Pipeline:
                 found.append(opening)
         return sorted(found, key=lambda part: -part.score)
 
-    def search(
-        self, db: sqlite3.Connection, text: str, scope: Scope, wanted: int, meaning: Meaning | None
-    ) -> list[SearchResult]:
-        """The best findings for a search by hand. Their scores compare with another vault's."""
-        query = WeightedQuery(db, self._stemmer, text, is_prose=False)
-        focus: dict[int, dict[int, float]] = {}
-        if scope.file is None:
-            rows = rows_by_words(db, query, scope, wanted)
-        else:
-            spellings = mentions.spellings_of_file_or_folder(db, scope.file)
-            naming = mentions.findings_naming(db, spellings, scope)
-            focus = naming.focus
-            if query.terms:
-                rows = rows_by_words(db, query, scope, wanted, among=naming.lengths)
-            else:
-                rows = list(naming.lengths)[:wanted]
-        findings, similarities = _gather(db, query, scope, rows, meaning)
-        best = add_meaning(findings, similarities)[:wanted]
-        if not best:
-            return []
-        scale = Gate(query).familiar_share / (best[0].score or 1)
-        results = []
-        for finding in best:
-            row = finding.hit.row
-            parts = _matching_parts(db, finding, similarities.get(row), focus.get(row, ()))
-            results.append(SearchResult(finding.score * scale, parts))
-        return results
-
     def _rank(
         self, db: sqlite3.Connection, text: str, meaning: Meaning | None
     ) -> tuple[Gate, list[PartScore]]:
         query = WeightedQuery(db, self._stemmer, text)
         rows = rows_by_words(db, query, Scope(), _FEWEST_CANDIDATES, told=self._told)
-        findings, similarities = _gather(db, query, Scope(), rows, meaning)
+        findings, similarities = gather(db, query, Scope(), rows, meaning)
         preferences = self._preferences(db, findings)
         parts = rank_parts(db, findings, preferences, similarities)
         if meaning:
@@ -246,7 +215,7 @@ class Pipeline:
         return parts
 
 
-def _gather(
+def gather(
     db: sqlite3.Connection,
     query: WeightedQuery,
     scope: Scope,
@@ -259,26 +228,6 @@ def _gather(
     close_rows = meaning.nearest_rows(db, scope, RELATED, _CANDIDATES_BY_MEANING)
     hits = read_hits(db, {*rows, *close_rows})
     return rank_findings(query, hits), meaning.measure(hits)
-
-
-def _matching_parts(
-    db: sqlite3.Connection,
-    finding: FindingScore,
-    similarity: Similarity | None,
-    naming_the_file: Collection[int],
-) -> list[PartScore]:
-    """A finding's parts that match, best first; or its most promising parts, if none does."""
-
-    def merit(part: PartScore) -> tuple[bool, float, float]:
-        by_words = part.word_score * part.layout.worth
-        return part.number in naming_the_file, by_words, part.closeness or 0
-
-    def matches(part: PartScore) -> bool:
-        return bool(part.terms) or part.number in naming_the_file or part.is_as_close_as(RELATED)
-
-    numbers = sorted({*promising_parts(finding, similarity), *naming_the_file})
-    parts = sorted(score_parts(db, finding, numbers, similarity), key=merit, reverse=True)
-    return [part for part in parts if matches(part)] or parts
 
 
 def _overlap(first_text: str, second_text: str) -> float:

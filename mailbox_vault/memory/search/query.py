@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.search import mentions, passages
+from mailbox_vault.memory.search import by_hand, mentions, passages
 from mailbox_vault.memory.search.candidates import Scope
 from mailbox_vault.memory.search.index import Index, Progress
 from mailbox_vault.memory.search.lookup import look_up, record_with_id
@@ -80,7 +80,7 @@ def _search(
     pipeline: Pipeline, index: Index, query: str, scope: Scope, wanted: int
 ) -> list[SearchResult]:
     meaning = pipeline.meaning(index, query) if scope.file is None else None
-    return index.ask(lambda db: pipeline.search(db, query, scope, wanted, meaning))
+    return index.ask(lambda db: by_hand.search(db, query, scope, wanted, meaning))
 
 
 def _match(snapshot: Snapshot, found: Record, stems: list[str], *, withdrawn: bool) -> Match | None:
