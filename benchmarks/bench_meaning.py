@@ -1,7 +1,6 @@
 """Search by meaning: its speed on 100,000 parts and, given the data, what it adds to the words."""
 
 import json
-import os
 import random
 import sqlite3
 import sys
@@ -12,18 +11,17 @@ from pathlib import Path
 
 from benchmarks import bench_recall as recall
 from benchmarks import vaults
-from benchmarks.harness import MAILBOX, command, cost, medians
+from benchmarks.harness import MAILBOX, command, cost, medians, use_cached_model
 from mailbox_vault import Vault
 from mailbox_vault.core.location import VAULT_PATH, locate
 from mailbox_vault.memory.search import semantic
 from mailbox_vault.memory.search.index import FILE, VECTORS
 
 RUNS_WITH_100_000_PARTS = 1900
-_CACHE = os.path.join(sys.prefix, "huggingface")
 
 
 def run(report, scratch, data):
-    os.environ["HF_HOME"] = _CACHE
+    use_cached_model()
     speed(report, scratch)
     if not data:
         print("reach skipped: give --data FOLDER")

@@ -78,6 +78,11 @@ def new_project(folder: Path) -> Path:
     return folder
 
 
+def use_cached_model() -> None:
+    """Keep the model for search by meaning beside this Python, as each run has a new home."""
+    os.environ["HF_HOME"] = os.path.join(sys.prefix, "huggingface")
+
+
 def isolate(scratch: Path) -> None:
     """Keep the benchmarks away from the user's home, vault, host and tmux."""
     for name in list(os.environ):

@@ -10,10 +10,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from mailbox_vault.core import program
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.text import for_prompt, one_line, utf16_length
+from mailbox_vault.core.text import for_prompt, one_line, shell_word, utf16_length
+from mailbox_vault.hooks.prompts import vault_option
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.memory.search.finder import Finder
+from mailbox_vault.memory.search.substance import can_name_a_topic
 from mailbox_vault.memory.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -27,18 +30,30 @@ _RETRIES = 5
 _ANSWER_CHARS = 4000
 _CONTEXT_CHARS = 30_000
 """After this much in one context, only very strong matches are told."""
-_USEFUL_LINE_CHARS = 200
-"""With less room than this, no further match is tried."""
+_MORE_CHARS = 300
+"""This much of the room is kept for the line that says how to get more."""
 
-_LINES_FOR_PROMPT = 10
-_LINES_FOR_ERRORS = 2
-_LINES_FOR_ONE_FILE = 3
 _LINES_FOR_ALL_FILES = 8
 
 _MOST_ERRORS = 3
 _MOST_FILES = 20
-_MOST_MATCHES_TRIED = 16
+_MOST_MATCHES_TRIED = 24
+_WORDS_IN_SEARCH = 6
 _TASK_CHARS = 500
+
+
+class _Moment:
+    """When an agent is told something, and in how many lines at most."""
+
+    def __init__(self, name: str, lines: int, captured_lines: int) -> None:
+        self.name = name
+        self.lines = lines
+        self.captured_lines = captured_lines
+
+
+_PROMPT = _Moment("prompt", lines=8, captured_lines=4)
+_FILE = _Moment("file", lines=3, captured_lines=1)
+_ERROR = _Moment("error", lines=2, captured_lines=1)
 
 
 class Recall:
@@ -63,9 +78,11 @@ class Recall:
 
     def add_prompt(self, prompt: str, retries: int = _RETRIES) -> None:
         """Add what bears on the prompt. If the index is not ready, later steps will try again."""
-        matches = self._finder.for_prompt(prompt)
-        self._add("From earlier sessions:", matches, _LINES_FOR_PROMPT, "prompt", self._run.asked)
+        matches = self._finder.for_prompt(prompt, is_first=not self._run.has_topic)
+        self._add(_PROMPT, "From earlier sessions:", matches, self._run.asked)
         self._run.search_retries = 0 if self._finder.complete else retries
+        if self._finder.complete and can_name_a_topic(prompt):
+            self._run.has_topic = True
 
     def retry_prompt(self) -> None:
         self.add_prompt(self._run.asked, self._run.search_retries - 1)
@@ -78,8 +95,7 @@ class Recall:
                 break
             name = os.path.relpath(path, run.cwd) if os.path.isabs(run.cwd) else path
             matches = self._finder.for_file(path, run.task[:_TASK_CHARS])
-            most = min(_LINES_FOR_ONE_FILE, lines_left)
-            lines_left -= self._add(f"Known about {name}:", matches, most, "file", name)
+            lines_left -= self._add(_FILE, f"Known about {name}:", matches, name)
             if self._finder.complete:
                 run.note_files([path])
 
@@ -87,27 +103,42 @@ class Recall:
         matches = (
             match for output in outputs[:_MOST_ERRORS] for match in self._finder.for_error(output)
         )
-        self._add("Known about this error:", matches, _LINES_FOR_ERRORS, "error", "")
+        self._add(_ERROR, "Known about this error:", matches, "")
 
-    def _add(
-        self, heading: str, matches: Iterator[Match], most: int, moment: str, about: str
-    ) -> int:
+    def _add(self, moment: _Moment, heading: str, matches: Iterator[Match], about: str) -> int:
         """Add the best matches that fit, under the heading, and give their number."""
         rows: list[Row] = []
-        room = self._room - utf16_length(heading) - 1
+        left_out: list[Match] = []
+        room = self._room - utf16_length(heading) - 1 - _MORE_CHARS
+        lines_left = moment.lines
+        captured_left = moment.captured_lines
         for match in islice(matches, _MOST_MATCHES_TRIED):
+            is_captured = match.record.is_captured()
+            if is_captured and captured_left <= 0 and left_out:
+                continue
             row = self._row_if_new(match)
             if row is None:
                 continue
-            if utf16_length(row.text) < room:
-                rows.append(row)
-                room -= utf16_length(row.text) + 1
-            if len(rows) == most or room < _USEFUL_LINE_CHARS:
+            # What was said earlier must never be told without what followed it.
+            if lines_left <= 0 or utf16_length(row.text) >= room:
+                left_out.append(match)
                 break
-        if rows:
-            self._lines += [one_line(for_prompt(heading)), *(row.text for row in rows)]
-            self._room = room
-            self._note_told(moment, about, rows)
+            if is_captured and captured_left <= 0:
+                left_out.append(match)
+                continue
+            rows.append(row)
+            room -= utf16_length(row.text) + 1
+            if not match.is_aside:
+                lines_left -= 1
+                captured_left -= is_captured
+        if not rows:
+            return 0
+        lines = [one_line(for_prompt(heading)), *(row.text for row in rows)]
+        if left_out:
+            lines.append(_more(left_out[0], about if moment is _FILE else ""))
+        self._lines += lines
+        self._room -= sum(utf16_length(line) + 1 for line in lines)
+        self._note_told(moment.name, about, rows)
         return len(rows)
 
     def _row_if_new(self, match: Match) -> Row | None:
@@ -124,3 +155,12 @@ class Recall:
         self._run.note_told(moment, about, rows)
         if self._run.captures:
             note_told(self._snapshot.location, rows)
+
+
+def _more(left_out: Match, file: str) -> str:
+    """A line with the search that shows what was left out."""
+    if file:
+        arguments = f"--file {shell_word(one_line(for_prompt(file)))}"
+    else:
+        arguments = shell_word(" ".join(left_out.words[:_WORDS_IN_SEARCH]))
+    return f"More is known: {program.for_agents()} search {arguments}{vault_option()}"

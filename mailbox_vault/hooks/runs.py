@@ -138,6 +138,8 @@ class Run:
         """The files that have been looked up for it."""
         self.prompt_hash = ""
         """A hash of the last prompt."""
+        self.has_topic = False
+        """Whether it has had a prompt that says more than a greeting does."""
         self.chars_told = 0
 
     @property

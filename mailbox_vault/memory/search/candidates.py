@@ -81,6 +81,10 @@ class Hit(NamedTuple):
     body: str
     """A line for each part."""
 
+    def stems_of(self, number: int) -> list[str]:
+        """The stems of a part, in order. Parts count from 0."""
+        return self.body.split("\n", number + 1)[number].split()
+
 
 class PartLayout:
     """Where a part lies in its finding's body, and what the index noted of it."""

@@ -17,6 +17,7 @@ from mailbox_vault.memory.search.index import Index, Progress
 from mailbox_vault.memory.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from mailbox_vault.memory.search.lineup import Lineup
     from mailbox_vault.memory.search.matches import Match
     from mailbox_vault.memory.search.part_ranking import PartScore
     from mailbox_vault.memory.search.pipeline import Pipeline
@@ -52,28 +53,30 @@ class Finder:
         """The mailboxes that count as the agent's own."""
         self._only_strong = only_strong
         self._told = set(told)
-        self._quoted: list[set[str]] = []
-        """The stems of each part that has been told, by which a repeat is known."""
         self._own_index = Index(snapshot, timeout, progress)
         self._indexes = [self._own_index]
         if snapshot.user:
             self._indexes.append(Index(snapshot.user, timeout, progress))
         self._cached_pipeline: Pipeline | None = None
+        self._lineup: Lineup | None = None
 
     @property
     def complete(self) -> bool:
         """False if the index was busy or behind, so that asking later may bring more."""
         return all(index.complete for index in self._indexes)
 
-    def for_prompt(self, text: str) -> Iterator[Match]:
-        """What clearly bears on a prompt. That is often nothing, because nobody has asked."""
-        from mailbox_vault.memory.search.gate import is_small_talk
+    def for_prompt(self, text: str, *, is_first: bool = True) -> Iterator[Match]:
+        """What clearly bears on a prompt. That is often nothing, because nobody has asked.
 
-        if is_small_talk(text):
+        `is_first` is false once the agent's context has had a prompt with a topic.
+        """
+        from mailbox_vault.memory.search.substance import can_name_a_topic
+
+        if not can_name_a_topic(text):
             return iter(())
 
         def question(db: sqlite3.Connection, meaning: Meaning | None) -> list[PartScore]:
-            return self._pipeline().for_prompt(db, text, meaning)
+            return self._pipeline().for_prompt(db, text, meaning, is_first=is_first)
 
         return self._find(self._indexes, question, text)
 
@@ -100,7 +103,7 @@ class Finder:
 
     def for_error(self, output: str) -> Iterator[Match]:
         """What is known of the error in a failed command's output."""
-        from mailbox_vault.memory.search.gate import error_lines
+        from mailbox_vault.memory.search.error_lines import error_lines
 
         lines = error_lines(output)
         if not lines:
@@ -137,10 +140,14 @@ class Finder:
         answers = [self._ask(index, question, text_to_embed) for index in indexes]
         if not any(answers):
             return iter(())
-        from mailbox_vault.memory.search.matches import Resolver, merge_vaults
+        from mailbox_vault.memory.search.lineup import Lineup
+        from mailbox_vault.memory.search.matches import merge_vaults
 
-        parts = merge_vaults([index.snapshot for index in indexes], answers)
-        return Resolver(self.snapshot).parts(parts, self._told, self._quoted)
+        if not self._lineup:
+            self._lineup = Lineup(self.snapshot, self._told, self._pipeline().stemmer)
+        by_vault = {index.snapshot: index for index in indexes}
+        parts = merge_vaults(list(by_vault), answers)
+        return self._lineup.matches([(by_vault[vault], part) for vault, part in parts])
 
     def _ask(self, index: Index, question: Question, text_to_embed: str) -> list[PartScore]:
         """One index's answer. If it cannot be searched, the snapshot notes that as a problem."""

@@ -1,244 +1,222 @@
-"""Whether a prompt names a topic, and whether a match is more than chance. It prefers silence."""
+"""Whether a match is good enough to tell unasked. Each part passes by itself, or not at all."""
 
 from __future__ import annotations
 
-import re
+import math
+import sqlite3
+from collections import Counter
 from collections.abc import Collection, Iterable
+from functools import cached_property
 
-from mailbox_vault.core.words import query_words
 from mailbox_vault.memory.search.part_ranking import ABOUT_THE_FILE, PartScore
-from mailbox_vault.memory.search.terms import Term, WeightedQuery
-from mailbox_vault.memory.search.words import CHAT, STOP_WORDS
+from mailbox_vault.memory.search.substance import FEWEST_WORDS, substance
+from mailbox_vault.memory.search.terms import Term, WeightedQuery, inverse_frequency
 
-# Words that steer the work without saying what it is about. They are looked for, but are no topic.
-_STEERING = frozenset(
-    """able add address almost another answer apply approach back begin better branch carry change
-    changes check code comment comments commit committed complete continue correct create done edit
-    explain far fifth file files finding findings finish finished first five fix fixed fixes follow
-    four fourth get give go going happen happened help implement implementation instead issue issues
-    item items keep last later leave long look looks make mean merge move much need new next off
-    one ones open option options out part parts phase plan point pr previous problem proceed push
-    pushed question quick quickly ready recommendation recommendations redo remaining rest resume
-    retry revert review run second see show skip start step steps still stop suggestion suggestions
-    summarise summarize summary take task tasks test tests third three through time today try two
-    undo up update use wait work worked working works wrong yet""".split()  # noqa: SIM905
-)
-_ERROR_PATTERN = (
-    "error|fail|fatal|panic|exception|denied|refused|cannot|can't|unable|not found|no such"
-    "|invalid|timed out|timeout|missing|undefined|unknown|locked|err!"
-)
-# Any error says these, so they do not tell one from another.
-_FAILING = ("error", "errors", "exception", "fail", "failed", "failure", "assert", "assertion")
-_SEARCHED_FOR_A_TOPIC = 5000
-"""Only this many characters of a prompt decide whether it is small talk."""
-_OUTPUT_END = 10_000
-"""This many characters at each end of a command's output are searched for errors."""
-_LONGEST_ERROR_LINE = 300
-"""A line of output is cut to this many characters."""
+# What a word of the query weighs.
+_RARE_COUNT = 10
+"""A word that up to this many findings hold weighs no less for that. They may restate one fact."""
+_UNSEEN_FINDINGS = 100
+"""These are added to the vault's size, because a few findings do not show which words are common."""
+_USUAL_REPETITION = 2.5
+"""How often a text that is about a word says it. Words of conversation come once."""
+_TEXTS_TO_JUDGE_REPETITION = 20
+"""When this many findings hold a word, half of its repetition is taken from them."""
 
-_FEWEST_WORDS = 2
-"""One word in common is chance, and one word alone is no topic."""
-_OPENING_SHARE = 0.45
-"""The share of the topic's weight that the first match must hold."""
-_OPENING_SHARE_OF_TWO_WORDS = 0.5
-"""The same for a match that holds only two of the topic's words."""
-_STRONG_SHARE = 0.8
-"""The share of the topic's weight in a strong match."""
-_STRONG_WORDS = 3
-"""The fewest words of the topic in a strong match."""
+# How much of that weight a part holds.
+_IN_SUBJECT = 2
+"""A word counts this many times in a written subject."""
+_ELSEWHERE_IN_FINDING = 0.3
+"""What a word counts for that is only in another part, or in what was asked."""
+_MOST_REPETITIONS = 4
+_USUAL_PART_WORDS = 45
+_FREE_WORDS = 10
+"""These are added to a part's length, so that a scrap gains little by being short."""
+
+# How much it must hold. That grows with a power of the query's whole weight.
+_WRITTEN_BAR = 0.8
+_WRITTEN_POWER = 0.5
+_CAPTURED_BAR = 1.35
+_CAPTURED_POWER = 0.25
+_LEAST_QUERY_WEIGHT = 3
+"""For captured text, a query that says less than this is asked for as much as one that says this."""
+_LEAST_PROMPT = 1.0
+_WORTH_POWER = 1
+_TF = 0.5
+_LEN = 0.5
+_LARGE_VAULT = 200
+_BAR_IN_EMPTY_VAULT = 0.6
+"""The share of the bar for captured text. The fewer texts there are, the less is chance."""
+_STRONG = 1.5
+"""A strong match holds this many times what it must."""
+
+_CLOSE = 0.42
+"""With search by meaning, the closeness that a part must have."""
+RELATED = 0.27
+"""The closeness that is enough for a part whose words would pass too."""
+
+_FEW_ANSWERS = 2
+"""If more answers than this are about a file, naming it is not enough."""
 _SAME_ERROR_SHARE = 0.7
 """The share of an error line's weight that a part must hold to be about that error."""
+_QUOTED_SHARE = 0.5
+"""The share that a captured part must hold in the error's own order."""
 _UNKNOWN_WORD_IN_ERROR = 0.5
 """What an error's word counts for if no finding has it. It is often a name of the moment."""
-
-LARGE_VAULT = 100
-"""With this many findings, a vault knows its project's words."""
-_FAMILIAR_SHARE = 0.55
-"""If a large vault knows less of a topic's weight, the prompt is foreign: about other things."""
-_UNKNOWN_WORD_IN_SMALL_VAULT = 0.7
-"""What a word counts for that a small vault lacks, as it lacks most words of any prompt."""
-_SHORT_TOPIC = 4
-"""A topic of up to this many words is short."""
-_LONG_TOPIC_RELIEF = 0.7
-"""No part holds much of a longer topic, so the share needed falls with this power of its size."""
-_RARE_COUNT = 5
-"""A word is rare if at most this many findings hold it."""
-_FEWEST_BEYOND_CHANCE = 3
-"""A part with all words of the topic is no chance, if they are at least this many."""
-_ALWAYS_BEYOND_CHANCE = 6
-"""Nor is a part with this many words of the topic, however common they are."""
-
-_CLOSE = 0.36
-"""The closeness in meaning that is enough without a word in common."""
-_CLOSER_IF_FOREIGN = 0.17
-"""How much closer a part must be to a foreign prompt."""
-RELATED = 0.27
-"""The closeness that a first match needs unless it is strong. It also lets a part follow."""
-
-
-def is_small_talk(prompt: str) -> bool:
-    """Whether no finding could pass the gate, so that the index need not be opened."""
-    words = set(query_words(prompt[:_SEARCHED_FOR_A_TOPIC])) - STOP_WORDS - CHAT
-    return len(words) < _FEWEST_WORDS or not any(map(_is_topical, words))
-
-
-def error_lines(output: str) -> list[str]:
-    """The lines that say what went wrong: the last two and the first.
-
-    If no line looks like an error, it is the last that names a topic, among the last three.
-    """
-    ends = output[:_OUTPUT_END] + output[_OUTPUT_END:][-_OUTPUT_END:]
-    distinct = dict.fromkeys(line.strip()[:_LONGEST_ERROR_LINE] for line in ends.split("\n"))
-    lines = [line for line in distinct if line and not line.startswith("Exit code")]
-    errors = [
-        line for line in lines if re.search(_ERROR_PATTERN, line.lower()) and _names_a_topic(line)
-    ]
-    if not errors:
-        return [line for line in lines[-3:] if _names_a_topic(line)][-1:]
-    return list(dict.fromkeys([*reversed(errors[-2:]), errors[0]]))
+# Any error says these, so they do not tell one from another.
+_FAILING = ("error", "errors", "exception", "fail", "failed", "failure", "assert", "assertion")
 
 
 class Gate:
-    """Lets parts through by the share of the query's topic that they hold.
+    """Lets parts through by how much of the query they hold. docs/recall.md gives the reasons."""
 
-    The topic is the query's terms without those that only steer the work. For a prompt, some part
-    must *open* the gate by being clearly about it. Weaker ones may then *follow*.
-    """
+    def __init__(self, db: sqlite3.Connection, query: WeightedQuery) -> None:
+        self._db = db
+        self._query = query
+        self._topic = {term for term in query.terms if substance(term.word)}
 
-    def __init__(self, query: WeightedQuery) -> None:
-        self._topic = {term for term in query.terms if _is_topical(term.word)} or set(query.terms)
-        self._vault_size = query.vault_size
-        weight = _weight(self._topic) or 1
-        self.familiar_share = _weight(term for term in self._topic if term.count) / weight
-        """The share of the topic's weight in words that some finding holds."""
-        is_large = query.vault_size >= LARGE_VAULT
-        self._is_foreign = is_large and self.familiar_share < _FAMILIAR_SHARE
-        if not is_large:
-            unknown_share = 1 - self.familiar_share
-            weight *= self.familiar_share + _UNKNOWN_WORD_IN_SMALL_VAULT * unknown_share
-        if len(self._topic) > _SHORT_TOPIC:
-            weight *= (_SHORT_TOPIC / len(self._topic)) ** _LONG_TOPIC_RELIEF
-        self._full_weight = weight
+    def for_prompt(
+        self, parts: list[PartScore], told: Collection[str], *, is_first: bool
+    ) -> list[PartScore]:
+        """The parts that are clearly about the prompt.
 
-    def share(self, part: PartScore) -> float:
-        """How much of the topic's weight the part holds. Of a long topic, it may be over 1."""
-        return _weight(self._held(part)) / self._full_weight
-
-    def is_strong(self, part: PartScore) -> bool:
-        return len(self._held(part)) >= _STRONG_WORDS and self.share(part) >= _STRONG_SHARE
-
-    def has_rare_word_in_subject(self, part: PartScore) -> bool:
-        """Whether somebody wrote the part down under a rare word of the topic."""
-        if not part.opens_a_written_finding():
-            return False
-        in_subject = self._topic.intersection(part.finding.words.in_subject)
-        return any(term.count <= _RARE_COUNT for term in in_subject)
-
-    def for_prompt(self, parts: list[PartScore], told: Collection[str]) -> list[PartScore]:
-        """Nothing, unless a part that has not been told is clearly about the prompt."""
-        if not any(self._opens(part) and not part.is_among(told) for part in parts):
-            return []
-        following = [part for part in parts if self._follows(part)]
-        if len(self._topic) > _SHORT_TOPIC:
-            return following
-        # The less a prompt says, the more of it a captured text must hold, and the fewer are told.
-        new_captured = [part for part in parts if part.hit.captured and not part.is_among(told)]
-        opening = [part for part in new_captured if self._opens(part)]
-        too_weak = set(new_captured).difference(opening[: len(self._topic) + 1])
-        return [part for part in following if part not in too_weak]
+        After a context's first prompt, captured parts must be strong. If the agent has heard of
+        the topic already, only one is added.
+        """
+        passing = [part for part in parts if self._passes(part)]
+        if is_first:
+            return passing
+        new_captured = [part for part in passing if part.hit.captured and not part.is_among(told)]
+        strong = [part for part in new_captured if self.is_strong(part)]
+        if any(part.is_among(told) for part in passing):
+            strong = strong[:1]
+        return [part for part in passing if part not in new_captured or part in strong]
 
     def for_task(self, parts: list[PartScore]) -> list[PartScore]:
-        """The parts with a word of the topic. Somebody has asked, so one will do."""
-        return [part for part in parts if self._held(part) or self._follows(part)]
+        """The parts of findings with a word of the topic. Somebody has asked, so one will do."""
+        topic = self._topic or set(self._query.terms)
+        return [
+            part
+            for part in parts
+            if topic.intersection(part.finding.words.term_scores) or part.is_as_close_as(RELATED)
+        ]
 
     def for_file(
-        self, parts: list[PartScore], focus: dict[int, dict[int, float]]
+        self, parts: list[PartScore], focus: dict[int, dict[int, float]], naming: int
     ) -> list[PartScore]:
         """The written parts, and the captured ones that say something about the file.
 
-        An answer often names a file in a list or in code, which says nothing about it.
+        `naming` is the number of findings that name it. An answer often names a file in a list or
+        in code, which says nothing about it.
         """
 
         def says_something(part: PartScore) -> bool:
-            worth = part.layout.worth
-            if not worth:
+            if focus[part.hit.row][part.number] < ABOUT_THE_FILE or not part.layout.worth:
                 return False
-            gives_a_reason = worth > 1
-            is_prose_about_it = worth >= 1 and focus[part.hit.row][part.number] >= ABOUT_THE_FILE
-            return gives_a_reason or is_prose_about_it or len(self._held(part)) >= _FEWEST_WORDS
+            if naming <= _FEW_ANSWERS and part.layout.worth >= 1:
+                return True
+            return self.is_strong(part)
 
         return [part for part in parts if not part.hit.captured or says_something(part)]
 
     def for_error(self, parts: list[PartScore]) -> list[PartScore]:
-        """The parts that hold most of the words that tell this error from others."""
+        """The parts that hold most of the words that tell this error from others.
+
+        A captured part must also quote the error.
+        """
         telling = {term for term in self._topic if not term.word.endswith(_FAILING)}
-        needed = _SAME_ERROR_SHARE * sum(map(_weight_in_error, telling))
+        whole = sum(map(_weight_in_error, telling))
 
         def is_about_it(part: PartScore) -> bool:
-            held = telling.intersection([*part.terms, *part.finding.words.in_subject])
-            return len(held) >= _FEWEST_WORDS and _weight(held) >= needed
+            held = telling.intersection(part.terms + part.finding.words.in_subject)
+            if len(held) < FEWEST_WORDS or _rarity(held) < _SAME_ERROR_SHARE * whole:
+                return False
+            if not part.hit.captured:
+                return True
+            return _rarity(telling & self._in_order(part)) >= _QUOTED_SHARE * whole
 
         return [part for part in parts if is_about_it(part)]
 
-    def _held(self, part: PartScore) -> set[Term]:
-        """The topic's terms in the part, in its finding's subject, and in what was asked."""
-        words = part.finding.words
-        return self._topic.intersection([*part.terms, *words.in_subject, *words.in_asked])
+    def is_strong(self, part: PartScore) -> bool:
+        return self._passes(part) and self._strength(part) >= _STRONG
 
-    def _opens(self, part: PartScore) -> bool:
-        if part.closeness is not None and len(self._topic) > 1:
-            enough = _CLOSE + _CLOSER_IF_FOREIGN if self._is_foreign else _CLOSE
-            if part.closeness >= enough:
-                return True
-            if part.closeness < RELATED and not self.is_strong(part):
-                return False
-        if self._is_foreign:
-            return self.is_strong(part)
-        if len(self._topic) == 1:  # "fix the flaky test"
-            in_subject = set(part.finding.words.in_subject)
-            return self.has_rare_word_in_subject(part) and len(in_subject) >= _FEWEST_WORDS
-        held = self._held(part)
-        if len(held) < _FEWEST_WORDS or (part.hit.captured and self._is_chance(held)):
+    def quality(self, part: PartScore) -> float:
+        """How good a match the part is, up to 1. This compares across questions and vaults."""
+        words = part.finding.words.term_scores
+        return max(self._weight(words) / (self._whole_weight or 1), part.closeness or 0)
+
+    def _passes(self, part: PartScore) -> bool:
+        if part.hit.captured and self._whole_weight < _LEAST_PROMPT * self._captured_bar:
             return False
-        if len(held) == _FEWEST_WORDS:
-            return self.share(part) >= _OPENING_SHARE_OF_TWO_WORDS
-        return self.share(part) >= _OPENING_SHARE
-
-    def _is_chance(self, held: set[Term]) -> bool:
-        """Whether these terms are few, and so common that some text is bound to hold them all."""
-        enough = min(max(len(self._topic), _FEWEST_BEYOND_CHANCE), _ALWAYS_BEYOND_CHANCE)
-        if self._vault_size < LARGE_VAULT or len(held) >= enough:
-            return False
-        expected_texts = float(self._vault_size)
-        for term in held:
-            expected_texts *= term.count / self._vault_size
-        return expected_texts > 1
-
-    def _follows(self, part: PartScore) -> bool:
-        if part.is_as_close_as(RELATED):
+        if part.closeness is None:
+            return self._strength(part) >= 1
+        if part.closeness >= _CLOSE:
             return True
-        in_finding = self._topic.intersection(part.finding.words.term_scores)
-        return len(in_finding) >= _FEWEST_WORDS or self.has_rare_word_in_subject(part)
+        return not part.hit.captured and part.closeness >= RELATED and self._strength(part) >= 1
+
+    def _strength(self, part: PartScore) -> float:
+        """The weight of the query that the part holds, divided by what it must hold."""
+        words = part.finding.words
+        in_subject = set() if part.hit.captured else self._topic.intersection(words.in_subject)
+        in_text = Counter(term for term in words.in_parts[part.number] if term in self._topic)
+        held = in_subject.union(in_text)
+        if len(held) < FEWEST_WORDS:
+            return 0
+        weight = _ELSEWHERE_IN_FINDING * self._weight(words.term_scores.keys() - held)
+        if not part.hit.captured:
+            weight += _IN_SUBJECT * self._weight(in_subject) + self._weight(held - in_subject)
+            return float(weight / (_WRITTEN_BAR * max(self._whole_weight, 1) ** _WRITTEN_POWER))
+        for term, count in in_text.items():
+            weight += self._weights[term] * min(count, _MOST_REPETITIONS) ** _TF
+        length = len(part.stems()) + _FREE_WORDS
+        return (
+            weight
+            * part.layout.worth**_WORTH_POWER
+            * ((_USUAL_PART_WORDS + _FREE_WORDS) / length) ** _LEN
+            / self._captured_bar
+        )
+
+    @cached_property
+    def _captured_bar(self) -> float:
+        filled = min(self._query.vault_size / _LARGE_VAULT, 1)
+        bar = _CAPTURED_BAR * (_BAR_IN_EMPTY_VAULT + (1 - _BAR_IN_EMPTY_VAULT) * math.sqrt(filled))
+        return float(bar * max(self._whole_weight, _LEAST_QUERY_WEIGHT) ** _CAPTURED_POWER)
+
+    def _in_order(self, part: PartScore) -> set[Term]:
+        """The terms that have the same neighbour in the part as in the query."""
+        text = f" {' '.join(part.stems())} "
+        pairs = [pair for pair in self._query.pairs if f" {pair[0].stem} {pair[1].stem} " in text]
+        return {term for pair in pairs for term in pair}
+
+    def _weight(self, terms: Iterable[Term]) -> float:
+        return sum(self._weights.get(term, 0) for term in terms)
+
+    @cached_property
+    def _whole_weight(self) -> float:
+        return self._weight(self._topic)
+
+    @cached_property
+    def _weights(self) -> dict[Term, float]:
+        """A long word that is rare in the vault weighs about 1."""
+        size = self._query.vault_size + _UNSEEN_FINDINGS
+        rarest = inverse_frequency(_RARE_COUNT, size)
+        weights = {}
+        for term in self._topic:
+            rarity = math.sqrt(inverse_frequency(max(term.count, _RARE_COUNT), size) / rarest)
+            aboutness = math.log(self._repetition(term), _USUAL_REPETITION)
+            weights[term] = substance(term.word) * rarity * aboutness
+        return weights
+
+    def _repetition(self, term: Term) -> float:
+        """How often a finding that holds the word says it."""
+        sql = "SELECT doc, cnt FROM vocabulary WHERE term = ?"
+        findings, occurrences = self._db.execute(sql, [term.stem]).fetchone() or (0, 0)
+        assumed = _TEXTS_TO_JUDGE_REPETITION
+        return (occurrences + assumed * _USUAL_REPETITION) / (findings + assumed)
 
 
-def _weight(terms: Iterable[Term]) -> float:
+def _rarity(terms: Iterable[Term]) -> float:
     return sum(term.weight for term in terms)
 
 
 def _weight_in_error(term: Term) -> float:
     return term.weight if term.count else term.weight * _UNKNOWN_WORD_IN_ERROR
-
-
-def _names_a_topic(line: str) -> bool:
-    return len({word for word in query_words(line) if _is_topical(word)}) >= _FEWEST_WORDS
-
-
-def _is_topical(word: str) -> bool:
-    """Whether a word can say what a prompt is about. A letter or a small number cannot."""
-    if word in STOP_WORDS or word in CHAT or word in _STEERING:
-        return False
-    if not word.isascii():
-        return True
-    if word[0].isdigit():
-        return len(word) > 2
-    return len(word) > 1

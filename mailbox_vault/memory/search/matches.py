@@ -8,7 +8,7 @@ from typing import TypeVar
 from mailbox_vault.memory.formats.part_records import part_record
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search import passages, slices
-from mailbox_vault.memory.search.candidates import Hit
+from mailbox_vault.memory.search.candidates import Hit, PartLayout
 from mailbox_vault.memory.search.part_ranking import PartScore, SearchResult
 from mailbox_vault.memory.store.snapshot import Snapshot
 
@@ -18,16 +18,12 @@ _USERS_VAULT_FACTOR = 0.6
 """What a score from the user's own vault counts for, beside one from the project's."""
 _SAME_MEANING = 0.8
 """From this closeness on, a finding seems to say the same in other words."""
-_REPEATED_SHARE = 0.8
-"""A part is a repeat if this share of its stems is in one part that has been told."""
-_SHORT_PART = 8
-"""A part with fewer stems than this is a repeat only if all of them are."""
 
 
 class Match:
     """A finding or a part to show, and the words to show for it."""
 
-    __slots__ = ("by_meaning", "part", "quote", "record")
+    __slots__ = ("by_meaning", "is_aside", "is_earlier", "part", "quote", "record", "words")
 
     def __init__(
         self, record: Record, quote: str, part: str | None = None, *, by_meaning: bool = False
@@ -39,6 +35,12 @@ class Match:
         """Where `record` is a whole finding: the id of the part that is quoted."""
         self.by_meaning = by_meaning
         """Of a finding that is alike: whether it seems to say the same in other words."""
+        self.words: list[str] = []
+        """The words of the query by which it was found."""
+        self.is_earlier = False
+        """Whether its run said more on the point later, which comes before it."""
+        self.is_aside = False
+        """Whether it is such a later word, and is given only for the sake of a match to come."""
 
 
 class Resolver:
@@ -59,33 +61,13 @@ class Resolver:
         return self._wholes[vault, hit.row]
 
     def part(self, vault: Snapshot, part: PartScore) -> Record | None:
-        whole = self.whole(vault, part.hit)
-        if not whole or part.hit.part_count == 1:
+        return self.part_at(vault, part.hit, part.number, part.layout)
+
+    def part_at(self, vault: Snapshot, hit: Hit, number: int, layout: PartLayout) -> Record | None:
+        whole = self.whole(vault, hit)
+        if not whole or hit.part_count == 1:
             return whole
-        layout = part.layout
-        return part_record(whole, part.number + 1, layout.start, layout.end, layout.heading)
-
-    def parts(
-        self, parts: list[tuple[Snapshot, PartScore]], told: set[str], quoted: list[set[str]]
-    ) -> Iterator[Match]:
-        """The parts that are new to the agent. A correction stands in for what it corrects.
-
-        As it goes, it adds their ids to `told` and their stems to `quoted`.
-        """
-        quoted.extend(part.stems() for _, part in parts if part.is_among(told))
-        for vault, part in parts:
-            if part.is_among(told) or (part.hit.captured and _is_repeat(part.stems(), quoted)):
-                continue
-            found = self.part(vault, part)
-            if not found:
-                continue
-            record = self._snapshot.standing(found)
-            if not record or record.id in told or record.whole.id in told:
-                continue
-            told.add(record.id)
-            if record.id == found.id:
-                quoted.append(part.stems())
-            yield Match(record, passages.quote(record))
+        return part_record(whole, number + 1, layout.start, layout.end, layout.heading)
 
     def wholes(self, parts: list[PartScore], without: Collection[str]) -> Iterator[Match]:
         """The findings that these parts belong to, unless they are withdrawn or corrected."""
@@ -121,9 +103,3 @@ def merge_vaults(
     for vault, answer in zip(vaults, answers, strict=True):
         merged += [(vault, scored) for scored in answer]
     return sorted(merged, key=weighted_score, reverse=True)
-
-
-def _is_repeat(stems: set[str], quoted: list[set[str]]) -> bool:
-    """Whether a part says what a quoted one did. Agents repeat themselves, and `keep` copies."""
-    needed = len(stems) if len(stems) < _SHORT_PART else _REPEATED_SHARE * len(stems)
-    return any(len(stems & other) >= needed for other in quoted)

@@ -117,8 +117,8 @@ class PartScore:
     def is_among(self, ids: Collection[str]) -> bool:
         return self.hit.id in ids or f"{self.hit.id}.{self.number + 1}" in ids
 
-    def stems(self) -> set[str]:
-        return set(self.hit.body.split("\n", self.number + 1)[self.number].split())
+    def stems(self) -> list[str]:
+        return self.hit.stems_of(self.number)
 
     def _bm25(self, stems: str) -> float:
         penalty = _PART_LENGTH_PENALTY * stems.count(" ") / _USUAL_PART_WORDS

@@ -28,7 +28,7 @@ from mailbox_vault.memory.search.part_ranking import (
 )
 from mailbox_vault.memory.search.ranking import FindingScore, rank_findings
 from mailbox_vault.memory.search.terms import WeightedQuery
-from mailbox_vault.memory.search.words import STOP_WORDS, Stemmer
+from mailbox_vault.memory.search.words import STOP_STEMS, Stemmer
 
 if TYPE_CHECKING:
     from mailbox_vault.memory.search.semantic import SemanticSearch
@@ -47,10 +47,6 @@ _OWN_MAILBOX_FACTOR = 1.1
 """A written finding counts for this much more in the agent's own mailbox, or in everyone's."""
 _OWN_PACKAGE_FACTOR = 1.4
 """A finding counts for this much more if it names a file in the package where the agent works."""
-_LEAST_SHARE_OF_BEST_FIT = 0.3
-"""A part that fits less well than this share of the best one is dropped."""
-_PARTS_THAT_SET_THE_SCALE = 10
-"""The best match among this many parts says how good a whole answer is."""
 
 _ALIKE_OVERLAP = 0.6
 """Findings are alike if their subjects, or their whole texts, share this much of the stems."""
@@ -64,7 +60,6 @@ _BODY_IN_QUERY = 1000
 """This many characters of a new finding's body choose those candidates."""
 _BODY_COMPARED = 5000
 """This many characters of each body are compared."""
-_STOP_STEMS = STOP_WORDS | {"ar", "doe", "ha", "thi", "wa"}
 
 
 class Pipeline:
@@ -89,7 +84,7 @@ class Pipeline:
         self._semantic: dict[Index, SemanticSearch] = {}
 
     @cached_property
-    def _stemmer(self) -> Stemmer:
+    def stemmer(self) -> Stemmer:
         """It is first used within `Index.ask`, which explains the error if SQLite lacks FTS5."""
         return Stemmer()
 
@@ -107,10 +102,10 @@ class Pipeline:
         return self._semantic[index].meaning(text)
 
     def for_prompt(
-        self, db: sqlite3.Connection, text: str, meaning: Meaning | None
+        self, db: sqlite3.Connection, text: str, meaning: Meaning | None, *, is_first: bool
     ) -> list[PartScore]:
         gate, parts = self._rank(db, text, meaning)
-        return self._finish(gate, gate.for_prompt(parts, self._told))
+        return self._finish(gate, gate.for_prompt(parts, self._told, is_first=is_first))
 
     def for_task(
         self, db: sqlite3.Connection, text: str, meaning: Meaning | None
@@ -127,7 +122,7 @@ class Pipeline:
         return found
 
     def for_file(self, db: sqlite3.Connection, spellings: list[str], task: str) -> list[PartScore]:
-        query = WeightedQuery(db, self._stemmer, task)
+        query = WeightedQuery(db, self.stemmer, task)
         naming = mentions.findings_naming(db, spellings, Scope())
         best_for_task = []
         if len(naming.lengths) > _FEWEST_CANDIDATES:
@@ -140,16 +135,16 @@ class Pipeline:
         lengths = {row: naming.lengths[row] for row in distinct[:_MOST_CANDIDATES_FOR_A_FILE]}
         rows = within_word_budget(lengths, _FEWEST_CANDIDATES, _WORDS_READ_FOR_A_FILE)
         parts = rank_parts_for_file(db, rank_findings(query, read_hits(db, rows)), naming.focus)
-        gate = Gate(query)
-        return self._strong_enough(gate, gate.for_file(parts, naming.focus))
+        gate = Gate(db, query)
+        return self._strong_enough(gate, gate.for_file(parts, naming.focus, len(naming.focus)))
 
     def alike(
         self, db: sqlite3.Connection, subject: str, body: str, meaning: Meaning | None
     ) -> list[PartScore]:
         """The first part of each written finding that is very like this one."""
         scope = Scope(only_written=True)
-        subject_stems, body_stems = self._stemmer.lines([subject, body[:_BODY_COMPARED]])
-        query = WeightedQuery(db, self._stemmer, f"{subject}\n{body[:_BODY_IN_QUERY]}")
+        subject_stems, body_stems = self.stemmer.lines([subject, body[:_BODY_COMPARED]])
+        query = WeightedQuery(db, self.stemmer, f"{subject}\n{body[:_BODY_IN_QUERY]}")
         rows = rows_by_words(db, query, scope, _FEWEST_COMPARED)[:_MOST_COMPARED]
         findings, similarities = gather(db, query, scope, rows, meaning)
         found = []
@@ -172,14 +167,14 @@ class Pipeline:
     def _rank(
         self, db: sqlite3.Connection, text: str, meaning: Meaning | None
     ) -> tuple[Gate, list[PartScore]]:
-        query = WeightedQuery(db, self._stemmer, text)
+        query = WeightedQuery(db, self.stemmer, text)
         rows = rows_by_words(db, query, Scope(), _FEWEST_CANDIDATES, told=self._told)
         findings, similarities = gather(db, query, Scope(), rows, meaning)
         preferences = self._preferences(db, findings)
         parts = rank_parts(db, findings, preferences, similarities)
         if meaning:
             parts = rank_parts(db, findings, preferences, meaning.measure_with_feedback(parts))
-        return Gate(query), parts
+        return Gate(db, query), parts
 
     def _preferences(
         self, db: sqlite3.Connection, findings: list[FindingScore]
@@ -196,14 +191,10 @@ class Pipeline:
         return preferences
 
     def _finish(self, gate: Gate, parts: list[PartScore]) -> list[PartScore]:
-        """Drop the weak tail, and scale the scores to compare across questions and vaults."""
+        """Scale the scores to compare across questions and vaults."""
         if not parts:
             return []
-        least_fit = _LEAST_SHARE_OF_BEST_FIT * max(part.fit for part in parts)
-        parts = [p for p in parts if p.fit >= least_fit or gate.has_rare_word_in_subject(p)]
-        quality = max(
-            max(gate.share(part), part.closeness or 0) for part in parts[:_PARTS_THAT_SET_THE_SCALE]
-        )
+        quality = max(map(gate.quality, parts))
         scale = quality / (parts[0].score or 1)
         for part in parts:
             part.score *= scale
@@ -232,8 +223,8 @@ def gather(
 
 def _overlap(first_text: str, second_text: str) -> float:
     """The share of their stems that two texts have in common. One stem is chance."""
-    first = set(first_text.split()) - _STOP_STEMS
-    second = set(second_text.split()) - _STOP_STEMS
+    first = set(first_text.split()) - STOP_STEMS
+    second = set(second_text.split()) - STOP_STEMS
     common = len(first & second)
     if common <= 1:
         return 0

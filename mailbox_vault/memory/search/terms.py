@@ -8,10 +8,11 @@ from collections import Counter
 from itertools import pairwise
 
 from mailbox_vault.core.words import is_unspaced, query_words
-from mailbox_vault.memory.search.words import CHAT, STOP_WORDS, Stemmer
+from mailbox_vault.memory.search.words import STOP_WORDS, Stemmer
 
 _LONGEST_QUERY = 20_000
 """Characters beyond these are ignored."""
+_SLASHES_IN_LONG_PATH = 2
 _MOST_TERMS = 40
 """A long prompt is about the words that it repeats, and those that it begins with."""
 
@@ -66,9 +67,7 @@ class WeightedQuery:
         self.usual_length: float = max(total_length, 1) / max(findings, 1)
         """Their mean length in words."""
 
-        words = query_words(self.text)
-        if is_prose:
-            words = [word for word in words if word not in CHAT]
+        words = query_words(_without_places(self.text) if is_prose else self.text)
         repetitions = Counter([word for word in words if word not in STOP_WORDS] or words)
         chosen = sorted(repetitions, key=repetitions.__getitem__, reverse=True)[:_MOST_TERMS]
         stems = dict(zip(chosen, stemmer.stems(chosen), strict=True))
@@ -92,7 +91,7 @@ class WeightedQuery:
     def _term(self, db: sqlite3.Connection, word: str, stem: str, repetitions: int) -> Term:
         forms = _forms(db, word, stem)
         count = min(sum(forms.values()), self.vault_size)
-        rarity = _inverse_frequency(max(count, 1), self.vault_size)
+        rarity = inverse_frequency(max(count, 1), self.vault_size)
         if self.is_prose:
             emphasis = min(repetitions, _MOST_REPETITIONS) ** _REPETITION_POWER
             weight = rarity**_RARITY_IN_PROSE * emphasis
@@ -101,7 +100,21 @@ class WeightedQuery:
         return Term(word, stem, list(forms), count, weight)
 
 
-def _inverse_frequency(count: int, vault_size: int) -> float:
+def _without_places(text: str) -> str:
+    """The text without links, and with only the last name of each long path.
+
+    The rest is the same in most of a project's paths, and would count as many words in common.
+    """
+    pieces = []
+    for piece in text.split():
+        if piece.count("/") < _SLASHES_IN_LONG_PATH:
+            pieces.append(piece)
+        elif "://" not in piece:
+            pieces.append(piece.rstrip("/").rpartition("/")[2])
+    return " ".join(pieces)
+
+
+def inverse_frequency(count: int, vault_size: int) -> float:
     """BM25's measure of how rare a word is that `count` findings hold."""
     return math.log(1 + (vault_size - count + 1) / (count + 0.5))
 

@@ -26,14 +26,21 @@ STOP_WORDS = frozenset(
     whose why will with would you your
     aren couldn didn doesn don hasn haven isn shouldn wasn weren wouldn""".split()  # noqa: SIM905
 )
-# Words of any conversation. In a prompt, they are not looked for.
-CHAT = frozenset(
-    """actually agree agreed ah ahead alright anything anyway awesome btw bye cheers cool else
-    everything excellent fine good got great guess hello hey hi hm hmm idea k know let lets lgtm
-    like lol maybe morning nah nice nope now oh ok okay perfect please pls pretty quite really right
-    say something sorry sounds stuff sure tell thank thanks thing things think thx us want way well
-    wow yeah yep yes yup""".split()  # noqa: SIM905
-)
+STOP_STEMS = STOP_WORDS | {
+    "ar",
+    "becaus",
+    "befor",
+    "doe",
+    "dure",
+    "ha",
+    "onc",
+    "onli",
+    "thei",
+    "thi",
+    "veri",
+    "wa",
+}
+"""Those words, and their stems."""
 
 
 class Stemmer:

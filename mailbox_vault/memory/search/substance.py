@@ -1,0 +1,66 @@
+"""How much a word can say about a topic, judged by its spelling alone, in any language."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from mailbox_vault.core.words import is_unspaced, query_words
+from mailbox_vault.memory.search.words import STOP_STEMS
+
+# Articles, pronouns, prepositions and the like, of Spanish, Portuguese, French, Italian, German,
+# Dutch and Russian. Those that programmers use as words, such as `bin` and `os`, are left out.
+_GRAMMAR = frozenset(
+    """al como con cuando del donde el ella en entre era es esa ese eso esta estas este esto estos
+    está están fue hay la las le lo los me mi muy más nos para pero por porque que qué se sin sobre
+    su sus también te todo todos tu un una uno unos ya yo cómo
+    ao aos com da das de do dos ela ele em essa esse eu foi isso isto já mais mas muito na nas nem
+    não pela pelo quando sem ser seu sua são tem uma você
+    au aux avec ce cela ces cette comme dans des du elle est et il je les leur mais ne nous ou où
+    par pas pour qui quoi sans ses sont sur tout une vous ça
+    alla anche che della delle di gli ho nel nella non per più questa questo sono
+    aber auch auf aus bei das dass dem den der die doch ein eine einem einen einer für habe haben
+    hat ich ist kann mit nach nicht noch nur oder sich sie sind und uns vom von vor wenn wie wir
+    wird zu zum zur
+    aan als bij dat deze dit een het ik maar met naar niet ook uit van voor wat zijn
+    бы был была было вот все всё вы да для до его если есть ещё еще же за из или как когда мне мы
+    на не нет но он она они от по при так то тоже ты уже что чтобы эти это этот""".split()  # noqa: SIM905
+)
+# The same in Chinese, and the syllables in which Japanese writes its grammar.
+_GRAMMAR_CHARACTERS = "的了是我你他她它们這这那个個吧吗嗎呢啊就也都很不没在和把请請么麼"
+_FIRST_HIRAGANA, _LAST_HIRAGANA = "\u3041", "\u309f"
+
+_LETTERS_FOR_FULL_WEIGHT = 8
+"""In every language, the words that say least are the shortest."""
+_PAIR_OF_CHARACTERS = 0.5
+"""In a script without spaces, words are taken as overlapping pairs of characters."""
+_CHARACTERS_READ = 5000
+FEWEST_WORDS = 2
+"""One word in common is chance, and one word alone is no topic."""
+
+
+def substance(word: str) -> float:
+    """From 0, for grammar or a single letter, to 1. The word may be a stem."""
+    if word in STOP_STEMS or word in _GRAMMAR:
+        return 0
+    if is_unspaced(word):
+        if word.endswith("*") or any(map(_is_grammar_character, word)):
+            return 0
+        return _PAIR_OF_CHARACTERS
+    is_a_name = word[:1].isalpha() and word[-1:].isdigit()  # `h264`, `s3`
+    if is_a_name:
+        return 1
+    return (min(len(word), _LETTERS_FOR_FULL_WEIGHT) - 1) / (_LETTERS_FOR_FULL_WEIGHT - 1)
+
+
+def total_substance(words: Iterable[str]) -> float:
+    return sum(map(substance, words))
+
+
+def can_name_a_topic(text: str) -> bool:
+    """Whether the text has enough words for any finding to pass the gate."""
+    words = set(query_words(text[:_CHARACTERS_READ]))
+    return len(list(filter(substance, words))) >= FEWEST_WORDS
+
+
+def _is_grammar_character(character: str) -> bool:
+    return character in _GRAMMAR_CHARACTERS or _FIRST_HIRAGANA <= character <= _LAST_HIRAGANA
