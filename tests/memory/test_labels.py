@@ -1,10 +1,13 @@
 """A finding is labelled when the code that it names has changed, and otherwise not."""
 
+import re
 import shutil
 
 import pytest
 
-from mailbox_vault.memory.labels.named_code import CodeNames, SourceCode, differs
+from mailbox_vault.memory.labels.comparison import differs
+from mailbox_vault.memory.labels.named_code import CodeNames
+from mailbox_vault.memory.labels.source_code import SourceCode
 from tests.support import commit_all, git, put
 
 AUTH = '''TTL = 900
@@ -34,6 +37,49 @@ class Store:
         return 10
 '''
 
+DB = """class Database:
+    def execute(self, sql):
+        return self.conn.run(sql, EXECUTE)
+
+    def drop(self):
+        return DROP_ALL
+
+
+class Table:
+    def __init__(self):
+        self.page_size = PAGE
+
+    def table(self):
+        return TABLE
+
+    def drop(self):
+        return DROP_ONE
+
+    def delete_where(self, where):
+        self.db.execute(self.quote_all(where), DELETE)
+
+    def quote_all(self, where):
+        return QUOTE
+""" + "".join(
+    f"""
+    def other_{number}(self):
+        with self.db.conn:
+            self.db.execute(self.table(), OTHER_{number})
+"""
+    for number in range(6)
+)
+PLACES = [
+    "EXECUTE",
+    "DROP_ALL",
+    "PAGE",
+    "TABLE",
+    "DROP_ONE",
+    "DELETE",
+    "QUOTE",
+    "OTHER_0",
+    "other_1",
+]
+
 
 @pytest.fixture
 def auth(project):
@@ -56,11 +102,11 @@ def without_our_copies(root):
     shutil.rmtree(root / ".vault" / "versions")
 
 
-def is_labelled(text, source, old, new):
+def is_labelled(text, source, old, new, file="auth.py"):
     assert old in source
-    names = CodeNames(text, ["auth.py"], "auth.py")
+    names = CodeNames(text, file, list(dict.fromkeys([file, *re.findall(r"\w+\.py", text)])))
     versions = (SourceCode(version.encode()) for version in (source, source.replace(old, new)))
-    return differs(names, names.cited_lines("auth.py", is_only_file=True), *versions)
+    return differs(names, *versions)
 
 
 @pytest.mark.parametrize(
@@ -74,12 +120,80 @@ def is_labelled(text, source, old, new):
         ("`Store.save` in auth.py", "saved", "10"),
         ("`Store` in auth.py", "10", "= 3"),
         ("auth.py:16 ends the session", "= 3", "900"),
+        ("`/home/a/src/auth.py:16` ends the session", "= 3", "900"),
+        ("It ends. See src\\auth.py:16.", "= 3", "900"),
         ("lines 1-4 of auth.py", "900", "saved"),
     ],
 )
 def test_only_an_edit_of_what_is_named_counts(text, inside, outside):
     assert is_labelled(text, AUTH, inside, "other")
     assert not is_labelled(text, AUTH, outside, "other\n\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        ("`delete_where()` in db.py is not inside `with self.db.conn:`", "DELETE"),
+        ("`delete_where()` never uses `self.db.conn` (db.py)", "DELETE"),
+        ("delete_where is lost\n\ndb.py passes it to `Database.execute()`.", "DELETE"),
+        ("Rows come back\n\n`delete_where` in db.py returns the `Table`.", "DELETE"),
+        ("`delete_where()` in db.py leaves the `Database` locked", "DELETE"),
+        ("`delete_where()` in db.py empties the table", "DELETE"),
+        ("`delete_where()` in db.py\n\nIt empties the\ntable, with\n`execute()`.", "DELETE"),
+        ("`delete_where()` in db.py:\n```python\nself.db.execute(sql)\n```", "DELETE"),
+        ("`delete_where()` in db.py fails\n\nThe cause is in `quote_all`.", "DELETE QUOTE"),
+        ("`delete_where()` in db.py fails\n\nIt ignores `page_size`.", "DELETE PAGE"),
+        ("`delete_where()` and `execute()` in db.py disagree", "DELETE EXECUTE"),
+        ("db.py\n\n- `delete_where` is slow\n- `execute` never commits", "DELETE EXECUTE"),
+        ("`Database.execute()` in db.py never commits", "EXECUTE"),
+        ("`table.drop()` in db.py is slow", "DROP_ONE"),
+        ("In db.py, `drop` of `Database` is slow", "DROP_ALL"),
+        ("drop is slow\n\nUnlike `quote_all` in db.py.", "DROP_ALL DROP_ONE QUOTE"),
+        ("The table method is slow\n\ndb.py then calls `execute()`.", "EXECUTE TABLE"),
+        ("`Database` in db.py is not thread-safe", "EXECUTE DROP_ALL"),
+        ("`main` in cli.py is slow\n\nThe cause is `quote_all` in db.py.", "QUOTE"),
+        ("`main` in cli.py is slow\n\nIt takes page_size from db.py.", "PAGE"),
+        ("`main` in cli.py drops the table\n\nSee also db.py.", ""),
+        ("`main` in cli.py\n\n- db.py: has no tests", " ".join(PLACES)),
+        ("`main` is read/write\n\nThat is up to db.py.", " ".join(PLACES)),
+        ("`main` in cli.py repeats db.py", " ".join(PLACES)),
+        ("Two layers\n\nKeep cli.py thin. The rest goes into db.py.", " ".join(PLACES)),
+    ],
+)
+def test_what_is_named_in_passing_does_not_count(text, places):
+    labelled = [place for place in PLACES if is_labelled(text, DB, place, "new", "db.py")]
+    assert set(labelled) == set(places.split())
+
+
+def test_a_finding_is_not_labelled_for_the_files_that_it_names_in_passing(vault, auth, project):
+    settings = put(project / "settings.toml", "colour = true\ntimeout = 30\n")
+    body = f"It takes its timeout from settings.toml. See {auth}:16."
+    found = vault.write("scout", f"`logout` in {auth} hangs", body)
+    edit(settings, "true", "false")
+    edit(auth, "900", "600")
+    assert labels(vault, found) == []
+    edit(settings, "30", "60")
+    assert labels(vault, found) == ["settings.toml changed since"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "func (a *Store) flush() {\n\tINSIDE\n}\nfunc (b *Log) flush() {\n\tOUTSIDE\n}",
+        "impl<T> Sink for Store<T> {\n  fn flush() { INSIDE }\n}\nfn flush() { OUTSIDE }",
+        "void Store::flush() {\n  INSIDE;\n}\nvoid Log::flush() {\n  OUTSIDE;\n}",
+        "class Store {\n  flush<\n    T,\n  >(a: T) {\n    INSIDE\n  }\n  b = OUTSIDE\n}",
+        "class Store {\n  #flush(): void {\n    INSIDE\n  }\n  b = OUTSIDE\n}",
+    ],
+)
+def test_a_method_is_found_in_other_languages(source):
+    assert is_labelled("`Store.flush` is slow", source, "INSIDE", "other")
+    assert not is_labelled("`Store.flush` is slow", source, "OUTSIDE", "other")
+
+
+@pytest.mark.parametrize("line", ["for record in chunk:", "the function is called by each test"])
+def test_a_keyword_in_a_loop_or_in_prose_defines_nothing(line):
+    assert is_labelled("auth.py is in order", f"{line}\nTTL = 900\n", "900", "600")
 
 
 @pytest.mark.parametrize(

@@ -92,11 +92,12 @@ def path_words(text: str, top: str = "") -> list[str]:
         for word in stretch.split():
             if "/" in word or "." in word[:-1] or "file" in word[1:]:
                 words += re.findall(_WORD, word)
-    paths = dict.fromkeys(map(_as_path, dict.fromkeys(words)))
+    paths = dict.fromkeys(map(as_path, dict.fromkeys(words)))
     return [path for path in paths if _looks_like_a_file(path)]
 
 
-def _as_path(word: str) -> str:
+def as_path(word: str) -> str:
+    """The word as git would write that path."""
     return word.replace("\\", "/").removeprefix("@").removeprefix("./").rstrip(".")
 
 

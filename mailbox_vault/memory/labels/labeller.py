@@ -2,7 +2,7 @@
 
 A finding records a hash of each file that it names. While the hash holds, nothing more is done.
 When it does not, the version that the finding saw is compared with today's, in the places that
-the finding names.
+the finding is about.
 """
 
 from __future__ import annotations

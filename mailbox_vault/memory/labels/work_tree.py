@@ -18,7 +18,7 @@ from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.labels.file_versions import VersionCache, current_content
 
 if TYPE_CHECKING:
-    from mailbox_vault.memory.labels.named_code import SourceCode
+    from mailbox_vault.memory.labels.source_code import SourceCode
 
 CHANGED, GONE, MOVED = "changed", "gone", "moved"
 MOST_FILES = 40
@@ -42,12 +42,12 @@ class _RecordedFile:
 
     __slots__ = ("files_named", "hash", "path", "record")
 
-    def __init__(self, record: Record, path: str, file_hash: str, files_named: int) -> None:
+    def __init__(self, record: Record, path: str, file_hash: str, files_named: list[str]) -> None:
         self.record = record
         self.path = path
         self.hash = file_hash
         self.files_named = files_named
-        """How many files the record names, this among them. Zero for a part that names none."""
+        """The files that the record names, this among them. A part may name none."""
 
 
 class WorkTree:
@@ -70,14 +70,14 @@ class WorkTree:
         return self._unmerged[branch]
 
     def changes(self, record: Record) -> list[FileChange]:
-        """The files that have moved or gone, or have changed in a place that the record names."""
+        """The files that have moved or gone, or in which what the record is about has changed."""
         hashes = _recorded_hashes(record)
         named = self._files_named(record, list(hashes))
         changes = []
         # A part that names no file may name what one of its answer's files defines.
         for file in named or hashes:
             if self._hash(file) != hashes[file]:
-                changes += self._changes_to(_RecordedFile(record, file, hashes[file], len(named)))
+                changes += self._changes_to(_RecordedFile(record, file, hashes[file], named))
         return changes
 
     def rough_changes(self, record: Record) -> list[FileChange]:
@@ -182,7 +182,7 @@ class WorkTree:
         return path
 
     def _is_changed(self, file: _RecordedFile, path: str) -> bool:
-        """Whether the file, which is at `path` today, differs in what the record names."""
+        """Whether the file, which is at `path` today, differs in what the record is about."""
         current_hash = self._hash(path)
         if current_hash == file.hash:
             return False
@@ -190,27 +190,22 @@ class WorkTree:
             return True
         text = _text_of(file.record)
         versions = (file.hash, current_hash or "")
-        question = ("differs", text, str(file.files_named), file.path, *versions)
+        question = ("changed", text, file.path, *versions, *file.files_named)
         return self._cache.is_true(question, lambda: self._named_code_differs(file, path, text))
 
     def _named_code_differs(self, file: _RecordedFile, path: str, text: str) -> bool:
-        from mailbox_vault.memory.labels import named_code
-        from mailbox_vault.memory.labels.citations import path_words
+        from mailbox_vault.memory.labels.comparison import differs
         from mailbox_vault.memory.labels.masking import has_mask, masked
+        from mailbox_vault.memory.labels.named_code import CodeNames
 
-        names = named_code.CodeNames(text, path_words(text), file.path)
+        names = CodeNames(text, file.path, file.files_named)
         if not file.files_named and not names.written_as_code:
             return False
         earlier = self._earlier_text(file)
         current = current_content(self._repo, path) or b""
         if has_mask(earlier):  # or each secret would look like a change
             current = masked(current)
-        old = self._parse(earlier)
-        new = self._parse(current)
-        if not file.files_named:
-            return named_code.defines_differently(names, old, new)
-        lines = names.cited_lines(file.path, is_only_file=file.files_named == 1)
-        return named_code.differs(names, lines, old, new)
+        return differs(names, self._parse(earlier), self._parse(current))
 
     def _earlier_text(self, file: _RecordedFile) -> bytes:
         """The file as the finding saw it, or as near to that as git can tell."""
@@ -228,7 +223,7 @@ class WorkTree:
         return found.text
 
     def _parse(self, content: bytes) -> SourceCode:
-        from mailbox_vault.memory.labels.named_code import SourceCode
+        from mailbox_vault.memory.labels.source_code import SourceCode
 
         if content not in self._parsed:
             if len(self._parsed) >= _MOST_PARSED:
@@ -242,7 +237,7 @@ def _text_of(record: Record) -> str:
     subject = record.subject
     if record.span and record.is_captured():
         subject = ""  # a captured answer's subject is only another of its sentences
-    return f"{subject}\n{record.heading}\n{record.entry.body}"
+    return f"{subject}\n\n{record.heading}\n\n{record.entry.body}"
 
 
 def _recorded_hashes(record: Record) -> dict[str, str]:
