@@ -131,3 +131,10 @@ def history_of(file: str) -> str:
     """The file that holds a document's earlier versions."""
     folder, slash, name = file.rpartition("/")
     return folder + slash + HISTORIES[name]
+
+
+def run_file_ending(run: str, *, is_shared: bool) -> str:
+    """How the names of a run's files of captured text end."""
+    if is_shared:
+        return f"_{short_hash(run, 'shared')}.md"
+    return f"_{short_hash(run)}.md"

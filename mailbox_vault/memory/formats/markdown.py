@@ -81,20 +81,67 @@ def has_words(text: str) -> bool:
 
 def flatten(text: str) -> str:
     """The text as one line, without the marks of headings, tables, rules and code fences."""
+    return flat_lines(text).replace("\n", " ")
+
+
+def flat_lines(text: str) -> str:
+    """What `flatten` gives, with a line for each title, paragraph, item, row and block of code."""
     if "\n" not in text and text[:1] not in "#`~|":
         return text
-    kept = []
-    for line in text.split("\n"):
+    blocks: list[list[str]] = []
+    is_open = False  # whether the next line may continue the last block
+    fence = ""
+    for line in _with_outer_bars(text.split("\n")):
+        is_code = bool(fence)
+        fence = fence_after(line, fence)
         level, content = heading(line)
-        if content.startswith("|") and content.endswith("|"):
-            cells = [cell.strip() for cell in content.split("|") if cell.strip("-: ")]
-            if cells:
-                kept.append(", ".join(cells) + ";")
-        elif has_words(content) and not is_bare_fence(content):
-            if level and content[-1].isalnum():
-                content += ":"
-            kept.append(content)
-    return " ".join(kept)
+        is_row = content.startswith("|") and content.endswith("|")
+        if is_row and not content.strip("|-: "):
+            continue
+        if not has_words(content) or is_bare_fence(content):
+            is_open = is_open and is_code and bool(fence)
+            continue
+        if is_row:
+            cells = re.split(r"(?<!\\)\|", content[1:-1])
+            content = " | ".join(cell.strip() or "-" for cell in cells) + ";"
+        elif level and content[-1].isalnum():
+            content += ":"
+        stands_alone = not is_code and (is_row or level > 0)
+        if not is_open or stands_alone or (not is_code and is_item(content)):
+            blocks.append([])
+        blocks[-1].append(content)
+        is_open = not stands_alone
+    return "\n".join(map(" ".join, blocks))
+
+
+def _with_outer_bars(lines: list[str]) -> list[str]:
+    """The lines, with a bar at both ends of each table's rows. Markdown lets those be left out."""
+    rows = set()
+    for number, line in enumerate(lines):
+        if "|" not in line:
+            continue
+        if number and "--" in line and not line.strip("|-: "):
+            rows |= {number - 1, number}
+        elif number - 1 in rows:
+            rows.add(number)
+    for number in rows:
+        if "|" in lines[number]:
+            lines[number] = f"|{lines[number].strip().removeprefix('|').removesuffix('|')}|"
+    return lines
+
+
+def is_flat_row(line: str) -> bool:
+    """Whether `flat_lines` made the line from a table's row."""
+    return line.endswith(";") and " | " in line
+
+
+def is_item(line: str) -> bool:
+    """Whether the line begins with a list's bullet, number or letter."""
+    mark, space, _ = line.partition(" ")
+    if not space:
+        return False
+    is_counted = mark[:-1].isdecimal() or (len(mark) == 2 and mark[0].isalpha())
+    return mark in ("-", "*", "+", "•") or (is_counted and mark[-1] in ".)")
 
 
 def is_bare_fence(line: str) -> bool:

@@ -11,7 +11,7 @@ from mailbox_vault.core.text import one_line
 from mailbox_vault.core.times import parse_time, stamp
 from mailbox_vault.memory.formats.conflicts import has_markers, is_nested, sides
 from mailbox_vault.memory.formats.filenames import agent_of, is_captured
-from mailbox_vault.memory.formats.markdown import flatten
+from mailbox_vault.memory.formats.markdown import flat_lines
 from mailbox_vault.memory.formats.parser import TANGLED, Entry, parse_entries
 
 _LONGEST_GIST = 3000
@@ -98,7 +98,7 @@ class Record:
         return bool(self.entry.fields.get("kept"))
 
     def gist(self) -> str:
-        """As much of the body as a line could hold; for a report, its verdict."""
+        """As much of the body as a line could hold; for a report, its verdict. See `flat_lines`."""
         is_kept_part = "." in (self.field("supersedes") or "")
         is_kept_answer = self.is_kept() and not is_kept_part
         if not self.span and (self.is_report or self.is_captured() or is_kept_answer):
@@ -108,8 +108,8 @@ class Record:
             return verdict(self.entry.body, titled=self.is_report)
         body = self.entry.body.strip()
         if len(body) > _LONGEST_GIST:
-            return flatten(body[:_LONGEST_GIST]) + "…"
-        return flatten(body)
+            return flat_lines(body[:_LONGEST_GIST]) + "…"
+        return flat_lines(body)
 
     def order(self) -> tuple[datetime, str, int]:
         """The key that sorts findings from oldest to newest."""

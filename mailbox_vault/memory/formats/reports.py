@@ -10,9 +10,10 @@ from mailbox_vault.core.times import parse_time
 from mailbox_vault.memory.formats.conflicts import sides
 from mailbox_vault.memory.formats.markdown import (
     fence_after,
-    flatten,
+    flat_lines,
     has_words,
     heading,
+    is_flat_row,
     split_front_matter,
 )
 from mailbox_vault.memory.formats.small_talk import is_courtesy
@@ -29,7 +30,7 @@ _LONGEST_SUBJECT = 120
 # Words that may stand before a field's label, as in `Review date:`.
 _OWN_QUALIFIERS = ("last", "report", "review", "git")
 _BOLD_LABEL = r"[-* ]{0,3}\*\*([^*]{1,30})(:\*\*|\*\*:)"  # `**Date:**` or `- **Date**:`
-_FIRST_SENTENCE = r"(.{1,200}?[.!:])\s+(?=\S)"  # but not if it is the only one
+_FIRST_SENTENCE = r"(?s)(.{1,200}?[.!:])\s+(?=\S)"  # but not if it is the only one
 # The last words of labels whose fields are about the report itself, and not what it found.
 _METADATA_WORDS = (
     "agent archived author base branch by commit created date from head mode model owner pr repo "
@@ -43,6 +44,7 @@ _PREAMBLES = (
     *("i have completed my", "i've completed my", "i've finished", "i have finished"),
     *("i looked", "i've looked", "i have looked", "i explored", "i've explored", "i have explored"),
 )
+_NEGATIONS = frozenset(("no", "not", "never", "cannot", "avoid", "unless"))
 # What a report's verdict may be called, the best first.
 _VERDICT_NAMES = (
     "verdict",
@@ -73,7 +75,7 @@ def title(text: str) -> str | None:
 
 
 def verdict(text: str, *, titled: bool = True) -> str:
-    """What the report comes to: its verdict or summary, else its first real claim.
+    """What the report comes to: its verdict or summary, else its first real claim, as flat lines.
 
     `titled` says that its title is shown anyway. Both sides of a conflict are given if they differ.
     """
@@ -83,7 +85,8 @@ def verdict(text: str, *, titled: bool = True) -> str:
 
 def subject_of(text: str) -> str:
     """A subject for an answer that has none."""
-    said = verdict(text, titled=False)[:1000].removeprefix("- ")
+    lines = verdict(text, titled=False)[:1000].split("\n")
+    said = " ".join(map(_with_commas, lines)).removeprefix("- ")
     return clip(one_line(said.replace("**", "")), _LONGEST_SUBJECT) or "(no subject)"
 
 
@@ -100,6 +103,13 @@ def branch(text: str) -> str | None:
     """The branch that a field near the top names."""
     words = (_field(text, "branch") or "").split()
     return words[0].strip("`*,;") if words else None
+
+
+def _with_commas(line: str) -> str:
+    """A row as a subject has it. That is stored, so clones with other releases must agree on it."""
+    if not is_flat_row(line):
+        return line
+    return ", ".join(cell for cell in line[:-1].split(" | ") if cell.strip("-: ")) + ";"
 
 
 def _field(text: str, labels: str) -> str | None:
@@ -125,7 +135,7 @@ def _verdict(text: str, *, titled: bool) -> str:
     if named is not None:
         return named
     opening = _prose(outline[:_OPENING_LINES], titled=titled)
-    return _from_first_claim(flatten("\n".join(opening)))
+    return from_first_claim(flat_lines("\n".join(opening)))
 
 
 def _named_verdict(outline: _Outline, *, titled: bool) -> str | None:
@@ -141,7 +151,7 @@ def _named_verdict(outline: _Outline, *, titled: bool) -> str | None:
                 said = _section(outline[number + 1 :], level)
                 if said and _is_only_the_name(section_title, name):
                     return said
-                return f"{section_title}. {said}".strip()
+                return f"{section_title}.\n{said}".strip()
             after_name = starts[number].lstrip("-*_> ").removeprefix(name).lstrip("*_ ")
             if after_name.startswith((":", "—")):
                 return _section(outline[number:], _DEEPEST_HEADING).replace("**", "")
@@ -169,7 +179,7 @@ def _prose(outline: _Outline, *, titled: bool) -> list[str]:
     return kept
 
 
-def _from_first_claim(text: str) -> str:
+def from_first_claim(text: str) -> str:
     """The text without its preamble: agents open with what they will say, or have just done."""
     while True:
         sentence = re.match(_FIRST_SENTENCE, text)
@@ -182,7 +192,9 @@ def _is_preamble(sentence: str) -> bool:
     said = sentence.lower().replace("’", "'").lstrip("*_ ").removeprefix("now ").replace(",", "")
     if is_courtesy(sentence):
         return said.strip("*_.!: ") not in ("no", "approved", "confirmed")  # these are answers
-    return "`" not in said and said.startswith(_PREAMBLES)
+    if "`" in said or "n't " in said or not _NEGATIONS.isdisjoint(said.split()):
+        return False  # `Here is what not to run:`
+    return said.startswith(_PREAMBLES)
 
 
 def _section(outline: _Outline, level: int) -> str:
@@ -192,7 +204,7 @@ def _section(outline: _Outline, level: int) -> str:
         if 0 < line_level <= level:
             break
         lines.append(line)
-    return flatten("\n".join(lines))
+    return flat_lines("\n".join(lines))
 
 
 def _outline(lines: list[str]) -> _Outline:

@@ -1,33 +1,104 @@
-"""The words of a finding that are shown for a match."""
+"""The words of a finding that are told: for a match, and in the spawn block."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
+from mailbox_vault.core.limits import SUBJECT_CHARACTERS
 from mailbox_vault.core.text import clip, normalized, one_line
-from mailbox_vault.memory.formats.markdown import flatten
-from mailbox_vault.memory.formats.parts import LONGEST
+from mailbox_vault.memory.formats import sentences
+from mailbox_vault.memory.formats.markdown import flat_lines, has_words, is_flat_row
 from mailbox_vault.memory.formats.records import Record
 
 # Lengths in characters.
-_LONGEST_TEXT = LONGEST + 100
-_LONGEST_SUBJECT = 160
-_LONGEST_DERIVED_SUBJECT = 70
+_LONGEST_TEXT = 700  # more than any part has
+_LONGEST_GIST = 3001
+_SHORT_SENTENCE = 20
 _LONGEST_HEADING = 120
 _SHORTEST_CLIPPED_TITLE = 40
-_SUBJECT_READ = 1000
 _BODY_READ = 1 << 20
 
 
 def quote(record: Record) -> str:
-    """One line that can be understood alone: a part or a short finding, after its titles."""
-    is_long_and_whole = record.span is None and len(record.entry.body) > _LONGEST_TEXT
-    text = clip(_plain(record.gist() if is_long_and_whole else record.entry.body), _LONGEST_TEXT)
-    heading = _shortened(record.heading)
-    subject = _subject(record, heading)
-    if _repeats_subject(record, subject, heading, text):
-        subject = ""
-    return _joined([subject, heading, text]) or record.subject
+    """One line that can be understood alone: a part or a short finding, after its titles.
+
+    It is empty if there is nothing to tell unasked: only an offer, or a host's own message.
+    """
+    record = stated(record)
+    text = _text(record)
+    if not text and is_answer(record):
+        return ""
+    subject = _subject(record, text)
+    return _line(subject, record.heading, text) or record.subject
+
+
+def quote_of_rest(record: Record, told: str) -> str:
+    """The quote without the subject and the sentences that are in `told`. It may be empty."""
+    from mailbox_vault.memory.formats.reports import from_first_claim
+    from mailbox_vault.memory.formats.small_talk import is_courtesy
+
+    record = stated(record)
+    text = _text(record)
+    if is_answer(record):
+        text = from_first_claim(text)
+
+    def is_told(sentence: str) -> bool:
+        if len(sentence) < _SHORT_SENTENCE:  # the letters of `No.` are in most texts
+            return sentence.removesuffix(";") in told
+        return holds(told, sentence)
+
+    rest = sentences.without(text, is_told)
+    if not has_words(rest) or (is_answer(record) and is_courtesy(rest)):
+        return ""
+    return _line("", record.heading, rest)
+
+
+def summary(record: Record) -> tuple[str, str]:
+    """What a line of the block is made from: the claim, if one was written, and the gist."""
+    record = stated(record)
+    gist = _tidy(record.gist()[:_LONGEST_GIST])
+    subject = _subject(record, gist)
+    if not subject and not gist:
+        subject = record.subject
+    return " > ".join(filter(None, [subject, record.heading])), gist
+
+
+def stated(record: Record) -> Record:
+    """An answer or its part without closing questions and offers; of a host's message, nothing."""
+    if not is_answer(record):
+        return record
+    # Imported here, because many blocks and matches hold only written findings.
+    from mailbox_vault.memory.formats import offers
+    from mailbox_vault.memory.formats.small_talk import is_host_message, says_something
+
+    answer = record.whole.entry.body
+    if is_host_message(answer):
+        return record.with_body("")
+    body = record.entry.body
+    start, end = record.span or (0, len(answer))
+    if body != answer[start:end]:  # some of it was withdrawn
+        answer, start, end = body, 0, len(body)
+    spans = [(first, last) for first, last in offers.spans(answer) if first < end and last > start]
+    for first, last in reversed(spans):
+        body = body[: max(first - start, 0)] + body[last - start :]
+    if spans and not says_something(flat_lines(body).strip()):
+        body = ""
+    left = record.with_body(body.strip())
+    titles = record.heading.split(" > ")
+    left.heading = " > ".join(title for title in titles if not offers.is_offer(title))
+    return left
+
+
+def is_answer(record: Record) -> bool:
+    """Whether it is what an agent said, captured or imported, and not a note."""
+    source = record.field("source")
+    is_note = source and record.field("run") in (None, source)
+    return record.is_captured() and not is_note
+
+
+def holds(line: str, text: str) -> bool:
+    """Whether the line has the text, apart from marks and spaces, which showing it may change."""
+    return "".join(filter(str.isalnum, text)) in "".join(filter(str.isalnum, line))
 
 
 def snippet(record: Record, stems: Iterable[str], width: int) -> str:
@@ -55,34 +126,46 @@ def snippet(record: Record, stems: Iterable[str], width: int) -> str:
     return f"{lead_in}…{clip(text[first_word:], width - 1)}"
 
 
-def _subject(record: Record, heading: str) -> str:
-    """The subject to show before the text, if any."""
-    subject = one_line(record.entry.subject[:_SUBJECT_READ])
-    if not record.is_captured() or record.field("source"):
-        return clip(subject, _LONGEST_SUBJECT)
-    # A captured text's subject was taken from the text. Only a later part without a title needs it.
-    if heading or record.span is None or record.span[0] == 0:
-        return ""
-    return clip(subject.replace("**", ""), _LONGEST_DERIVED_SUBJECT)
+def _text(record: Record) -> str:
+    """The flat lines of a part or a short finding, or the gist of a long one."""
+    if record.span is None and len(record.entry.body) > _LONGEST_TEXT:
+        return sentences.shortened(_tidy(record.gist()[:_LONGEST_GIST]), _LONGEST_TEXT)
+    return _tidy(flat_lines(record.entry.body))
 
 
-def _repeats_subject(record: Record, subject: str, heading: str, text: str) -> bool:
-    """Whether the heading or the text already says what the subject does."""
+def _subject(record: Record, text: str) -> str:
+    """The subject to show before the text, if any. One that somebody wrote is whole."""
+    subject = clip(one_line(record.entry.subject[: 2 * SUBJECT_CHARACTERS]), SUBJECT_CHARACTERS)
+    if is_answer(record):
+        # Its subject was taken from the text. Only a later part without a title needs it.
+        if record.heading or record.span is None or record.span[0] == 0:
+            return ""
+        subject = _first_sentence(subject)
     words = subject.removesuffix("…").strip()
-    if text == words or heading.startswith(words):
-        return True
-    if record.is_kept():
-        return words in text
-    return text.startswith(words + " ")
+    if record.heading.startswith(words) or f"{one_line(text)} ".startswith(f"{words} "):
+        return ""
+    if (record.is_kept() or is_answer(record)) and holds(text, words):
+        return ""
+    return subject
 
 
-def _joined(pieces: list[str]) -> str:
+def _first_sentence(subject: str) -> str:
+    """The first sentence of a subject that was taken from a text, if it is there whole."""
+    first = subject[: min(sentences.ends(subject), default=len(subject))]
+    if first.endswith(("…", ";", "?", "？")):
+        return ""
+    return first.replace("**", "")
+
+
+def _line(subject: str, heading: str, text: str) -> str:
     """The pieces in one line, with a colon after each that has no punctuation of its own."""
+    if "|" in heading.rpartition(" > ")[2] and is_flat_row(text.partition("\n")[0]):
+        heading += ";"  # it ends in the table's head
     line = ""
-    for piece in filter(None, pieces):
+    for piece in filter(None, [subject, heading, unwrapped(text)]):
         if not line:
             line = piece
-        elif line[-1] in ":.?!…":
+        elif line[-1] in ":;.?!…。":
             line += f" {piece}"
         else:
             line += f": {piece}"
@@ -98,19 +181,25 @@ def _root(stem: str) -> str:
 
 def _plain(text: str) -> str:
     """The text on one line, without bold marks, and with semicolons between a table's rows."""
-    lines = [_without_bold(_plain_row(line)) for line in text.split("\n")]
-    plain = one_line(flatten("\n".join(lines)))
-    return plain.removesuffix(";") if "|" in text else plain
+    return unwrapped(_tidy(flat_lines(text)))
 
 
-def _plain_row(line: str) -> str:
-    """A table's row as its cells, and the rule under its head as nothing. Other lines stay."""
-    row = line.strip()
-    if not (row.startswith("|") and row.endswith("|")):
-        return line
-    if not row.strip("|-: "):
-        return ""
-    return " | ".join(cell.strip() for cell in row[1:-1].split("|")) + ";"
+def unwrapped(text: str) -> str:
+    """Flat lines as one."""
+    if is_flat_row(text.rpartition("\n")[2]):
+        text = text.removesuffix(";")
+    return text.replace("\n", " ")
+
+
+def _tidy(text: str) -> str:
+    """Flat lines without bold marks and odd spaces. A title in bold gets a colon instead."""
+    lines = []
+    for line in filter(None, map(one_line, text.split("\n"))):
+        plain = _without_bold(line)
+        if line == f"**{plain}**" and plain[-1:] not in ":.?!":
+            plain += ":"
+        lines.append(plain)
+    return "\n".join(lines)
 
 
 def _without_bold(line: str) -> str:

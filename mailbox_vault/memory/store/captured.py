@@ -14,18 +14,17 @@ from mailbox_vault.core.private import without_private
 from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import clip, one_line, well_formed
 from mailbox_vault.memory.formats.entries import render_entry, states_id
-from mailbox_vault.memory.formats.filenames import CAPTURED
+from mailbox_vault.memory.formats.filenames import CAPTURED, run_file_ending
 from mailbox_vault.memory.formats.parser import Entry
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.formats.reports import subject_of
-from mailbox_vault.memory.formats.small_talk import says_something
+from mailbox_vault.memory.formats.small_talk import is_host_message, says_something
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Writer
 
 _ASKED_CHARS = 1000
 _SUBJECT_CHARS = 200
-_HOST_ERRORS = ("API Error:", "API Error (", "[Request interrupted")
 _CUT_NOTE = "\n\n(The report was cut here, at the limit of 1 MiB.)"
 _ANSWER_LIST = "captured.txt"
 """In the vault's state: a line with each answer's id and file, by which repeats are found."""
@@ -51,12 +50,12 @@ class Answer:
         self.subject = clip(one_line(cleaned(subject)), _SUBJECT_CHARS)
         """Empty unless the text came with a title."""
         self.fields = fields or {}
-        """More for the entry's comment: `kind`, `branch`, `commit`, `files`, `source`."""
+        """More for the entry's comment, such as `kind`, `branch` and `source`."""
 
     def is_worth_keeping(self) -> bool:
         if self.subject:
             return True
-        return says_something(self.text) and not self.text.startswith(_HOST_ERRORS)
+        return says_something(self.text) and not is_host_message(self.text)
 
     def id(self, agent: str) -> str:
         """An id that comes from the words, so that a repeat is kept once and stays withdrawn."""
@@ -147,7 +146,7 @@ def _file_of_run(mailbox: Mailbox, run: str, time: datetime) -> str:
     day = times.local_date(time)
     # A file that has been shared must gain nothing once sharing is switched off.
     is_shared = mailbox.location.choices().get("share_captured")
-    ending = f"_{short_hash(run, 'shared') if is_shared else short_hash(run)}.md"
+    ending = run_file_ending(run, is_shared=bool(is_shared))
     for file in mailbox.captured_files():
         if file.endswith(ending) and f"/{day}_" in file:
             return file
