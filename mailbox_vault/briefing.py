@@ -5,18 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from itertools import islice
 
+from mailbox_vault.core.git import Repo
 from mailbox_vault.core.ids import words_hash
 from mailbox_vault.core.limits import LINES
 from mailbox_vault.core.text import clip, for_prompt, one_line, shell_word
 from mailbox_vault.mail import notices
 from mailbox_vault.memory.block.budget import Material
-from mailbox_vault.memory.block.rows import FINDINGS, Row, ledger_of
+from mailbox_vault.memory.block.rows import FINDINGS, Row, summary_row
 from mailbox_vault.memory.block.select import gather
+from mailbox_vault.memory.formats import sentences
 from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
 
 _LINES_FOR_EACH_MATCH = 3
 _QUOTED_CHARS = 120
+_REASON_CHARS = 460
 _WITHDRAWAL_CHARS = 600
 
 
@@ -28,17 +31,19 @@ def material(
     *,
     may_read: Callable[[str], bool] | None = None,
     mail: bool = True,
+    work: Repo | None = None,
+    own_run: str = "",
 ) -> Material:
-    """Gather all that could go into the block. `may_read` limits whose findings are taken."""
+    """Gather all that could go into the block. `gather` explains most of the arguments."""
     matches = []
     if task and task.strip():
         from mailbox_vault.memory.search.finder import Finder
 
-        found = Finder(snapshot, agent).for_task(task)
+        found = (match for match in Finder(snapshot, agent).for_task(task) if match.quote)
         readable = (match for match in found if not may_read or may_read(match.record.agent))
         most = max(lines // _LINES_FOR_EACH_MATCH, 1)
         matches = [(match.record, match.quote) for match in islice(readable, most)]
-    gathered = gather(snapshot, agent, lines, matches, may_read)
+    gathered = gather(snapshot, agent, lines, matches, may_read, work=work, own_run=own_run)
     if mail:
         gathered.mail = notices.waiting_line(snapshot.location, gathered.agent)
     if hidden := snapshot.location.sparse_warning():
@@ -91,16 +96,18 @@ def _withdrawal_row(snapshot: Snapshot, key: str, wrong: Record | None) -> Row |
     right = snapshot.find(*outcome.correction) if outcome and outcome.correction else None
     if not right:
         why = outcome.why if outcome else None
-        return Row(FINDINGS, _line(key, wrong, f"was retracted: {why or 'do not rely on it.'}"))
+        fate = one_line(for_prompt(f"was retracted: {why or 'do not rely on it.'}"))
+        return Row(FINDINGS, f"{_named(key, wrong)} {sentences.shortened(fate, _REASON_CHARS)}")
     if right.is_kept() and right.field("supersedes") == key:
         return None  # the same words under another id
-    fate = f"was corrected by [{right.id}] {right.subject}: {right.gist()}"
-    return Row(FINDINGS, _line(key, wrong, fate), right, ledger_of(snapshot, right))
+    opening = f"{_named(key, wrong)} was corrected by [{right.id}] "
+    return summary_row(FINDINGS, snapshot, right, opening).cut_to(_WITHDRAWAL_CHARS)
 
 
-def _line(key: str, wrong: Record | None, fate: str) -> str:
+def _named(key: str, wrong: Record | None) -> str:
+    """The start of a line about a withdrawn finding: enough to know it again."""
     named = f"[{key}]"
     if wrong:
         words = wrong.entry.body if wrong.span else wrong.subject
         named = f"[{wrong.id}] {clip(one_line(words), _QUOTED_CHARS)}".strip()
-    return clip(one_line(for_prompt(f"- {named} {fate}")), _WITHDRAWAL_CHARS)
+    return one_line(for_prompt(f"- {named} "))

@@ -13,6 +13,7 @@ from mailbox_vault.core.errors import MailboxError, failure
 from mailbox_vault.core.file_stamp import file_stamp
 from mailbox_vault.core.files import read_bytes, write_atomically
 from mailbox_vault.core.git import find_repo
+from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.private import without_private
@@ -94,6 +95,8 @@ def save_answers(
         job = partial(code_fields, agents_location, answer.text)
         fields = attempt_within(location, "labels", _CODE_SECONDS / len(answers), job)
         answer.fields = {"kind": run.anonymous_type, **(fields or {})}
+        if run.anonymous:
+            answer.fields["session"] = short_hash(run.session, "")  # the key of its session's run
     waiting_file = _write_waiting(location, run, answers)
     try:
         with Writer(location, timeout=timeout) as writer:

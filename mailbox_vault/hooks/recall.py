@@ -142,12 +142,15 @@ class Recall:
         return len(rows)
 
     def _row_if_new(self, match: Match) -> Row | None:
-        """The line for a match, unless an earlier line has told the agent all of it."""
-        from mailbox_vault.memory.block.rows import MATCHES, block_line_holds, finding_row
+        """The line for a match, with only what no earlier line has told the agent."""
+        from mailbox_vault.memory.block.rows import MATCHES, continued_row, finding_row
 
-        if match.record.whole.id in self._run.shown_ids and block_line_holds(match.record):
+        run, record = self._run, match.record
+        if not match.quote:
             return None
-        return finding_row(MATCHES, self._snapshot, match.record, self._run.mailbox, match.quote)
+        if record.id in run.chars_said or record.whole.id in run.chars_said:
+            return continued_row(self._snapshot, record, run.mailbox, run.chars_said)
+        return finding_row(MATCHES, self._snapshot, record, run.mailbox, match.quote)
 
     def _note_told(self, moment: str, about: str, rows: list[Row]) -> None:
         from mailbox_vault.memory.review.recall_counts import note_told

@@ -132,6 +132,8 @@ class Run:
         """The findings and parts that it has been shown, in whole or in short."""
         self.known_ids: list[str] = []
         """Those that are whole in its context, its own answers among them."""
+        self.chars_said: dict[str, int] = {}
+        """For each of the others, how much its line held, so that a later one can go on there."""
         self.withdrawn: list[str] = []
         """Those that it has been told are wrong."""
         self.files: list[str] = []
@@ -168,6 +170,8 @@ class Run:
                 self.shown_ids.append(row.id)
             if row.is_whole:
                 self.known_ids.append(row.id)
+            else:
+                self.chars_said[row.id] = row.chars_said
             if row.ledger not in self.watched:
                 self.watched[row.ledger] = _stamp_when_read(row.ledger)
         if rows and self.captures:

@@ -6,6 +6,7 @@ from functools import partial
 
 from mailbox_vault import briefing
 from mailbox_vault.core import names, program
+from mailbox_vault.core.git import Repo
 from mailbox_vault.core.ids import words_hash
 from mailbox_vault.core.limits import CHARS
 from mailbox_vault.core.location import Location
@@ -45,21 +46,30 @@ def spawn_block(
     `again` leaves out what it was told under another name. Labels may need git, and if they take
     too long, the block goes without them.
     """
-    job = partial(_spawn_block, location, host, event, run, reserve, again)
+    job = partial(_spawn_block, location, location.work, host, event, run, reserve, again)
     block = attempt_within(location, "load", _LABELLED_SECONDS, job)
     if block is None:
         without_code = Location(location.root, location.home, work=None)
-        block = _spawn_block(without_code, host, event, run, reserve, again)
+        block = _spawn_block(without_code, location.work, host, event, run, reserve, again)
         warn("labels", "findings were given without checking whether their code has changed.")
     run.compacted = False
     return block
 
 
 def _spawn_block(
-    location: Location, host: Host, event: HookEvent, run: Run, reserve: int, again: bool
+    location: Location,
+    work: Repo | None,
+    host: Host,
+    event: HookEvent,
+    run: Run,
+    reserve: int,
+    again: bool,
 ) -> str:
     snapshot = Snapshot(location, with_user=True)
-    material = briefing.material(snapshot, run.agent, mail=not run.anonymous)
+    own_run = run.key if run.compacted else ""
+    material = briefing.material(
+        snapshot, run.agent, mail=not run.anonymous, work=work, own_run=own_run
+    )
     if run.anonymous:
         material.agent = run.mailbox
     notes = [_guide(run)]

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.hooks.support import REPORT, bodies, markers
-from tests.support import mailbox_json, put, run_mailbox
+from tests.support import finding_lines, git, mailbox_json, put, run_mailbox
 
 
 def send(*arguments):
@@ -100,7 +100,7 @@ def test_built_in_type_gets_what_is_for_all_and_reports_to_its_sessions_mailbox(
     assert " write builder " in context
     explorer.stop(REPORT)
     session.end()
-    assert '(captured) (Explore) Asked "Find out why' in vault.load("builder")
+    assert f'(captured) (Explore) {REPORT} (Asked: "Find out why' in vault.load("builder")
     assert (bodies(vault, "builder"), markers(root)) == ([REPORT], [])
     vault.orders("Explore", "Be quick.")
     session.subagent("Explore").run()
@@ -196,3 +196,30 @@ def test_start_puts_back_a_mailbox_that_git_took(project, root, host, start):
     shutil.rmtree(root / "lead")
     run_mailbox("hook", "--host", host, input=json.dumps(start))
     assert "Delegate." in (root / "lead" / "standing-orders.md").read_text()
+
+
+def test_session_starts_from_its_work_trees_branch_and_is_compacted_to_its_own_last_word(
+    new_session, tmp_path, vault
+):
+    git("worktree", "add", "-b", "fonts", tmp_path / "fonts")
+    first, parallel = new_session(), new_session()
+    first.answer("The parser is half ported.")
+    first.subagent("Explore").run()
+    new_session(cwd=str(tmp_path / "fonts")).answer("The fonts were redrawn.")
+    [line] = finding_lines(parallel.start())
+    assert line.endswith("The parser is half ported.") and line in vault.load("lead")
+    parallel.subagent("Explore").run("The lexer has no tests at all.")
+    assert "(Explore) The lexer has no tests" in vault.load("lead")
+    assert finding_lines(first.start("compact")) == [line]
+    [line] = finding_lines(new_session(cwd=str(tmp_path / "fonts")).start())
+    assert line.endswith("The fonts were redrawn.")
+
+
+def test_line_that_the_block_cut_short_is_continued_once(session, vault):
+    steps = " ".join(f"Step {n} of the payout export reads one more ledger." for n in range(9))
+    vault.write("lead", "Payout export is slow", f"{steps} Never run it twice.")
+    [start] = finding_lines(session.start())
+    [rest] = finding_lines(session.prompt("Why is the payout export slow?"))
+    told = start[24:].removesuffix("…") + rest[24:].removeprefix("(continued) ")
+    assert told == f"Payout export is slow: {steps} Never run it twice."
+    assert session.prompt("The payout export is slow, tell me more") == ""

@@ -69,7 +69,8 @@ def test_teammate_has_one_marker_and_shows_its_last_substantial_report(session, 
 def test_each_run_of_an_agent_has_its_own_report_and_marker(session, vault, root):
     session.subagent().run(REPORT)
     session.subagent().run(LATER)
-    assert LATER in vault.load("scout") and REPORT in vault.load("scout")
+    assert sorted(bodies(vault)) == sorted([REPORT, LATER])
+    assert LATER in vault.load("scout") and REPORT not in vault.load("scout")
     assert markers(root) == ["scout", "scout"]
 
 

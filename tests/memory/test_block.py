@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 from hypothesis import given
@@ -13,10 +13,13 @@ from hypothesis import strategies as st
 
 from mailbox_vault import MailboxError
 from mailbox_vault.core.text import clip, printable, utf16_length
+from mailbox_vault.memory.block import last_run
 from mailbox_vault.memory.block.budget import Material, compose
 from mailbox_vault.memory.block.rows import FINDINGS, Row
+from mailbox_vault.memory.block.select import gather
+from mailbox_vault.memory.store.captured import Answer
 from tests.memory.texts import awkward_text
-from tests.support import capture, finding_lines, old_entry, put
+from tests.support import capture, finding_lines, git, old_entry, put
 
 HEADINGS = {"### Standing Orders", "### Saved Context", "### Last Session Findings"}
 
@@ -131,21 +134,102 @@ def test_pins_outlast_any_number_of_newer_findings_and_those_left_out_are_counte
     assert f"{40 - block.count('(pinned)')} pins" in block and "Day 10 no 8" in block
 
 
-def test_the_last_three_runs_get_a_line_each_and_written_findings_the_rest(vault, root):
+def told(vault, agent="lead", **options):
+    """The block's lines about findings, without their ids and dates."""
+    return [line[24:] for line in finding_lines(vault.load(agent, **options))]
+
+
+def say(vault, run, text, branch="main", agent="lead", time=None, **fields):
+    return capture(vault, agent, run, text, time=time, fields={"branch": branch, **fields})
+
+
+def test_a_named_agent_gets_its_last_report_from_any_branch_and_then_written_findings(vault, root):
     fill(root, days=3)
     for n in range(12):
-        capture(vault, "scout", f"run{n}", f"Report {n} says this.")
-    lines = [line[24:] for line in finding_lines(vault.load("scout"))]
-    assert lines[:3] == [f"(captured) Report {n} says this." for n in (11, 10, 9)]
-    assert len(lines) > 20 and all(line.startswith("Day") for line in lines[3:])
+        say(vault, f"run{n}", f"Report {n} says this.", f"branch{n}", "scout")
+    lines = told(vault, "scout")
+    assert lines[0] == "(captured) Report 11 says this."
+    assert len(lines) > 20 and all(line.startswith("Day") for line in lines[1:])
 
 
-def test_a_run_shows_its_last_answer_only_with_what_was_asked(vault):
+@pytest.mark.parametrize(
+    ("asked", "shown"),
+    [
+        ("Please take turn 2", ' (Asked: "Please take turn 2")'),
+        ("Go on (after: Please take the next turn)", ""),
+        ("Please take turn 2, and mind this. " * 5, ""),
+    ],
+)
+def test_a_short_answer_is_followed_by_a_short_question(vault, asked, shown):
     for n in range(3):
-        capture(vault, "scout", "one", f"Turn {n} ends here.", asked=f"Please take turn {n}")
-    assert [line[24:] for line in finding_lines(vault.load("scout"))] == [
-        '(captured) Asked "Please take turn 2". Turn 2 ends here.'
+        capture(vault, "scout", "one", f"Turn {n} ends here.", asked=asked)
+    assert told(vault, "scout") == [f"(captured) Turn 2 ends here.{shown}"]
+
+
+def test_the_lead_gets_the_last_run_on_its_branch_or_commit_and_no_other(vault):
+    commit = git("rev-parse", "HEAD")[:12]
+    capture(vault, "lead", "oldest", "Nobody noted where this was said.")
+    say(vault, "a", "The parser is half ported.", "port--é>", commit="0" * 12)
+    say(vault, "b", "The bisect ends at this commit.", None, commit=commit)
+    say(vault, "c", "The fonts were redrawn.", "fonts", commit="1" * 12)
+    capture(vault, "lead", "a.md", "Use tabs.", subject="A note", fields={"source": "a.md"})
+    git("checkout", "-b", "port--é>")
+    assert told(vault) == ["(captured) The parser is half ported."]
+    git("checkout", "-b", "new")
+    assert told(vault) == []
+    git("checkout", "--detach")
+    assert told(vault) == ["(captured) The bisect ends at this commit."]
+    capture(vault, "lead", "newest", "Nor where this was, but it is the last.")
+    assert told(vault) == ["(captured) Nor where this was, but it is the last."]
+
+
+def test_a_branch_without_a_run_costs_a_bounded_search(vault, root, monkeypatch):
+    monkeypatch.setattr(last_run, "_MOST_FILES_SEARCHED", 3)
+    for n, branch in enumerate(["main", "a", "b", "c"]):
+        say(vault, f"run{n}", f"Report {n} says this.", branch)
+    snapshot = vault._snapshot()
+    assert gather(snapshot, "lead").runs == []
+    assert len(snapshot._parsed) == 1
+
+
+def test_an_answer_never_comes_without_what_followed_it(vault):
+    full = "Truncate now always runs VACUUM. " + "It frees the pages of the table. " * 6
+    say(vault, "one", "An early guess at the design.", time=datetime(2026, 3, 1, 12, tzinfo=UTC))
+    say(vault, "one", full, time=datetime(2026, 3, 1, 13, tzinfo=UTC))
+    last = say(vault, "one", "It's opt-in now. Want me to pin it?", "elsewhere")
+    say(vault, "one", "Shall I push the branch to origin?", "elsewhere")
+    assert told(vault) == [
+        "(captured) It's opt-in now.",
+        f"(captured) (said earlier) {full.strip()}",
     ]
+    vault.retract(last, "Wrong too.")
+    assert told(vault) == []
+
+
+def test_a_stored_message_of_the_host_is_not_told(vault, monkeypatch):
+    say(vault, "one", "The rate limit is 60 calls a minute.")
+    monkeypatch.setattr(Answer, "is_worth_keeping", lambda _: True)
+    assert say(vault, "two", "You've hit your limit · resets 3pm (UTC)")
+    assert told(vault) == ["(captured) The rate limit is 60 calls a minute."]
+    assert "resets" not in vault.load("lead", "hit your limit resets")
+
+
+def test_a_claim_is_whole_or_its_line_is_dropped(vault):
+    claims = [f"Rule {n}: {'the cache may be wiped ' * 22}but never in CI" for n in range(6)]
+    for claim in claims:
+        vault.write("scout", claim, "It was tried. " * 20)
+    lines = told(vault, "scout", chars=2000)
+    assert len(lines) == 3 and all(line.removesuffix(": …") in claims for line in lines)
+    assert any(claims[0] in line for line in told(vault, "lead", task="cache wiped"))
+
+
+@pytest.mark.parametrize("chars", [300, 400, 500, 8000])
+def test_a_line_is_cut_only_at_the_end_of_a_sentence(vault, chars):
+    vault.write(
+        "scout", "Wiping", "It is safe to wipe the cache (e.g. by hand) unless CI runs. " * 9
+    )
+    [line] = told(vault, "scout", chars=chars)
+    assert line.endswith("unless CI runs. …")
 
 
 def test_a_closing_errand_does_not_hide_what_a_run_was_about(vault):
@@ -196,10 +280,13 @@ def test_no_amount_breaks_the_budget_or_drops_anything_silently(
         )
 
     def items(lengths):
-        return [
+        rows = [
             Row(FINDINGS, clip(f"- [{n:08}] 2026-04-13 S: {letter * size}", 400))
             for n, size in enumerate(lengths)
         ]
+        for row in rows:
+            row.ends = [row.text.index(":") + 1]
+        return rows
 
     material = Material("scout")
     material.shared_orders, material.orders = rules("all", shared), rules("own", own)

@@ -19,8 +19,6 @@ _SHORT_ORDERS = 800
 """Orders of up to this many characters get more lines only after the findings have theirs."""
 _ORDERS_CHARS_PER_LINE = 100
 _CONTEXT_CHARS_PER_LINE = 400
-_SHORTEST_MATCH = 500
-"""A match is dropped sooner than cut to less than this: the fact may be at its end."""
 _SMALL_BUDGET = 1000
 """With fewer characters than this, the last line is a short one."""
 _LONGEST_AGENT = 200
@@ -102,7 +100,7 @@ class _Layout:
         self._context = _context_section(material, self._agent_argument)
         self._pins = Findings("pins", _FINDINGS_HEADING, material.pins)
         older = "older findings"
-        self._matches = Findings(older, _FINDINGS_HEADING, material.matches, _SHORTEST_MATCH)
+        self._matches = Findings(older, _FINDINGS_HEADING, material.matches)
         self._runs = Findings(older, _FINDINGS_HEADING, material.runs)
         self._newest = Findings(older, _FINDINGS_HEADING, material.newest)
         self._unpinned = [self._matches, self._runs, self._newest]
@@ -176,7 +174,7 @@ class _Layout:
         needed = self._context.wanted_chars() // _CONTEXT_CHARS_PER_LINE
         self._grant(self._context, min(needed, lines // 5))
         self._grant(self._matches, lines // 3)
-        self._grant(self._runs, lines // 10)
+        self._grant(self._runs, lines // 7)
         above = sum(findings.granted_lines for findings in (self._pins, self._matches, self._runs))
         self._grant(self._newest, lines * 2 // 3 - above)
 

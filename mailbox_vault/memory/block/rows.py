@@ -3,32 +3,36 @@
 from __future__ import annotations
 
 from mailbox_vault.core.names import EVERYONE, fold
-from mailbox_vault.core.text import clip, for_prompt, one_line
+from mailbox_vault.core.text import clip, for_prompt, one_line, utf16_length
+from mailbox_vault.memory.formats import sentences
 from mailbox_vault.memory.formats.filenames import ledger_for
 from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.search import passages
 from mailbox_vault.memory.store.snapshot import Snapshot
 
 # The kinds of row. The frame is what we add: the title, headings, gaps and warnings.
 FRAME, ORDERS, CONTEXT, MAIL = "frame", "orders", "context", "mail"
 PINS, MATCHES, RUNS, FINDINGS = "pins", "matches", "runs", "findings"
 
+SAID_EARLIER = "said earlier"
+"""The label of an answer that is told after a later one of its run."""
+_CONTINUED = "continued"
+
 LONGEST_LINE = 400
-_LONGEST_QUOTE = 900
+"""A line of the block is longer only if its claim is."""
+_LONGEST_ANSWER_LINE = 600
+_LONGEST_GIST = 700
 _LONGEST_LABEL = 80
-_ROOM_FOR_LABELS = 100
-"""What the id, the date and the labels are taken to need of a line."""
-_LONGEST_QUESTION = 70
+_LONGEST_SHORT_ANSWER = 200
+_LONGEST_QUESTION = 100
 _FEWEST_QUESTION_WORDS = 4
-# No line holds more than this, so the rest is not looked at.
-_LONGEST_SUBJECT = 2000
-_LONGEST_GIST = 3001
-_STOPS = (":", ".", "?", "!")
+_STOPS = (":", ".", "?", "!", "。")
 
 
 class Row:
     """One line. If it shows a finding or a part, `record` is that."""
 
-    __slots__ = ("is_whole", "kind", "ledger", "record", "text")
+    __slots__ = ("ends", "is_whole", "kind", "ledger", "record", "text", "words_start")
 
     def __init__(
         self, kind: str, text: str, record: Record | None = None, ledger: str = ""
@@ -40,6 +44,10 @@ class Row:
         """The path of the ledger that could withdraw the record."""
         self.is_whole = False
         """Whether the line holds all that the record says."""
+        self.words_start = 0
+        """Where the record's own words begin, after the id, the date and the labels."""
+        self.ends: list[int] = []
+        """Where it may be cut: after its claim, and after each later sentence."""
 
     @property
     def id(self) -> str | None:
@@ -53,36 +61,71 @@ class Row:
     def file(self) -> str:
         return self.record.file if self.record else ""
 
+    @property
+    def chars_said(self) -> int:
+        """How much of the record's summary it holds."""
+        return len(self.text.removesuffix(sentences.CUT_MARK)) - self.words_start
+
     def cut_to(self, width: int) -> Row:
-        text = clip(self.text, width)
-        if text == self.text:
+        """The row with as many sentences as fit. Its claim stays, even if that does not fit."""
+        if utf16_length(self.text) <= width or not self.ends:
             return self
-        return Row(self.kind, text, self.record, self.ledger)
+        ends = self.ends[:]
+        while len(ends) > 1 and utf16_length(sentences.cut_at(self.text, ends[-1])) > width:
+            ends.pop()
+        row = Row(self.kind, sentences.cut_at(self.text, ends.pop()), self.record, self.ledger)
+        row.words_start = self.words_start
+        row.ends = ends
+        return row
 
 
 def finding_row(
-    kind: str, snapshot: Snapshot, record: Record, reader: str, quote: str | None = None
+    kind: str,
+    snapshot: Snapshot,
+    record: Record,
+    reader: str,
+    quote: str | None = None,
+    *,
+    label: str = "",
 ) -> Row:
     """Put a finding on one line, for the agent `reader`. A quote replaces its subject and body."""
-    labels = [*_origin_labels(snapshot, record, reader), *snapshot.labels(record)]
-    marks = "".join(f"({clip(one_line(label), _LONGEST_LABEL)}) " for label in labels)
-    words = one_line(for_prompt(quote or _summary(record, with_question=kind == RUNS)))
-    if not words or words.startswith(("(", "（")):  # its own words must not pass for a label
-        words = f'"{words}"'
-    line = f"- [{record.id}] {record.day} {for_prompt(marks)}{words}"
-    row = Row(kind, line, record, ledger_of(snapshot, record))
-    body = record.entry.body
-    is_far_longer = len(body) > 2 * len(line)
-    row.is_whole = bool(quote) or (not is_far_longer and _holds(line, body))
-    if quote or record.span:
-        return row.cut_to(_LONGEST_QUOTE)
-    return row.cut_to(LONGEST_LINE)
+    labels = [*_origin_labels(snapshot, record, reader), label, *snapshot.labels(record)]
+    marks = "".join(f"({clip(one_line(name), _LONGEST_LABEL)}) " for name in labels if name)
+    opening = f"- [{record.id}] {record.day} {for_prompt(marks)}"
+    if quote:
+        row = _row(kind, snapshot, record, opening, one_line(for_prompt(quote)), [])
+        row.is_whole = True
+        return row
+    row = summary_row(kind, snapshot, record, opening)
+    if kind == RUNS:
+        _add_question(row, record)
+        return row.cut_to(_LONGEST_ANSWER_LINE)
+    return row if record.span else row.cut_to(LONGEST_LINE)
 
 
-def block_line_holds(record: Record) -> bool:
-    """Whether the block's line about a finding holds all of `record`: that finding, or a part."""
-    line = _summary(record.whole, with_question=False)[: LONGEST_LINE - _ROOM_FOR_LABELS]
-    return _holds(line, record.entry.body)
+def summary_row(kind: str, snapshot: Snapshot, record: Record, opening: str) -> Row:
+    """A row with the record's claim and gist after these opening words."""
+    words, ends = _summary(record)
+    row = _row(kind, snapshot, record, opening, words, ends)
+    body = passages.stated(record).entry.body
+    is_far_longer = len(body) > 2 * len(row.text)
+    row.is_whole = not is_far_longer and passages.holds(words, body)
+    return row
+
+
+def continued_row(
+    snapshot: Snapshot, record: Record, reader: str, said: dict[str, int]
+) -> Row | None:
+    """A row with what a line that was cut short has not told of the record, if there is any.
+
+    `said` has the `chars_said` of each such line, by its id.
+    """
+    shown = record if record.id in said else snapshot.standing(record.whole) or record
+    told = _summary(shown)[0][: said.get(shown.id, 0)]
+    rest = passages.quote_of_rest(record, told)
+    if not rest:
+        return None
+    return finding_row(MATCHES, snapshot, record, reader, rest, label=_CONTINUED)
 
 
 def ledger_of(snapshot: Snapshot, record: Record) -> str:
@@ -90,9 +133,17 @@ def ledger_of(snapshot: Snapshot, record: Record) -> str:
     return snapshot.home_of(record).location.path(ledger_for(record.file))
 
 
-def _holds(line: str, text: str) -> bool:
-    """Whether the line has the text, apart from marks and spaces, which showing it may change."""
-    return "".join(filter(str.isalnum, text)) in "".join(filter(str.isalnum, line))
+def _row(
+    kind: str, snapshot: Snapshot, record: Record, opening: str, words: str, ends: list[int]
+) -> Row:
+    closing = ""
+    if not words or words.startswith(("(", "（")):  # its own words must not pass for a label
+        opening += '"'
+        closing = '"'
+    row = Row(kind, opening + words + closing, record, ledger_of(snapshot, record))
+    row.words_start = len(opening)
+    row.ends = [len(opening) + end for end in ends]
+    return row
 
 
 def _origin_labels(snapshot: Snapshot, record: Record, reader: str) -> list[str]:
@@ -115,35 +166,27 @@ def _origin_labels(snapshot: Snapshot, record: Record, reader: str) -> list[str]
     return labels
 
 
-def _summary(record: Record, *, with_question: bool) -> str:
-    """The subject and then the gist of the body, so that a cut never leaves a body alone."""
-    gist = one_line(record.gist()[:_LONGEST_GIST])
-    subject = _subject(record, gist)
-    if with_question:
-        subject = _question(record) or subject
-    if not gist or not subject or subject.rstrip('"').endswith(_STOPS):
-        return f"{subject} {gist}"
-    return f"{subject}: {gist}"
+def _summary(record: Record) -> tuple[str, list[int]]:
+    """The claim and then the gist on one line, and where that may be cut."""
+    claim, gist = passages.summary(record)
+    claim = one_line(for_prompt(claim))
+    gist = sentences.shortened(for_prompt(gist).strip(), _LONGEST_GIST)
+    ends = []
+    if claim and gist:
+        if not claim.endswith(_STOPS):
+            claim += ":"
+        ends.append(len(claim))
+        claim += " "
+    ends += [len(claim) + end for end in sentences.ends(gist)]
+    # Once more, because joining lines can make a tag.
+    return for_prompt(claim + passages.unwrapped(gist)), ends
 
 
-def _subject(record: Record, gist: str) -> str:
-    """The subject to show before this gist. Empty if it was only taken from the text."""
-    subject = one_line(record.subject[:_LONGEST_SUBJECT])
-    if record.heading:
-        return f"{subject} > {record.heading}"
-    if record.is_captured() and gist and not record.field("source"):
-        return ""
-    if record.is_kept() and gist.startswith(subject.removesuffix("…")):
-        return ""
-    return subject
-
-
-def _question(record: Record) -> str | None:
-    """A sentence with what an answer's run was asked, unless that is too short to mean much."""
-    asked = record.field("asked") or ""
-    if len(asked.split()) < _FEWEST_QUESTION_WORDS:
-        return None
-    question = clip(asked, _LONGEST_QUESTION)
-    if question.endswith(_STOPS):
-        return f'Asked "{question}"'
-    return f'Asked "{question}".'
+def _add_question(row: Row, answer: Record) -> None:
+    """End a short answer's line in what was asked, if that is a few words that mean something."""
+    asked = one_line(for_prompt(answer.field("asked") or "")).partition(" (after: ")[0]
+    if len(asked.split()) < _FEWEST_QUESTION_WORDS or len(asked) > _LONGEST_QUESTION:
+        return
+    if row.chars_said <= _LONGEST_SHORT_ANSWER and not row.text.endswith(sentences.CUT_MARK):
+        row.ends.append(len(row.text))
+        row.text += f' (Asked: "{asked}")'

@@ -7,10 +7,6 @@ from mailbox_vault.memory.block.prose import JOINING_COST, Prose
 from mailbox_vault.memory.block.rows import LONGEST_LINE, Row
 
 _SHORTEST_LINE = 120
-_SHORTEST_ONLY_LINE = 60
-"""How short a finding may get if it is the only one that its section shows."""
-_SHORTEST_FINDING = 20
-"""No finding's line is shorter, since it has an id and a date."""
 
 
 class Section:
@@ -67,44 +63,41 @@ class Notice(Section):
 
     def fit(self, chars: int) -> None:
         if chars >= min(self.wanted_chars(), _SHORTEST_LINE):
-            self.shown = [self._row.cut_to(chars - 1)]
+            self.shown = [Row(self._row.kind, clip(self._row.text, chars - 1))]
 
 
 class Findings(Section):
-    """A line for each finding. Lines are cut to `shortest` characters before any is dropped."""
+    """A line for each finding. Lines lose sentences before the last are dropped, but no claim."""
 
-    def __init__(
-        self, name: str, heading: str, rows: list[Row], shortest: int = _SHORTEST_LINE
-    ) -> None:
+    def __init__(self, name: str, heading: str, rows: list[Row]) -> None:
         super().__init__(name, heading, len(rows))
         self._rows = rows
-        self._shortest = shortest
 
     def wanted_chars(self) -> int:
-        return sum(utf16_length(row.text) + 1 for row in self._rows[: self.granted_lines])
+        return sum(map(_chars, self._rows[: self.granted_lines]))
 
     def fit(self, chars: int) -> None:
-        most = min(self.granted_lines, max(chars, 0) // _SHORTEST_FINDING)
-        for count in range(most, 0, -1):
-            rows = self._rows[:count]
-            width = _widest([utf16_length(row.text) for row in rows], chars - count)
-            if width is None:
-                self.shown = rows
-                return
-            shortest = self._shortest if count > 1 else _SHORTEST_ONLY_LINE
-            if width >= shortest:
-                self.shown = [row.cut_to(width) for row in rows]
-                return
+        for row in self._rows[: self.granted_lines]:
+            short = row.cut_to(min(_SHORTEST_LINE, chars - 1))
+            if _chars(short) > chars:
+                break
+            self.shown.append(short)
+            chars -= _chars(short)
+        self._lengthen(chars)
+
+    def _lengthen(self, spare: int) -> None:
+        """Share out what is left. Lines that lack little leave their share to the others."""
+        lacking = [_chars(self._rows[n]) - _chars(short) for n, short in enumerate(self.shown)]
+        waiting = sorted(range(len(lacking)), key=lacking.__getitem__)
+        for done, number in enumerate(waiting):
+            had = _chars(self.shown[number])
+            share = spare // (len(waiting) - done)
+            self.shown[number] = self._rows[number].cut_to(had - 1 + share)
+            spare -= _chars(self.shown[number]) - had
 
     def is_left_out(self) -> bool:
         return len(self.shown) < self.wanted_lines
 
 
-def _widest(lengths: list[int], chars: int) -> int | None:
-    """How wide lines may be, or None if all fit. Short ones leave their share to long ones."""
-    for number, length in enumerate(sorted(lengths)):
-        share = chars // (len(lengths) - number)
-        if length > share:
-            return share
-        chars -= length
-    return None
+def _chars(row: Row) -> int:
+    return utf16_length(row.text) + 1

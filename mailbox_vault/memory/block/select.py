@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
 from mailbox_vault.core.errors import MailboxError
+from mailbox_vault.core.git import Repo
 from mailbox_vault.core.ids import words_hash
 from mailbox_vault.core.limits import LINES
 from mailbox_vault.core.location import Location
@@ -15,6 +16,7 @@ from mailbox_vault.core.names import EVERYONE, fold
 from mailbox_vault.core.text import clip
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import Material, compose
+from mailbox_vault.memory.block.last_run import LastRun
 from mailbox_vault.memory.block.rows import Row, finding_row
 from mailbox_vault.memory.formats.entries import last_field
 from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES, agent_of
@@ -24,10 +26,6 @@ from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
 from mailbox_vault.memory.store.safety_copies import cleared_agents
 from mailbox_vault.memory.store.snapshot import Snapshot
 
-_LAST_RUNS = 3
-_LAST_ANSWERS = 5
-"""Among how many of a run's last answers we look for a full one."""
-_FULL_ANSWER_CHARS = 200
 _MOST_FINDINGS_READ = 2000
 _USUAL_MAIL_CHARS = 200
 _LONGEST_PROBLEMS = 250
@@ -40,13 +38,18 @@ def gather(
     lines: int = LINES,
     matches: Iterable[tuple[Record, str]] = (),
     may_read: Callable[[str], bool] | None = None,
+    *,
+    work: Repo | None = None,
+    own_run: str = "",
 ) -> Material:
     """Collect all that could go into the agent's block of so many lines.
 
     `matches` are the findings or parts that bear on its task, each with its quote. `may_read` is
-    given a mailbox's name, and says whether the reader may see its findings.
+    given a mailbox's name, and says whether the reader may see its findings. `work` is the work
+    tree, if the snapshot has none. `own_run` names the run to show in place of the last one.
     """
-    return _Selection(snapshot, agent, lines, may_read).material(matches)
+    selection = _Selection(snapshot, agent, lines, may_read)
+    return selection.material(matches, work or snapshot.location.work, own_run)
 
 
 def orders_fit(mailbox: Mailbox) -> bool:
@@ -111,7 +114,9 @@ class _Selection:
         self._mailboxes = {vault: [vault.mailbox(name) for name in names] for vault in vaults}
         """The mailboxes for this agent and for all: in the project's vault, then in the user's."""
 
-    def material(self, matches: Iterable[tuple[Record, str]]) -> Material:
+    def material(
+        self, matches: Iterable[tuple[Record, str]], work: Repo | None, own_run: str
+    ) -> Material:
         material = Material(self._mailbox.name)
         self._add_orders_and_context(material)
         self._add_pins(material)
@@ -119,7 +124,11 @@ class _Selection:
             if self._admit(record):
                 material.matches.append(self._row(rows.MATCHES, record, quote))
         reports = self._add_newest(material)
-        self._add_runs(material, reports)
+        last_run = LastRun(self._snapshot, self._mailbox)
+        if own_run:
+            self._add_answers(material, last_run.ending_of(own_run))
+        else:
+            self._add_answers(material, last_run.ending(work, reports))
         material.trouble = self._trouble()
         return material
 
@@ -163,16 +172,16 @@ class _Selection:
                 self._add_if_standing(material.newest, rows.FINDINGS, self._snapshot, record)
         return reports
 
-    def _add_runs(self, material: Material, reports: list[Record]) -> None:
-        """Add the last answer of each of the last runs. A run whose last is withdrawn has none."""
-        runs: set[str] = set()
-        for answer in newest.merged(self._last_answers(), iter(reports)):
-            if len(runs) >= _LAST_RUNS:
-                break
-            run = answer.field("run") or answer.id
-            if run not in runs:
-                runs.add(run)
-                self._add_if_standing(material.runs, rows.RUNS, self._snapshot, answer)
+    def _add_answers(self, material: Material, answers: list[Record]) -> None:
+        """Add a run's answers, newest first. None is told without those that followed it."""
+        label = ""
+        for answer in answers:
+            record = self._snapshot.standing(answer)
+            if record and self._admit(record):
+                material.runs.append(self._row(rows.RUNS, record, label=label))
+            if not record or record.id != answer.id:
+                return
+            label = rows.SAID_EARLIER
 
     def _written(self) -> Iterator[Record]:
         """The project's findings, newest first, and then the user's."""
@@ -181,16 +190,6 @@ class _Selection:
             for mailbox in others:
                 found = newest.merged(found, vault.written(mailbox))
             yield from found
-
-    def _last_answers(self) -> Iterator[Record]:
-        for file in newest.last_written(self._mailbox, self._snapshot):
-            # A session often ends with a small errand, after the answer that it was about.
-            answers = self._snapshot.records(file)[-_LAST_ANSWERS:]
-            full = [answer for answer in answers if len(answer.entry.body) >= _FULL_ANSWER_CHARS]
-            if full:
-                yield full[-1]
-            elif answers:
-                yield answers[-1]
 
     def _add_if_standing(self, added: list[Row], kind: str, vault: Snapshot, found: Record) -> None:
         """Add a row for the finding, or for the correction that has taken its place."""
@@ -205,8 +204,8 @@ class _Selection:
         self._seen.add(key)
         return is_new and (not self._may_read or self._may_read(record.agent))
 
-    def _row(self, kind: str, record: Record, quote: str | None = None) -> Row:
-        return finding_row(kind, self._snapshot, record, self._mailbox.name, quote)
+    def _row(self, kind: str, record: Record, quote: str | None = None, label: str = "") -> Row:
+        return finding_row(kind, self._snapshot, record, self._mailbox.name, quote, label=label)
 
     def _trouble(self) -> str | None:
         """A warning, if files could not be read or the safety copies had to stand in for them."""

@@ -28,9 +28,13 @@ def render_entry(subject: str, time: datetime, body: str, fields: dict[str, Any]
     """The text to append to a file of entries. Empty fields are left out."""
     stored = _escape(body)
     given = {name: value for name, value in fields.items() if value}
-    data = json_line({"v": VERSION, **given, "chars": len(stored.strip())}, compact=True)
-    data = data.replace(">", "\\u003e").replace("--", "-\\u002d")  # these could end the comment
+    data = _json_in_comment({"v": VERSION, **given, "chars": len(stored.strip())})
     return f"\n## {subject}\n**Time**: {stamp(time)}\n{FIELDS_MARK}{data} -->\n\n{stored}\n\n---\n"
+
+
+def _json_in_comment(value: object) -> str:
+    data = json_line(value, compact=True)
+    return data.replace(">", "\\u003e").replace("--", "-\\u002d")  # these could end the comment
 
 
 def json_line(value: object, *, compact: bool = False) -> str:
@@ -50,6 +54,11 @@ def may_have_field(data: bytes, name: str) -> bool:
     """Whether a file could hold an entry with this field. If not, it need not be parsed."""
     is_utf16 = b"\0" in data
     return is_utf16 or f'"{name}":'.encode() in data
+
+
+def may_have_value(data: bytes, name: str, value: str) -> bool:
+    """Whether a file could hold an entry in which the field has this value."""
+    return f'"{name}":{_json_in_comment(value)}'.encode() in data or b"\0" in data
 
 
 def states_id(data: bytes, id: str) -> bool:

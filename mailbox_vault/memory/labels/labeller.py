@@ -26,7 +26,7 @@ from mailbox_vault.memory.labels.work_tree import (
     WorkTree,
 )
 
-_COMMIT_DIGITS = 12
+COMMIT_DIGITS = 12
 _MOST_BYTES_COPIED = 150_000
 _LONGEST_FILE_LIST = 60
 _COMPARING_SECONDS = 2.0
@@ -54,7 +54,7 @@ def code_fields(location: Location, text: str) -> dict[str, object]:
         _save_copies(VersionCache(location), repo, contents, hashes)
     return {
         "branch": repo.branch(),
-        "commit": (repo.commit() or "")[:_COMMIT_DIGITS],
+        "commit": (repo.commit() or "")[:COMMIT_DIGITS],
         "files": hashes,
     }
 

@@ -24,7 +24,10 @@ from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Notify, Writer, check_agent
 
 # What a captured answer's entry says about itself, and a kept copy does not inherit.
-_FIELDS_OF_THE_CAPTURE = ("id", "v", "chars", "captured", "run", "asked", "kind", "by", "source")
+_FIELDS_OF_THE_CAPTURE = (
+    *("id", "v", "chars", "captured", "run", "asked"),
+    *("kind", "session", "by", "source"),
+)
 _SUBJECT_CHARS = 200
 _CLUE_CHARS = 200
 
