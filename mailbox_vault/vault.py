@@ -127,7 +127,6 @@ class Vault:
         """The block for the agent's spawn prompt."""
         return self._block(agent, task, lines=lines, chars=chars).text
 
-    @wrap_os_errors
     def search(
         self,
         query: str,
@@ -141,24 +140,10 @@ class Vault:
     ) -> builtins.list[Finding]:
         """The best matches first, with corrections in place of what they correct.
 
-        With `file`, only findings that name that file, or one in that folder.
+        With `file`, only findings that name that file, or one in that folder. Together, their
+        `passages` take about 8,000 characters to print.
         """
-        from mailbox_vault.memory.search.candidates import Scope
-        from mailbox_vault.memory.search.query import find
-        from mailbox_vault.memory.store.results import finding
-
-        _check_limit(limit)
-        snapshot = self._snapshot()
-        if agent is not None and (meant := snapshot.mailbox(agent).suggestion()):
-            self._notify(f"no mailbox for {agent}; did you mean {meant}?")
-        path = None if file is None else os.fspath(file)
-        if path and os.path.exists(path):
-            path = os.path.abspath(path)
-        scope = Scope(agent, since, until, path)
-        matches = find(snapshot, query, scope, limit, withdrawn=withdrawn, progress=self._progress)
-        found = [finding(snapshot, match.record, match.quote, match.part) for match in matches]
-        self._mention_problems(snapshot)
-        return found
+        return self._search(query, agent, limit, until, since=since, withdrawn=withdrawn, file=file)
 
     @wrap_os_errors
     def show(self, id: str) -> Finding:
@@ -443,6 +428,39 @@ class Vault:
         return Mailbox(self.location, agent).name
 
     @wrap_os_errors
+    def _search(
+        self,
+        query: str,
+        agent: str | None,
+        limit: int,
+        until: datetime | None = None,
+        *,
+        since: datetime | None,
+        withdrawn: bool,
+        file: str | os.PathLike[str] | None,
+        page: slice = slice(None),
+    ) -> builtins.list[Finding]:
+        """Search, and give passages only to the results on this page."""
+        from mailbox_vault.memory.search.candidates import Scope
+        from mailbox_vault.memory.search.query import find
+        from mailbox_vault.memory.search.reading import choose_passages
+        from mailbox_vault.memory.store.results import finding
+
+        _check_limit(limit)
+        snapshot = self._snapshot()
+        if agent is not None and (meant := snapshot.mailbox(agent).suggestion()):
+            self._notify(f"no mailbox for {agent}; did you mean {meant}?")
+        path = None if file is None else os.fspath(file)
+        if path and os.path.exists(path):
+            path = os.path.abspath(path)
+        scope = Scope(agent, since, until, path)
+        found = find(snapshot, query, scope, limit, withdrawn=withdrawn, progress=self._progress)
+        choose_passages(snapshot, found[page])
+        hits = [finding(snapshot, f.whole, f.snippet, f.part_id, f.passages) for f in found]
+        self._mention_problems(snapshot)
+        return hits
+
+    @wrap_os_errors
     def _block(
         self,
         agent: str,
@@ -491,7 +509,7 @@ class Vault:
         return sync(self.location, self._notify, after_sweep=after_sweep, send=send)
 
     def _look_up(self, id: str) -> Record:
-        from mailbox_vault.memory.search.query import look_up
+        from mailbox_vault.memory.search.lookup import look_up
 
         return look_up(self._snapshot(), id, self._progress)
 

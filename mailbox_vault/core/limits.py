@@ -8,6 +8,8 @@ LINES = 30
 """The default size of a spawn block, in lines."""
 CHARS = 8000
 """The default size of a spawn block, in characters."""
+CAPTURED_TITLE = 80
+"""The characters of a captured text's title in search results. Nobody chose its words."""
 TEXT_BYTES = 1024 * 1024
 SUBJECT_CHARACTERS = 1000
 ATTACHMENT_BYTES = 100 * 1024 * 1024

@@ -47,6 +47,9 @@ def test_a_part_is_found_shown_and_withdrawn_alone(mcp_client):
     facts = [f"The {name} service {'waits for its lock and ' * 14}stops." for name in SERVICES]
     whole = me.call("memory_write", subject="Services", body="\n\n".join(facts))["id"]
     [hit] = me.call("memory_search", query="billing")["data"]
+    assert [(part["id"], part["text"]) for part in hit["passages"]] == [
+        (f"{whole}.{number}", fact) for number, fact in enumerate(facts, 1)
+    ]
     assert me.call("memory_show", id=hit["part"])["body"] == facts[1]
     me.call("memory_retract", id=hit["part"], why=made_up_token(), redact=True)
     me.call("memory_write", subject="The search service has no lock", supersedes=f"{whole}.3")

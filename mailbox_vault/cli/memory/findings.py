@@ -97,8 +97,8 @@ def search(
     if call.as_json or not hits:
         call.answer(hits, f"No findings match: {asked}")
     else:
-        for hit in hits:
-            say_styled(pages.format_hit(hit))
+        for pieces in pages.format_hits(hits):
+            say_styled(pieces)
 
 
 def _say_messages_found(call: Invocation, messages: list[Message], asked: str) -> None:

@@ -9,12 +9,13 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from mailbox_vault.cli.output import StyledText
-from mailbox_vault.core.text import clip, one_line, shell_word
+from mailbox_vault.core.limits import CAPTURED_TITLE
+from mailbox_vault.core.text import clip, one_line, printable, shell_word
 from mailbox_vault.core.times import local_date, stamp
 
 if TYPE_CHECKING:
     from mailbox_vault.memory.review.concerns import Concern
-    from mailbox_vault.memory.store.results import Change, Contents, Finding, Version
+    from mailbox_vault.memory.store.results import Change, Contents, Finding, Passage, Version
 
 _PAST_TENSES = {
     "pin": "pinned",
@@ -66,16 +67,21 @@ def format_finding(finding: Finding) -> str:
     return "\n".join(lines).rstrip("\n")
 
 
-def format_hit(finding: Finding, excerpt: str = "") -> StyledText:
-    """A finding in a list: one line, and below it its snippet, or else the excerpt."""
-    below = finding.snippet or excerpt
-    origin = f"[{finding.part or finding.id}] {local_date(finding.time)} {one_line(finding.agent)}"
-    pieces = [(f"{origin}: ", "dim")]
-    pieces += [(f"({mark}) ", "yellow") for mark in _marks(finding)]
-    pieces.append((_title(finding, below), "bold"))
-    if below:
-        pieces.append((f"\n    {below}", ""))
-    return pieces
+def format_hits(hits: list[Finding]) -> Iterator[StyledText]:
+    """A search's results. Only the line that opens a finding starts in the first column."""
+    for hit in hits:
+        title = _title(hit, " ".join(f"{part.heading} {part.text}" for part in hit.passages))
+        if hit.captured:
+            title = clip(title, CAPTURED_TITLE)
+        pieces = _format_line(hit, title)
+        heading_above = ""
+        for passage in hit.passages:
+            pieces += _format_passage(passage, hit, heading_above)
+            heading_above = passage.heading
+        yield pieces
+    without_text = sum(not hit.passages for hit in hits)
+    if without_text:
+        yield [(f"No room for the text of the last {without_text}. See: mailbox show ID", "dim")]
 
 
 def format_concerns(concerns: list[Concern]) -> Iterator[StyledText]:
@@ -87,7 +93,10 @@ def format_concerns(concerns: list[Concern]) -> Iterator[StyledText]:
             margin = "- "
             for finding in concern.findings:
                 excerpt = clip(one_line(finding.body), _EXCERPT_LENGTH)
-                yield [(margin, ""), *format_hit(finding, excerpt)]
+                pieces = [(margin, ""), *_format_line(finding, _title(finding, excerpt))]
+                if excerpt:
+                    pieces.append((f"\n    {excerpt}", ""))
+                yield pieces
                 margin = "  "
         yield [(f"{one_line(remedy)}\n", "")]
 
@@ -95,6 +104,40 @@ def format_concerns(concerns: list[Concern]) -> Iterator[StyledText]:
 def format_version(version: Version) -> str:
     """An earlier text of orders or context, as Markdown."""
     return f"## Until {_format_time(version.time)}\n\n{version.text}"
+
+
+def _format_line(finding: Finding, title: str) -> StyledText:
+    """The line that opens a finding in a list."""
+    origin = f"[{finding.part or finding.id}] {local_date(finding.time)} {one_line(finding.agent)}"
+    pieces = [(f"{origin}: ", "dim")]
+    pieces += [(f"({mark}) ", "yellow") for mark in _marks(finding)]
+    pieces.append((title, "bold"))
+    return pieces
+
+
+def _format_passage(passage: Passage, hit: Finding, heading_above: str) -> StyledText:
+    """A line with a part's id, label and heading, and then its text, line for line."""
+    pieces = []
+    if passage.id != hit.id:
+        pieces.append((f"\n  [{passage.id}]", "dim"))
+    if passage.label:
+        pieces.append((f" ({one_line(passage.label)})", "yellow"))
+    if passage.heading:
+        pieces.append((f" {one_line(_without_repeats(passage.heading, heading_above))}", "cyan"))
+    for line in printable(passage.text).splitlines():
+        pieces.append((f"\n    {line}".rstrip(" "), ""))
+    return pieces
+
+
+def _without_repeats(heading: str, heading_above: str) -> str:
+    """A heading with `…` in place of the titles that the one above begins with, too."""
+    if heading == heading_above:
+        return "(as above)"
+    titles = heading.split(" > ")
+    for shared in range(len(titles) - 1, 0, -1):
+        if titles[:shared] == heading_above.split(" > ")[:shared]:
+            return " > ".join(["…", *titles[shared:]])
+    return heading
 
 
 def _format_entry(finding: Finding) -> str:
@@ -121,9 +164,14 @@ def _title(finding: Finding, text_below: str) -> str:
     A captured answer's subject is taken from its text, so there the question says more.
     """
     subject = one_line(finding.subject)
-    if finding.asked and subject.rstrip(" …") in one_line(text_below):
+    if finding.asked and _letters(subject) in _letters(text_below):
         return f"Asked: {clip(one_line(finding.asked), _QUESTION_LENGTH)}"
     return subject
+
+
+def _letters(text: str) -> str:
+    """The letters and digits alone. A subject has lost the marks of the text it was taken from."""
+    return "".join(filter(str.isalnum, text))
 
 
 def _marks(finding: Finding) -> list[str]:

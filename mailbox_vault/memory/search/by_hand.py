@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from mailbox_vault.memory.search import mentions
-from mailbox_vault.memory.search.candidates import Scope, rows_by_words
+from mailbox_vault.memory.search.candidates import Hit, Scope, rows_by_words
 from mailbox_vault.memory.search.gate import RELATED
 from mailbox_vault.memory.search.part_ranking import (
     PartScore,
@@ -25,12 +25,29 @@ from mailbox_vault.memory.search.words import Stemmer
 if TYPE_CHECKING:
     from mailbox_vault.memory.search.vectors import Meaning
 
+_MOST_CHOSEN_WORDS = 15
+"""A longer query describes a task, and is weighted as a prompt is: its rare words may be chance."""
+_MANY_PARTS_PENALTY = 0.12
+"""A captured text's score is divided by this power of its parts: a long report has most words."""
+_OWN_WORDS_WEIGHT = 0.6
+"""What a part's own words can add, where its whole finding's score adds up to 1."""
+
+
+class Ranked(SearchResult):
+    """A result with the parts that do not match, too. A cure seldom has its symptom's words."""
+
+    __slots__ = ("others",)
+
+    def __init__(self, score: float, parts: list[PartScore], others: list[PartScore]) -> None:
+        super().__init__(score, parts)
+        self.others = others
+
 
 def search(
     db: sqlite3.Connection, text: str, scope: Scope, wanted: int, meaning: Meaning | None
-) -> list[SearchResult]:
+) -> list[Ranked]:
     """The best findings, best first. Their scores compare with another vault's."""
-    query = WeightedQuery(db, Stemmer(), text, is_prose=False)
+    query = WeightedQuery(db, Stemmer(), text, is_prose=len(text.split()) > _MOST_CHOSEN_WORDS)
     focus: dict[int, dict[int, float]] = {}
     if scope.file is None:
         rows = rows_by_words(db, query, scope, wanted)
@@ -43,16 +60,29 @@ def search(
         else:
             rows = list(naming.lengths)[:wanted]
     findings, similarities = gather(db, query, scope, rows, meaning)
-    best = add_meaning(findings, similarities)[:wanted]
+    best = sorted(add_meaning(findings, similarities), key=_score, reverse=True)[:wanted]
     if not best:
         return []
-    scale = _familiar_share(query) / (best[0].score or 1)
+    familiar_share = _familiar_share(query)
     results = []
     for finding in best:
         row = finding.hit.row
-        parts = _matching_parts(db, finding, similarities.get(row), focus.get(row, ()))
-        results.append(SearchResult(finding.score * scale, parts))
+        matching, others = _sorted_parts(db, finding, similarities.get(row), focus.get(row, ()))
+        score = familiar_share * _score(finding) / (_score(best[0]) or 1)
+        results.append(Ranked(score, matching, others))
+    all_parts = [part for result in results for part in (*result.parts, *result.others)]
+    _score_across_findings(all_parts, familiar_share)
     return results
+
+
+def _score(finding: FindingScore) -> float:
+    return finding.score * _size_factor(finding.hit)
+
+
+def _size_factor(hit: Hit) -> float:
+    if not hit.captured:
+        return 1
+    return float(hit.part_count**-_MANY_PARTS_PENALTY)
 
 
 def _familiar_share(query: WeightedQuery) -> float:
@@ -61,13 +91,16 @@ def _familiar_share(query: WeightedQuery) -> float:
     return known / (sum(term.weight for term in query.terms) or 1)
 
 
-def _matching_parts(
+def _sorted_parts(
     db: sqlite3.Connection,
     finding: FindingScore,
     similarity: Similarity | None,
     naming_the_file: Collection[int],
-) -> list[PartScore]:
-    """A finding's parts that match, best first; or its most promising parts, if none does."""
+) -> tuple[list[PartScore], list[PartScore]]:
+    """A finding's parts that match, best first, and its other promising parts.
+
+    If none matches, all count as matching. A search for a file gets no others.
+    """
 
     def merit(part: PartScore) -> tuple[bool, float, float]:
         by_words = part.word_score * part.layout.worth
@@ -78,4 +111,17 @@ def _matching_parts(
 
     numbers = sorted({*promising_parts(finding, similarity), *naming_the_file})
     parts = sorted(score_parts(db, finding, numbers, similarity), key=merit, reverse=True)
-    return [part for part in parts if matches(part)] or parts
+    matching = [part for part in parts if matches(part)] or parts
+    if naming_the_file:
+        return matching, []
+    return matching, [part for part in parts if part not in matching]
+
+
+def _score_across_findings(parts: list[PartScore], scale: float) -> None:
+    """Give the parts scores by which those of different findings compete for room."""
+    best_finding = max(part.finding.score for part in parts) or 1
+    best_words = max(part.word_score for part in parts) or 1
+    for part in parts:
+        own_words = _OWN_WORDS_WEIGHT * part.word_score / best_words
+        fit = part.finding.score / best_finding + own_words + (part.closeness or 0)
+        part.score = scale * fit * part.layout.worth * _size_factor(part.hit)

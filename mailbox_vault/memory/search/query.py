@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from typing import cast
 
+from mailbox_vault.memory.formats.part_records import parts_of
+from mailbox_vault.memory.formats.parts import LONGEST
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.search import by_hand, mentions, passages
+from mailbox_vault.memory.search import by_hand, mentions
 from mailbox_vault.memory.search.candidates import Scope
 from mailbox_vault.memory.search.index import Index, Progress
-from mailbox_vault.memory.search.lookup import look_up, record_with_id
-from mailbox_vault.memory.search.matches import Match, Resolver, merge_vaults
-from mailbox_vault.memory.search.part_ranking import SearchResult
+from mailbox_vault.memory.search.lookup import record_with_id
+from mailbox_vault.memory.search.matches import Resolver, merge_vaults
+from mailbox_vault.memory.search.part_ranking import PartScore, SearchResult
 from mailbox_vault.memory.search.pipeline import Pipeline
+from mailbox_vault.memory.search.reading import Found, ScoredParts
 from mailbox_vault.memory.store.snapshot import Snapshot
 
-__all__ = ["find", "look_up"]
-
-_SNIPPET_WIDTH = 200
+_MOST_UNRANKED_PARTS = 30
+"""Of a finding whose parts were not ranked, this many are offered. More seldom fit."""
 
 
 def find(
@@ -27,8 +31,8 @@ def find(
     *,
     withdrawn: bool = False,
     progress: Progress | None = None,
-) -> list[Match]:
-    """Whole findings, best first, each with the part that matches. An id finds its finding.
+) -> list[Found]:
+    """Whole findings, best first, each with the parts that match. An id finds its finding.
 
     Unless `withdrawn` ones are wanted, a correction stands in for what it corrects.
     """
@@ -36,60 +40,88 @@ def find(
         file = mentions.from_top(snapshot.location, scope.file)
         scope = Scope(scope.agent, scope.since, scope.until, file)
     indexes = [Index(vault, None, progress) for vault in (snapshot, snapshot.user) if vault]
-    found: dict[tuple[str, str], Match] = {}
-    for record, stems in _best_parts(indexes, query, scope, limit, withdrawn=withdrawn):
-        match = _match(snapshot, record, stems, withdrawn=withdrawn)
-        if match:
-            found.setdefault((match.record.id, match.record.subject), match)
-        if len(found) >= limit:
+    results: dict[tuple[str, str], Found] = {}
+    for found in _Search(snapshot, withdrawn=withdrawn).run(indexes, query, scope, limit):
+        if found:
+            results.setdefault((found.whole.id, found.whole.subject), found)
+        if len(results) >= limit:
             break
-    return list(found.values())[:limit]
+    return list(results.values())[:limit]
 
 
-def _best_parts(
-    indexes: list[Index], query: str, scope: Scope, limit: int, *, withdrawn: bool
-) -> Iterator[tuple[Record, list[str]]]:
-    """For each finding, its best part that may be shown, and the query's stems in it."""
-    for index in indexes:
-        record = record_with_id(index, query, scope)
-        if record:
-            yield record, []
+class _Search:
+    """Reads what the indexes rank from the files, as far as it may be shown."""
 
-    if scope.file:  # the user's findings name other projects' files
-        indexes = indexes[:1]
-    snapshot = indexes[0].snapshot
-    pipeline = Pipeline()
-    wanted = limit
-    while True:
-        answers = [_search(pipeline, index, query, scope, wanted) for index in indexes]
-        results = merge_vaults([index.snapshot for index in indexes], answers)
-        resolver = Resolver(snapshot)
-        for vault, result in results:
-            for part in result.parts:
-                record = resolver.part(vault, part)
-                if record and (withdrawn or snapshot.standing(record)):
-                    yield record, [form for term in part.terms for form in term.forms]
-                    break
-        if len(results) < wanted:
-            return
-        # The caller still wants more, so too many of the best were withdrawn.
-        wanted = 4 * wanted + 10
+    def __init__(self, snapshot: Snapshot, *, withdrawn: bool) -> None:
+        self._snapshot = snapshot
+        self._withdrawn = withdrawn
+        self._resolver = Resolver(snapshot)
+        self._pipeline = Pipeline()
 
+    def run(
+        self, indexes: list[Index], query: str, scope: Scope, wanted: int
+    ) -> Iterator[Found | None]:
+        """The findings, best first and with repeats. None stands for one that may not be shown."""
+        for index in indexes:
+            record = self._shown(record_with_id(index, query, scope))
+            if record:
+                yield self._found(record, [], self._in_order(record, math.inf))
 
-def _search(
-    pipeline: Pipeline, index: Index, query: str, scope: Scope, wanted: int
-) -> list[SearchResult]:
-    meaning = pipeline.meaning(index, query) if scope.file is None else None
-    return index.ask(lambda db: by_hand.search(db, query, scope, wanted, meaning))
+        if scope.file:  # the user's findings name other projects' files
+            indexes = indexes[:1]
+        while True:
+            answers = [self._ranked(index, query, scope, wanted) for index in indexes]
+            results = merge_vaults([index.snapshot for index in indexes], answers)
+            self._resolver = Resolver(self._snapshot)
+            for vault, result in results:
+                yield self._from_result(vault, cast(by_hand.Ranked, result))
+            if len(results) < wanted:
+                return
+            # The caller still wants more, so too many of the best were withdrawn.
+            wanted = 4 * wanted + 10
 
+    def _ranked(self, index: Index, query: str, scope: Scope, wanted: int) -> list[SearchResult]:
+        meaning = self._pipeline.meaning(index, query) if scope.file is None else None
+        return [*index.ask(lambda db: by_hand.search(db, query, scope, wanted, meaning))]
 
-def _match(snapshot: Snapshot, found: Record, stems: list[str], *, withdrawn: bool) -> Match | None:
-    """The whole finding to list for a part that was found, or None if nothing of it stands."""
-    shown = found if withdrawn else snapshot.standing(found)
-    if not shown:
+    def _from_result(self, vault: Snapshot, result: by_hand.Ranked) -> Found | None:
+        """The finding, if one of the parts that match may be shown or has been corrected."""
+        for number, part in enumerate(result.parts):
+            record = self._resolver.part(vault, part)
+            best = self._shown(record)
+            if not record or not best:
+                continue
+            stems = [form for term in part.terms for form in term.forms]
+            if best.id != record.id:
+                return self._found(best, stems, self._in_order(best, part.score))
+            parts = [*result.parts[number:], *result.others]
+            return self._found(best, stems, self._as_ranked(vault, parts))
         return None
-    whole = shown.whole if withdrawn else snapshot.standing(shown.whole)
-    if not whole:
-        return None
-    snippet = passages.snippet(shown, stems, _SNIPPET_WIDTH)
-    return Match(whole, snippet, part=shown.id if shown.span else None)
+
+    def _found(self, best: Record, stems: list[str], parts: ScoredParts) -> Found | None:
+        whole = self._shown(best.whole)
+        return Found(whole, best, stems, parts) if whole else None
+
+    def _as_ranked(self, vault: Snapshot, parts: list[PartScore]) -> ScoredParts:
+        for part in parts:
+            record = self._shown_itself(self._resolver.part(vault, part))
+            if record:
+                yield part.score, record
+
+    def _in_order(self, record: Record, score: float) -> ScoredParts:
+        """The parts of what was not ranked, because an id named it or it is a correction."""
+        parts = [record]
+        if not record.span and len(record.entry.body) > LONGEST:
+            parts = parts_of(record.whole)[:_MOST_UNRANKED_PARTS]
+        for part in filter(None, map(self._shown_itself, parts)):
+            yield score, part
+
+    def _shown(self, record: Record | None) -> Record | None:
+        """What may be shown for a finding or a part, which may be its correction."""
+        if not record or self._withdrawn:
+            return record
+        return self._snapshot.standing(record)
+
+    def _shown_itself(self, record: Record | None) -> Record | None:
+        shown = self._shown(record)
+        return shown if record and shown and shown.id == record.id else None

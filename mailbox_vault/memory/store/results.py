@@ -45,6 +45,19 @@ class Change(_View):
 
 
 @frozen(kw_only=True)
+class Passage(_View):
+    """A whole part, or a whole short finding, as a search shows it."""
+
+    id: str
+    heading: str
+    """The titles above it, and what introduces its list."""
+    text: str
+    """Markdown that can be read alone: rows have their table's head, and code has its fences."""
+    label: str | None = None
+    """What a reader must know about it, such as `retracted`."""
+
+
+@frozen(kw_only=True)
 class Finding(_View):
     """Something that an agent learnt."""
 
@@ -72,6 +85,8 @@ class Finding(_View):
     """What a captured answer answers."""
     user: bool = False
     """Whether it is in the user's own vault."""
+    passages: tuple[Passage, ...] = ()
+    """In search results, the parts to read, in the order of the text."""
 
 
 @frozen(kw_only=True)
@@ -123,17 +138,16 @@ class Problem(_View):
 
 
 def finding(
-    snapshot: Snapshot, record: Record, snippet: str | None = None, part: str | None = None
+    snapshot: Snapshot,
+    record: Record,
+    snippet: str | None = None,
+    part: str | None = None,
+    passages: Iterable[Passage] = (),
 ) -> Finding:
     """Describe a finding, with what the ledger and the repository say of it now."""
-    ledger = snapshot.ledger_for(record)
-    withdrawal = ledger.withdrawals.get(record.key) or ledger.withdrawals.get(record.whole.id)
-    if withdrawal:
-        status = "retracted" if withdrawal.op == RETRACT else "superseded"
-        shown = record
-    else:
-        # Its words may have been withdrawn under another id.
-        status = "retracted" if snapshot.is_withdrawn(record) else "current"
+    status = status_of(snapshot, record)
+    shown = record
+    if status == "current":
         shown = snapshot.standing(record) or record
     home = snapshot.home_of(record)
     return Finding(
@@ -155,7 +169,18 @@ def finding(
         part=part,
         asked=record.field("asked"),
         user=record.is_users,
+        passages=tuple(passages),
     )
+
+
+def status_of(snapshot: Snapshot, record: Record) -> str:
+    """Whether a finding or part is `current`, `retracted` or `superseded`."""
+    withdrawals = snapshot.ledger_for(record).withdrawals
+    withdrawal = withdrawals.get(record.key) or withdrawals.get(record.whole.id)
+    if withdrawal and withdrawal.op != RETRACT:
+        return "superseded"
+    # Its words may also have been withdrawn under another id.
+    return "retracted" if snapshot.is_withdrawn(record) else "current"
 
 
 def _history(snapshot: Snapshot, record: Record) -> list[Line]:

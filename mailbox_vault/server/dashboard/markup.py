@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from html import unescape
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -27,6 +28,7 @@ _PLAIN = Markup('<pre class="plain">{}</pre>')
 _CODE_OR_BOLD = re.compile(r"`([^`]+)`|(?<![^\s(])\*\*(\w[^*`]*(?<! ))\*\*(?![^\s.,:;!?)])")
 _BEFORE_BOLD = re.compile(r"(?<![^\s(])\Z")
 _AFTER_BOLD = re.compile(r"[.,:;!?)]*(\s|\Z)")
+_TAG = re.compile(r"(<[^>]*>)")
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
 
@@ -101,6 +103,14 @@ def highlight(text: str, words: Sequence[str]) -> Markup:
     choices = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
     pattern = re.compile(f"(?<![a-z])((?:{choices})[a-z]*)", re.IGNORECASE)
     return _wrap_matches(text, pattern, Markup("<mark>{}</mark>"))
+
+
+def highlighted_markdown(text: str, words: Sequence[str]) -> Markup:
+    """Render the text, and mark these words in it. Every `<` of the text itself is escaped."""
+    pieces = _TAG.split(markdown(text))
+    # The tags are at the odd positions, between the pieces of text.
+    pieces[::2] = [highlight(unescape(piece), words) for piece in pieces[::2]]
+    return Markup("".join(pieces))
 
 
 def _wrap_matches(text: str, pattern: re.Pattern[str], element: Markup) -> Markup:

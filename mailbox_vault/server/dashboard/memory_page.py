@@ -21,6 +21,8 @@ from mailbox_vault.memory.store.snapshot import Record, Snapshot
 from mailbox_vault.server.dashboard.visit import Visit
 
 _PAGE_SIZE = 20
+_HITS_ON_A_PAGE = 10
+"""As many as the command prints, so that they have as much room for their parts."""
 _MAX_HIGHLIGHTED_WORDS = 32
 _MAX_SCANNED = 1000
 """For one page, so that a view with few findings in it opens as quickly as the others."""
@@ -40,7 +42,8 @@ def page(visit: Visit) -> Response:
     view = visit.query_param("show")
     if is_search or view not in _VIEWS:
         view = ""
-    page_start = (visit.query_number("page", default=1) - 1) * _PAGE_SIZE
+    page_size = _HITS_ON_A_PAGE if is_search else _PAGE_SIZE
+    page_start = (visit.query_number("page", default=1) - 1) * page_size
     start = visit.query_number("start", default=page_start)
     error = None
     try:
@@ -70,14 +73,15 @@ def _words_to_highlight(query: str) -> list[str]:
 
 
 def _search(visit: Visit, since: datetime | None, start: int) -> _Page:
-    end = start + _PAGE_SIZE
-    hits = visit.vault.search(
+    end = start + _HITS_ON_A_PAGE
+    hits = visit.vault._search(
         visit.query_param("q"),
         visit.query_param("agent") or None,
         end + 1,
         since=since,
         withdrawn=bool(visit.query_param("withdrawn")),
         file=visit.query_param("file") or None,
+        page=slice(start, end),
     )
     return _Page(hits[start:end], end if len(hits) > end else None)
 

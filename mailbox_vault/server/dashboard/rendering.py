@@ -122,6 +122,7 @@ _TEMPLATES.filters.update(
     clip=clip,
     gist=markup.gist,
     highlight=markup.highlight,
+    highlighted_markdown=markup.highlighted_markdown,
     link=links.finding_link,
     linked=_link_ids,
     markdown=markup.markdown,

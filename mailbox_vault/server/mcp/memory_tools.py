@@ -11,7 +11,7 @@ from mailbox_vault.server.mcp.identity import ServerIdentity, Tier
 from mailbox_vault.server.mcp.tool import Tool, in_thread
 from mailbox_vault.server.memory import Memory, Operation
 
-# A host cuts a long result short, so bodies are left to `memory_show`.
+# A host cuts a long result short, so whole bodies are left to `memory_show`.
 _BRIEF_FIELDS = (
     "id",
     "part",
@@ -24,6 +24,7 @@ _BRIEF_FIELDS = (
     "captured",
     "labels",
     "snippet",
+    "passages",
     "notices",
 )
 
@@ -90,14 +91,14 @@ def tools(identity: ServerIdentity) -> list[Tool]:
         tool(
             "memory_search",
             Memory.search,
-            "Search what every agent has found before. "
+            "Search what every agent has found before, and read the best passages whole. "
             "Use it before you investigate an error, a file or a decision.",
             present=_brief_hits,
         ),
         tool(
             "memory_show",
             Memory.show,
-            "Read one finding whole. Use it when a line from a load or a search is not enough.",
+            "Read one finding whole. Use it when what a load or a search gave is not enough.",
         ),
         context_tool,
         tool(

@@ -145,6 +145,22 @@ def test_paging_shows_every_finding_and_every_hit_once(web, root):
     assert sorted(map(int, hits)) == list(range(45))
 
 
+def test_a_hit_shows_its_parts_as_tables_and_code_with_the_words_marked(web, vault):
+    rows = "".join(f"| gate {n} | {'open all day ' * 6}|\n" for n in range(6))
+    body = f"| Gate | Hours |\n|---|---|\n{rows}\n## Use\n\n```\namp = a < b && '<i>'\n```"
+    found = vault.write("scout", "Gates", body)
+    page = web.get("/ui/search?q=amp+hours").text
+    assert page.count("<th><mark>Hours</mark></th>") == 2
+    assert "<code><mark>amp</mark> = a &lt; b &amp;&amp; &#39;&lt;i&gt;&#39;" in page
+    assert "a < b" in text(web, re.search(f'href="(.*?)">{found.id}.3<', page)[1])
+
+
+def test_a_later_page_of_hits_has_room_of_its_own(web, vault, root):
+    entries = (f"\n## Item {n}\n\n{'Some words. ' * 45}End.\n\n---\n" for n in range(22))
+    put(root / "scout/2026-04-13_findings.md", "".join(entries))
+    assert [page.count("End.") for page in walk(web, "/ui/search?q=item")] == [10, 10, 2]
+
+
 def test_a_hand_edit_of_a_file_that_was_already_shown_appears(web, root):
     file, _ = day_file(root, 1, "Before")
     time.sleep(2.1)  # only files this old are kept between requests
