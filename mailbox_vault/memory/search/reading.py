@@ -50,7 +50,7 @@ def choose_passages(snapshot: Snapshot, results: list[Found]) -> None:
     others = []
     for found in results:
         for _, best in islice(found.parts, 1):
-            passage = _passage(snapshot, found, best)
+            passage = _passage(snapshot, found.whole, best)
             room -= _size(passage, found)
             found.passages.append(passage)
         if room <= 0:
@@ -60,7 +60,7 @@ def choose_passages(snapshot: Snapshot, results: list[Found]) -> None:
     for _, found, part in sorted(others, key=lambda other: -other[0]):
         if len(part.entry.body) >= room:
             continue
-        passage = _passage(snapshot, found, part)
+        passage = _passage(snapshot, found.whole, part)
         size = _size(passage, found)
         if size <= room:
             room -= size
@@ -84,9 +84,9 @@ def _size(passage: Passage, found: Found) -> int:
     return _AROUND_A_PART + len(" > ".join(titles)) + len(passage.text) + indents
 
 
-def _passage(snapshot: Snapshot, found: Found, part: Record) -> Passage:
+def _passage(snapshot: Snapshot, whole: Record, part: Record) -> Passage:
     """The part with what it needs to be read alone, and a label if only it is withdrawn."""
-    titles = _with_standing_heading(part, found.whole).heading.split(" > ")
+    titles = _with_standing_heading(part, whole).heading.split(" > ")
     text = clip(part.entry.body, _ROOM)
     if part.span:
         before = part.whole.entry.body[: part.span[0]]
@@ -95,13 +95,13 @@ def _passage(snapshot: Snapshot, found: Found, part: Record) -> Passage:
         head = _table_head(before)
         if fence:
             text = f"{fence}\n{text}"
-        elif head and text.startswith("|") and head[0] in found.whole.entry.body:
+        elif head and text.startswith("|") and head[0] in whole.entry.body:
             text = "\n".join([*head, text])
             titles = titles[:-1]  # the last names the columns
         text = f"{text}\n{_open_fence(text)}"
     label = None
     status = status_of(snapshot, part)
-    if status != status_of(snapshot, found.whole):
+    if status != status_of(snapshot, whole):
         label = status
     return Passage(id=part.id, heading=" > ".join(titles), text=text.rstrip(), label=label)
 
