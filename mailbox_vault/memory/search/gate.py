@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -17,10 +16,6 @@ _RARE_COUNT = 10
 """A word that up to this many findings hold weighs no less for that. They may restate one fact."""
 _UNSEEN_FINDINGS = 100
 """These are added to the vault's size, because a few findings do not show which words are common."""
-_USUAL_REPETITION = 2.5
-"""How often a text that is about a word says it. Words of conversation come once."""
-_TEXTS_TO_JUDGE_REPETITION = 20
-"""When this many findings hold a word, half of its repetition is taken from them."""
 
 # How much of that weight a part holds.
 _IN_SUBJECT = 2
@@ -35,18 +30,18 @@ _FREE_WORDS = 10
 # How much it must hold. That grows with a power of the query's whole weight.
 _WRITTEN_BAR = 0.8
 _WRITTEN_POWER = 0.5
-_CAPTURED_BAR = 1.35
-_CAPTURED_POWER = 0.25
+_CAPTURED_BAR = 1.05
+_CAPTURED_POWER = 0.4
 _LEAST_QUERY_WEIGHT = 3
 """For captured text, a query that says less than this is asked for as much as one that says this."""
-_LEAST_PROMPT = 1.0
-_WORTH_POWER = 1
+_LEAST_PROMPT = 1.4
+_WORTH_POWER = 0
 _TF = 0.5
 _LEN = 0.5
 _LARGE_VAULT = 200
 _BAR_IN_EMPTY_VAULT = 0.6
 """The share of the bar for captured text. The fewer texts there are, the less is chance."""
-_STRONG = 1.5
+_STRONG = 1.8
 """A strong match holds this many times what it must."""
 
 _CLOSE = 0.42
@@ -69,8 +64,7 @@ _FAILING = ("error", "errors", "exception", "fail", "failed", "failure", "assert
 class Gate:
     """Lets parts through by how much of the query they hold. docs/recall.md gives the reasons."""
 
-    def __init__(self, db: sqlite3.Connection, query: WeightedQuery) -> None:
-        self._db = db
+    def __init__(self, query: WeightedQuery) -> None:
         self._query = query
         self._topic = {term for term in query.terms if substance(term.word)}
 
@@ -202,16 +196,8 @@ class Gate:
         weights = {}
         for term in self._topic:
             rarity = math.sqrt(inverse_frequency(max(term.count, _RARE_COUNT), size) / rarest)
-            aboutness = math.log(self._repetition(term), _USUAL_REPETITION)
-            weights[term] = substance(term.word) * rarity * aboutness
+            weights[term] = substance(term.word) * rarity * term.aboutness
         return weights
-
-    def _repetition(self, term: Term) -> float:
-        """How often a finding that holds the word says it."""
-        sql = "SELECT doc, cnt FROM vocabulary WHERE term = ?"
-        findings, occurrences = self._db.execute(sql, [term.stem]).fetchone() or (0, 0)
-        assumed = _TEXTS_TO_JUDGE_REPETITION
-        return (occurrences + assumed * _USUAL_REPETITION) / (findings + assumed)
 
 
 def _rarity(terms: Iterable[Term]) -> float:

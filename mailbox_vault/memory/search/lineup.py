@@ -71,7 +71,7 @@ class Lineup:
             self._told.add(record.id)
             return
         is_earlier = False
-        for later in index.ask(lambda db: threads.last_words(db, part.hit, part.number)):
+        for later in index.ask(lambda db: threads.last_words(db, record, part.hit, part.number)):
             standing = self._standing(index, later.hit, later.number, later.layout)
             if not standing:
                 continue

@@ -9,6 +9,9 @@ from collections.abc import Collection, Iterable
 from mailbox_vault.memory.search.candidates import Hit, PartLayout, read_layouts
 from mailbox_vault.memory.search.ranking import FindingScore, age_in_days
 
+_PR=.3
+_NOEX=0
+_EARLY=0
 _MOST_FINDINGS_SPLIT = 40
 """Only the parts of this many findings are scored."""
 _MOST_PARTS_SCORED = 10
@@ -95,6 +98,14 @@ class PartScore:
         self.hit = finding.hit
         self.number = number
         self.layout = layout
+        if _PR and layout.worth:
+            from mailbox_vault.memory.search.words import STOP_STEMS
+            ss = stems.split()
+            if _NOEX:
+                from mailbox_vault.memory.search.indexing import _EXPLAINING
+                layout.worth /= 1+.2*min(sum(s in _EXPLAINING for s in ss),3)/3
+            if _NOEX == 2: layout.worth = 1
+            layout.worth *= ((.1+min(sum(s in STOP_STEMS for s in ss)/(len(ss)+5),.5))/.4)**_PR
         self.terms = finding.words.in_parts[number]
         """The query's terms in it, as often as they count."""
         if self.opens_a_written_finding():
@@ -195,7 +206,7 @@ def rank_parts(
         own_words = _OWN_WORDS_WEIGHT * part.word_score / best_word_score
         by_meaning = fit.by_meaning(part.finding, part.number)
         part.fit = fit.by_words(part.finding) + own_words + by_meaning
-        part.score = part.fit * priors[part.hit.row] * part.layout.worth
+        part.score = part.fit * priors[part.hit.row] * part.layout.worth * (part.number+1)**-(_EARLY*part.hit.captured)
 
     parts = _best_first(parts)
     better_parts: Counter[int] = Counter()

@@ -135,7 +135,7 @@ class Pipeline:
         lengths = {row: naming.lengths[row] for row in distinct[:_MOST_CANDIDATES_FOR_A_FILE]}
         rows = within_word_budget(lengths, _FEWEST_CANDIDATES, _WORDS_READ_FOR_A_FILE)
         parts = rank_parts_for_file(db, rank_findings(query, read_hits(db, rows)), naming.focus)
-        gate = Gate(db, query)
+        gate = Gate(query)
         return self._strong_enough(gate, gate.for_file(parts, naming.focus, len(naming.focus)))
 
     def alike(
@@ -174,7 +174,7 @@ class Pipeline:
         parts = rank_parts(db, findings, preferences, similarities)
         if meaning:
             parts = rank_parts(db, findings, preferences, meaning.measure_with_feedback(parts))
-        return Gate(db, query), parts
+        return Gate(query), parts
 
     def _preferences(
         self, db: sqlite3.Connection, findings: list[FindingScore]

@@ -13,7 +13,7 @@ from mailbox_vault.memory.search.words import STOP_WORDS, Stemmer
 _LONGEST_QUERY = 20_000
 """Characters beyond these are ignored."""
 _SLASHES_IN_LONG_PATH = 2
-_MOST_TERMS = 40
+_MOST_TERMS = 30
 """A long prompt is about the words that it repeats, and those that it begins with."""
 
 _RARITY_IN_SEARCH = 1.3
@@ -22,8 +22,10 @@ _RARITY_IN_PROSE = 0.7
 """The same power in a prompt, where a rare word is often there by chance."""
 _REPETITION_POWER = 0.3
 """A term's weight grows with this power of the times that a prompt says it."""
-_MOST_REPETITIONS = 8
-"""Saying a word more often than this adds nothing."""
+_USUAL_REPETITION = 2.5
+"""How often a text that is about a word says it. A word of conversation comes once."""
+_TEXTS_ASSUMED = 20
+"""So many texts with the usual repetition are assumed, as a few real ones would not show it."""
 
 _MOST_FORMS = 12
 """How many stems that begin alike may count as one word."""
@@ -41,7 +43,7 @@ _LAST_CHARACTER = "\U0010ffff"
 class Term:
     """A word of the query. `forms` are the indexed stems that count as this word."""
 
-    __slots__ = ("count", "forms", "stem", "weight", "word")
+    __slots__ = ("aboutness", "count", "forms", "stem", "weight", "word")
 
     def __init__(self, word: str, stem: str, forms: list[str], count: int, weight: float) -> None:
         self.word = word
@@ -50,6 +52,8 @@ class Term:
         self.count = count
         """How many findings hold it."""
         self.weight = weight
+        self.aboutness = 1.0
+        """Near 0 for a word such as `please`, and over 1 for a subject of the project."""
 
 
 class WeightedQuery:
@@ -92,12 +96,21 @@ class WeightedQuery:
         forms = _forms(db, word, stem)
         count = min(sum(forms.values()), self.vault_size)
         rarity = inverse_frequency(max(count, 1), self.vault_size)
-        if self.is_prose:
-            emphasis = min(repetitions, _MOST_REPETITIONS) ** _REPETITION_POWER
-            weight = rarity**_RARITY_IN_PROSE * emphasis
-        else:
-            weight = rarity**_RARITY_IN_SEARCH
-        return Term(word, stem, list(forms), count, weight)
+        if not self.is_prose:
+            return Term(word, stem, list(forms), count, rarity**_RARITY_IN_SEARCH)
+        aboutness = _aboutness(db, stem)
+        weight = rarity**_RARITY_IN_PROSE * repetitions**_REPETITION_POWER * aboutness
+        term = Term(word, stem, list(forms), count, weight)
+        term.aboutness = aboutness
+        return term
+
+
+def _aboutness(db: sqlite3.Connection, stem: str) -> float:
+    """How far texts that hold the word are about it, judged by how often they repeat it."""
+    sql = "SELECT doc, cnt FROM vocabulary WHERE term = ?"
+    texts, occurrences = db.execute(sql, [stem]).fetchone() or (0, 0)
+    repetition = (occurrences + _TEXTS_ASSUMED * _USUAL_REPETITION) / (texts + _TEXTS_ASSUMED)
+    return math.log(repetition, _USUAL_REPETITION)
 
 
 def _without_places(text: str) -> str:

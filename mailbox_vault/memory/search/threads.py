@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import sqlite3
 
-from mailbox_vault.memory.formats.filenames import is_captured
+from mailbox_vault.memory.formats.filenames import run_file_ending
+from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search.candidates import Hit, PartLayout, read_hits, read_layouts
 from mailbox_vault.memory.search.substance import FEWEST_WORDS, substance, total_substance
 
@@ -22,14 +23,13 @@ _ROUTINE_COUNT = 8
 """A word that more prompts than this have names a routine, such as `commit`."""
 _ABOUT_ANOTHER_PART = 0.5
 """A reply is about another part of an answer if ours has less than this of that one's overlap."""
-_OPENING_WORDS = 8
-"""A prompt objects if one of its first words does."""
-# As stems. `t` is what is left of `n't`.
-_OBJECTING = frozenset(
-    """no not t nope wrong still instead revert undo nein nicht falsch non pas faux nao nee niet
-    нет не""".split()  # noqa: SIM905
-)
-_OBJECTING_CHARACTERS = "不没還还違"
+_OPENING_OF_A_DENIAL = 4
+_OPENING_OF_A_CORRECTION = 12
+"""A turn objects if this many first words of its prompt or its answer have one of the stems."""
+_DENYING = frozenset("no not t nope nein nicht non pas nao nee niet нет не".split())  # noqa: SIM905
+"""`t` is what is left of `n't`. These count only in the prompt."""
+_DENYING_CHARACTERS = "不没還还違"
+_CORRECTING = frozenset(("wrong", "incorrect", "mistaken", "withdraw", "revert", "still"))
 
 
 class LaterPart:
@@ -43,12 +43,12 @@ class LaterPart:
         self.layout = layout
 
 
-def last_words(db: sqlite3.Connection, hit: Hit, number: int) -> list[LaterPart]:
-    """The last that its run said on the point of a captured part, newest first."""
+def last_words(db: sqlite3.Connection, answer: Record, hit: Hit, number: int) -> list[LaterPart]:
+    """The last that its session said on the point of a captured part, newest first."""
     point = _words(hit.stems_of(number))
     on_the_point: list[LaterPart] = []
     previous: tuple[Hit, int] | None = hit, number
-    for turn in _later_turns(db, hit):
+    for turn in _later_turns(db, answer, hit):
         closest = _closest_part(db, turn, point)
         is_same_point = _is_same_point(point, _words(turn.stems_of(closest.number)))
         if is_same_point or (previous and _is_reply(db, turn, *previous)):
@@ -65,25 +65,29 @@ def last_words(db: sqlite3.Connection, hit: Hit, number: int) -> list[LaterPart]
     return last
 
 
-def _later_turns(db: sqlite3.Connection, hit: Hit) -> list[Hit]:
-    """The run's answers after this one, in order. A run has a file for each of its days."""
-    if not is_captured(hit.file):
+def _later_turns(db: sqlite3.Connection, answer: Record, hit: Hit) -> list[Hit]:
+    """The answers that followed in its run, in order. After a subagent's, those of its session."""
+    run = answer.field("session") or answer.field("run")
+    if not run or not answer.is_captured():
         return []
-    folder = os.fsencode(hit.file.rpartition("/")[0])
-    ending = os.fsencode("_" + hit.file.rpartition("_")[2])
+    folder = hit.file.rpartition("/")[0]
     sql = f"""SELECT row FROM slices CROSS JOIN findings USING (slice)
-        WHERE file >= :file AND file < :end AND substr(file, -length(:ending)) = :ending
-            AND (file, start, position) > (:file, :start, :position)
-        ORDER BY file, start, position LIMIT {_MOST_TURNS}"""
+        WHERE file BETWEEN :folder AND :after_folder
+            AND substr(file, -length(:ending)) IN (:ending, :shared_ending)
+            AND time >= :time AND (file != :file OR (start, position) > (:start, :position))
+        ORDER BY time, file, start, position LIMIT {_MOST_TURNS}"""
     values = {
+        "folder": os.fsencode(f"{folder}/"),
+        "after_folder": os.fsencode(f"{folder}0"),  # the character after the slash
+        "ending": os.fsencode(run_file_ending(run, is_shared=False)),
+        "shared_ending": os.fsencode(run_file_ending(run, is_shared=True)),
+        "time": hit.time,
         "file": os.fsencode(hit.file),
-        "end": folder + b"0",  # the character after the slash
-        "ending": ending,
         "start": hit.slice_start,
         "position": hit.position,
     }
     turns = read_hits(db, [row for (row,) in db.execute(sql, values)])
-    return sorted(turns, key=lambda turn: (turn.file, turn.slice_start, turn.position))
+    return sorted(turns, key=lambda turn: (turn.time, turn.file, turn.slice_start, turn.position))
 
 
 def _closest_part(db: sqlite3.Connection, turn: Hit, point: set[str]) -> LaterPart:
@@ -116,14 +120,18 @@ def _is_reply(db: sqlite3.Connection, turn: Hit, previous: Hit, number: int) -> 
     taken_up = _words(prompt) & answer
     if total_substance(taken_up - before) >= max(_NEW_SUBJECT, total_substance(said & before)):
         return False
-    if not any(map(_objects, prompt[:_OPENING_WORDS])):
+    if not _objects(prompt, turn.stems_of(0)):
         return previous.part_count == 1 and not any(_is_routine(db, stem) for stem in taken_up)
     overlaps = [total_substance(said.intersection(s.split())) for s in previous.body.split("\n")]
     return overlaps[number] >= _ABOUT_ANOTHER_PART * max(overlaps)
 
 
-def _objects(stem: str) -> bool:
-    return stem in _OBJECTING or any(character in _OBJECTING_CHARACTERS for character in stem)
+def _objects(prompt: list[str], answer: list[str]) -> bool:
+    denial = prompt[:_OPENING_OF_A_DENIAL]
+    if _DENYING.intersection(denial) or set(_DENYING_CHARACTERS).intersection("".join(denial)):
+        return True
+    openings = prompt[:_OPENING_OF_A_CORRECTION] + answer[:_OPENING_OF_A_CORRECTION]
+    return bool(_CORRECTING.intersection(openings))
 
 
 def _is_routine(db: sqlite3.Connection, stem: str) -> bool:
