@@ -21,14 +21,19 @@ from mailbox_vault.core.secrets import guard
 from mailbox_vault.hooks import unfiled
 from mailbox_vault.hooks.failures import attempt_within, cause_of, log, warn
 from mailbox_vault.hooks.runs import Run
+from mailbox_vault.memory.formats.quotations import cited_ids, quotations
 from mailbox_vault.memory.labels.labeller import code_fields
 from mailbox_vault.memory.store.captured import Answer, capture
+from mailbox_vault.memory.store.echoes import Sources
+from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Writer
 
 _MARGIN_CHARS = 50_000
 """Longer than any secret."""
 _CUT_NOTE = "\n\n(The report was cut here.)"
 _CODE_SECONDS = 2
+_INDEX_SECONDS = 0.3
+_LOOK_UP_SECONDS = 1
 _LARGE_FILE_BYTES = 100_000
 
 
@@ -91,13 +96,18 @@ def save_answers(
     if not answers:
         return []
     agents_location = _as_seen_by(run, location)
+    look_up = partial(_source_files, location, run, answers)
+    sources = Sources(
+        attempt_within(location, "echoes", _LOOK_UP_SECONDS, look_up) or {}, run.started
+    )
     for answer in answers:
+        answer.sources = sources
         job = partial(code_fields, agents_location, answer.text)
         fields = attempt_within(location, "labels", _CODE_SECONDS / len(answers), job)
         answer.fields = {"kind": run.anonymous_type, **(fields or {})}
         if run.anonymous:
             answer.fields["session"] = short_hash(run.session, "")  # the key of its session's run
-    waiting_file = _write_waiting(location, run, answers)
+    waiting_file = _write_waiting(location, run, answers, sources)
     try:
         with Writer(location, timeout=timeout) as writer:
             stored = capture(writer, run.mailbox, run.key, answers)
@@ -107,6 +117,41 @@ def save_answers(
     if waiting_file:
         _remove(waiting_file)
     return stored
+
+
+def _source_files(location: Location, run: Run, answers: list[Answer]) -> dict[str, str]:
+    """The file of each finding that the turn cites and, if it quotes anything, of each one told."""
+    text = "\n".join([run.asked, *(answer.text for answer in answers)])
+    quotes = bool(quotations(text))
+    files = {}
+    for entry in run.told:
+        for _kind, id, file in entry["rows"]:
+            if id and (quotes or id.partition(".")[0] in text):
+                files[id] = file
+    told = {id.partition(".")[0]: file for id, file in files.items()}
+    cited = cited_ids(text)
+    files |= {id: told[id] for id in cited if id in told}
+    others = [id for id in cited if id not in told]
+    if others:
+        files |= _look_up(location, others)
+    return files
+
+
+def _look_up(location: Location, ids: list[str]) -> dict[str, str]:
+    """Ask the index where findings are that the agent has looked up or written itself."""
+    from mailbox_vault.memory.search.candidates import Scope
+    from mailbox_vault.memory.search.index import Index
+    from mailbox_vault.memory.search.lookup import record_with_id
+
+    snapshot = Snapshot(location, with_user=True)
+    files = {}
+    for vault in filter(None, (snapshot.user, snapshot)):
+        index = Index(vault, _INDEX_SECONDS)
+        for id in ids:
+            record = record_with_id(index, id, Scope())
+            if record:
+                files[id] = record.file
+    return files
 
 
 def _not_filed(agent: str, error: Exception) -> str:
@@ -149,10 +194,13 @@ def _is_large(path: str) -> bool:
     return stamp is not None and stamp.size > _LARGE_FILE_BYTES
 
 
-def _write_waiting(location: Location, run: Run, answers: list[Answer]) -> str | None:
+def _write_waiting(
+    location: Location, run: Run, answers: list[Answer], sources: Sources
+) -> str | None:
     """Put the answers in a file to wait, and give its path; None if no place can be written."""
     rows = [[a.text, a.asked, times.precise_stamp(a.time), a.fields] for a in answers]
-    text = json.dumps({"agent": run.mailbox, "run": run.key, "answers": rows})
+    batch = {"agent": run.mailbox, "run": run.key, "answers": rows}
+    text = json.dumps(batch | {"sources": [sources.files, sources.since]})
     name = f"{times.now():%Y%m%dT%H%M%S%f}-{run.key}.json"
     for folder in unfiled.folders(location):
         path = os.path.join(folder, name)
@@ -172,6 +220,9 @@ def _read_waiting(path: str) -> tuple[str, str, list[Answer]] | None:
             Answer(text, asked, time=times.parse_time(when), fields=fields)
             for text, asked, when, fields in stored["answers"]
         ]
+        if "sources" in stored:  # an earlier release noted none
+            for answer in answers:
+                answer.sources = Sources(*stored["sources"])
         return stored["agent"], stored["run"], answers
     except (FileNotFoundError, KeyError):
         return None

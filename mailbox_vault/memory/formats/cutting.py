@@ -130,6 +130,11 @@ def _widened(text: str, start: int, end: int) -> tuple[int, int, str]:
             start -= 1
         while end < line_end and _is_mark(text[end]):
             end += 1
+        # Neighbouring cuts leave one gap, whether they are made at once or one after the other.
+        if text.endswith(f"{GAP} ", 0, start):
+            start -= len(GAP) + 1
+        if text.startswith(f" {GAP}", end):
+            end += len(GAP) + 1
         return start, end, GAP
     # Lines of marks alone, such as a code fence or a table's rule, go with their paragraph.
     while line_start > 0:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from mailbox_vault.core.location import Location
 from mailbox_vault.memory.formats.filenames import is_captured
+from mailbox_vault.memory.formats.quotations import cited_ids
 from mailbox_vault.memory.store import captured, findings, ledger_edits
 from mailbox_vault.memory.store.captured import Answer
+from mailbox_vault.memory.store.echoes import Sources
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Notify, Writer
@@ -32,7 +34,8 @@ class Destination:
         self._dry_run = dry_run
         self._snapshot = Snapshot(location)
         self._agents = [mailbox.name for mailbox in all_mailboxes(location)]
-        self._ids: set[str] = set()
+        self._files: dict[str, str] = {}
+        """The file of each id. It is empty for a note that this import has brought."""
         self._text_hashes: set[int] = set()
         self._versions: defaultdict[tuple[str, str], list[_Stored]] = defaultdict(list)
         """What earlier imports made of each note, by its mailbox and its file's name."""
@@ -40,7 +43,7 @@ class Destination:
             for file in mailbox.finding_files():
                 # A snapshot for each file, so that only one file is in memory at a time.
                 for record in Snapshot(location).records(file):
-                    self._ids.add(record.id)
+                    self._files[record.id] = file
                     self._text_hashes.add(_text_hash(record.entry.body))
                     source = record.field("source")
                     if source:
@@ -50,6 +53,9 @@ class Destination:
         """Capture those of a run's answers that are new, and give their number."""
         new = []
         for answer in answers:
+            cited = cited_ids(f"{answer.text}\n{answer.asked}")
+            files = {id: self._files[id] for id in cited if id in self._files}
+            answer.sources = Sources(files, answers[0].time.timestamp())
             text_hash = _text_hash(answer.text)
             if text_hash not in self._text_hashes and self._admit(answer, agent):
                 self._text_hashes.add(text_hash)
@@ -67,7 +73,7 @@ class Destination:
         if not self._admit(note, agent):
             return False
         note_id = note.id(agent)
-        self._ids.add(note_id)
+        self._files[note_id] = ""
         if self._dry_run:
             return True
         note.fields["source"] = source
@@ -83,14 +89,14 @@ class Destination:
         return True
 
     def _admit(self, answer: Answer, agent: str) -> bool:
-        """Take forgotten words out of a text, and say whether what is left is new to the vault."""
+        """Take out what must not be stored, and say whether the rest is new to the vault."""
         # Earlier releases recorded no words, only an id, which comes from the agent's name too.
         forgotten = self._snapshot.forgotten
         if forgotten.keys and any(answer.id(other) in forgotten for other in self._agents):
             return False
         text = answer.text
         id = answer.id(agent)
-        if id in self._ids or not captured.admit(self._snapshot, answer, id):
+        if id in self._files or not captured.admit(self._snapshot, answer, id, agent):
             return False
         return answer.text == text or _text_hash(answer.text) not in self._text_hashes
 

@@ -16,9 +16,10 @@ from mailbox_vault.core.text import clip, one_line, well_formed
 from mailbox_vault.memory.formats.entries import render_entry, states_id
 from mailbox_vault.memory.formats.filenames import CAPTURED, run_file_ending
 from mailbox_vault.memory.formats.parser import Entry
-from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.formats.records import Record, files_named_in
 from mailbox_vault.memory.formats.reports import subject_of
 from mailbox_vault.memory.formats.small_talk import is_host_message, says_something
+from mailbox_vault.memory.store.echoes import Echoes, Sources
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Writer
@@ -33,7 +34,7 @@ _ANSWER_LIST = "captured.txt"
 class Answer:
     """Text made fit to store: nothing private, no secret, and within the limit."""
 
-    __slots__ = ("asked", "fields", "subject", "text", "time")
+    __slots__ = ("as_said", "asked", "fields", "sources", "subject", "text", "time")
 
     def __init__(
         self,
@@ -51,6 +52,10 @@ class Answer:
         """Empty unless the text came with a title."""
         self.fields = fields or {}
         """More for the entry's comment, such as `kind`, `branch` and `source`."""
+        self.sources = Sources({}, self.time.timestamp())
+        """What of our memory it may quote."""
+        self.as_said = ""
+        """The text as it came, once it has been searched for echoes."""
 
     def is_worth_keeping(self) -> bool:
         if self.subject:
@@ -59,7 +64,8 @@ class Answer:
 
     def id(self, agent: str) -> str:
         """An id that comes from the words, so that a repeat is kept once and stays withdrawn."""
-        return short_hash(names.fold(agent), CAPTURED, self.subject, " ".join(self.text.split()))
+        words = " ".join((self.as_said or self.text).split())
+        return short_hash(names.fold(agent), CAPTURED, self.subject, words)
 
 
 def cleaned(text: str) -> str:
@@ -85,7 +91,7 @@ def capture(
     by_day: dict[str, dict[str, Answer]] = {}
     for answer in filter(Answer.is_worth_keeping, answers):
         id = answer.id(mailbox.name)
-        if not _is_stored(location, answer_list, id) and admit(snapshot, answer, id):
+        if not _is_stored(location, answer_list, id) and admit(snapshot, answer, id, agent):
             by_day.setdefault(times.local_date(answer.time), {}).setdefault(id, answer)
     stored: dict[str, str] = {}
     for answers_of_day in by_day.values():
@@ -104,17 +110,20 @@ def capture(
     return list(stored.items())
 
 
-def admit(snapshot: Snapshot, answer: Answer, id: str) -> bool:
-    """Take forgotten words out of an answer or a note, and say whether anything is left to store.
+def admit(snapshot: Snapshot, answer: Answer, id: str, agent: str) -> bool:
+    """Take echoes and forgotten words out of a text, and say whether anything is left to store.
 
     Nothing is if all of it was forgotten or withdrawn, under this id or any other.
     """
     if id in snapshot.forgotten:
         return False
+    is_note = bool(answer.subject)
+    if not (is_note or answer.as_said):  # an import asks twice
+        _take_echoes(snapshot, answer, agent)
     entry = Entry(answer.subject)
     entry.body = answer.text
     entry.fields = {"captured": True, **answer.fields}
-    if answer.subject:  # only an imported note has one
+    if is_note:
         entry.fields["source"] = "a note"
     else:
         entry.fields["run"] = "a run"
@@ -133,6 +142,23 @@ def admit(snapshot: Snapshot, answer: Answer, id: str) -> bool:
 
         return without_words(left, repeated) is not None
     return answer.is_worth_keeping()
+
+
+def _take_echoes(snapshot: Snapshot, answer: Answer, agent: str) -> None:
+    """Cut what the answer and its prompt repeat of our memory."""
+    echoes = Echoes(snapshot, agent, answer.sources)
+    answer.as_said = answer.text
+    answer.text = echoes.taken_from(answer.text)
+    before_cuts = answer.asked
+    if answer.text != answer.as_said:
+        before_cuts += f"\n{answer.as_said}"
+        files = answer.fields.get("files")
+        if isinstance(files, dict):
+            answer.fields["files"] = files_named_in(answer.text, files)
+    # A prompt goes with the forgotten words that it has, or that it led to.
+    if snapshot.forgotten.fingerprints and snapshot.forgotten.words.find(before_cuts):
+        answer.asked = ""
+    answer.asked = echoes.taken_from(answer.asked)
 
 
 def _entry(id: str, answer: Answer, agent: str, run: str) -> str:

@@ -167,7 +167,7 @@ def finding(
         history=tuple(_change(home, line) for line in _history(snapshot, record)),
         snippet=snippet,
         part=part,
-        asked=record.field("asked"),
+        asked=snapshot.without_withdrawn_prompt(record).field("asked"),
         user=record.is_users,
         passages=tuple(passages),
     )

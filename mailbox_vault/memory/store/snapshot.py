@@ -232,12 +232,23 @@ class Snapshot(Reader):
             if not correction:
                 return None
             record = correction
+        record = self.without_withdrawn_prompt(record)
         repeated = self.repeated_withdrawals(record)
         if record.whole.id not in ledger.withdrawn_parts and not repeated:
             return record
         from mailbox_vault.memory.store.withdrawn_parts import without_withdrawn_parts
 
         return without_withdrawn_parts(ledger, record, repeated)
+
+    def without_withdrawn_prompt(self, record: Record) -> Record:
+        """The answer without its prompt, if that quotes what was withdrawn."""
+        asked = record.field("asked")
+        words = self.home_of(record).withdrawn_words if asked else None
+        if not (asked and words and words.are_in(asked)):
+            return record
+        copy = record.with_body(record.entry.body)
+        copy.entry.fields = {k: v for k, v in copy.entry.fields.items() if k != "asked"}
+        return copy
 
     def pins(self, mailbox: Mailbox) -> list[tuple[str, str]]:
         """The key and file of each pin in the mailbox's block, newest first.

@@ -33,6 +33,9 @@ class WithdrawnWords:
         found = self._fingerprints.find(text, is_written=True)
         return {place.id.partition(".")[0] for place in found}
 
+    def are_in(self, prompt: str) -> bool:
+        return bool(self._fingerprints.find(prompt))
+
     def repeated_in(self, record: Record) -> list[Found]:
         """Where a whole finding has words that were withdrawn with another."""
         if not self._fingerprints:
