@@ -1,6 +1,8 @@
 """Every test gets a scratch HOME, a clean environment and a scratch folder to stand in."""
 
 import os
+import shutil
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -20,6 +22,31 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+_IN_MEMORY = "/dev/shm"
+_ROOM_FOR_SCRATCH = 4 << 30
+_GIT_SETTINGS = """\
+[user]
+name = test
+email = test@example.invalid
+[init]
+defaultBranch = main
+# Or each commit, fetch and push starts one more process, which finds nothing to do.
+[maintenance]
+auto = false
+[receive]
+autogc = false
+"""
+
+
+def pytest_configure(config):
+    """Keep the scratch folders in memory if there is room, so that no sync waits for a disk."""
+    # The real clients' sandboxes have rules of their own for /dev and /tmp.
+    if config.option.markexpr != "not real_client" or not os.access(_IN_MEMORY, os.W_OK):
+        return
+    can_run_scripts = not os.statvfs(_IN_MEMORY).f_flag & os.ST_NOEXEC
+    if can_run_scripts and shutil.disk_usage(_IN_MEMORY).free > _ROOM_FOR_SCRATCH:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", _IN_MEMORY)
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
@@ -29,26 +56,34 @@ def home(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each process compiles anew
     folder = tmp_path / "home"
     folder.mkdir()
-    (folder / ".gitconfig").write_text(
-        "[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
-    )
+    (folder / ".gitconfig").write_text(_GIT_SETTINGS)
     (tmp_path / "temp").mkdir()
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temp"))  # it reads TMPDIR only once
     monkeypatch.setenv("TMUX_TMPDIR", str(tmp_path / "temp"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.chdir(tmp_path)
     return folder
 
 
+@pytest.fixture(scope="session")
+def _first_project(tmp_path_factory):
+    """Where the first project is kept for the others, which are copies of it."""
+    return tmp_path_factory.mktemp("first") / "project"
+
+
 @pytest.fixture
-def project(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch, _first_project):
     """A git repository with one commit, as the current folder."""
     folder = tmp_path / "my project"
-    folder.mkdir()
+    if not _first_project.exists():
+        git("init", _first_project)
+        git("commit", "--allow-empty", "-m", "start", cwd=_first_project)
+        for sample in _first_project.glob(".git/hooks/*.sample"):
+            sample.unlink()
+    shutil.copytree(_first_project, folder)
     monkeypatch.chdir(folder)
-    git("init")
-    git("commit", "--allow-empty", "-m", "start")
     return folder
 
 

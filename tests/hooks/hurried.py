@@ -8,14 +8,19 @@ import sys
 from tests.support import without_write_access
 
 
+def hook_command(setup):
+    """The command line of a hook. `setup` is Python that runs first."""
+    program = f"{setup}\nfrom mailbox_vault.__main__ import main\nmain()"
+    return [sys.executable, "-c", program, "hook"]
+
+
 def send(event, setup="", **fields):
-    """The context for the agent and the message for the user. `setup` is Python that runs first.
+    """The context for the agent and the message for the user.
 
     File permissions hold for the hook, even when the tests run as root.
     """
-    program = f"{setup}\nfrom mailbox_vault.__main__ import main\nmain()"
     payload = {"hook_event_name": event, "session_id": "s", "cwd": os.getcwd(), **fields}
-    command = without_write_access(sys.executable, "-c", program, "hook", "--host", "claude")
+    command = without_write_access(*hook_command(setup), "--host", "claude")
     done = subprocess.run(
         command, input=json.dumps(payload), capture_output=True, text=True, timeout=60
     )

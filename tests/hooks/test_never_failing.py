@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mailbox_vault import hosts
-from mailbox_vault.hooks import failures
+from mailbox_vault.hooks import call, dispatch, failures, stop
 from mailbox_vault.hooks.dispatch import handle
 from mailbox_vault.hosts import events
-from tests.hooks.hurried import send
+from mailbox_vault.hosts.base import TIMEOUT_SECONDS
+from tests.hooks.hurried import hook_command, send
 from tests.hooks.support import REPORT, Session, bodies, hook, hook_log
 from tests.support import MAILBOX, commit_all, made_up_token, put, run_mailbox
 
@@ -53,13 +54,19 @@ def test_unknown_arguments_and_a_c_locale_change_nothing(session):
 
 
 def test_closed_output_and_input_that_never_ends(session):
-    waiting = subprocess.Popen([MAILBOX, "hook"], stdin=subprocess.PIPE)
+    setup = "import mailbox_vault.hooks.call as c; c.HOOK_SECONDS = 0.3"
+    waiting = subprocess.Popen(hook_command(setup), stdin=subprocess.PIPE)
     closed = subprocess.Popen([MAILBOX, "hook"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     closed.stdout.close()
     closed.stdin.write(json.dumps(START).encode())
     closed.stdin.close()
     with waiting:
         assert (closed.wait(60), waiting.wait(60)) == (0, 0)
+
+
+def test_the_limits_that_tests_shorten_are_within_the_hosts():
+    assert stop._LOCK_SECONDS < dispatch._STOP_SECONDS < TIMEOUT_SECONDS
+    assert call.HOOK_SECONDS < TIMEOUT_SECONDS
 
 
 def test_dangling_vault_link_is_harmless(project):

@@ -192,7 +192,9 @@ def test_report_outlasts_a_locked_vault(new_session, vault, root):
     agent = session.subagent()
     agent.start()
     with vault.location.lock():
-        assert "was not filed" in agent.stop(REPORT)
+        setup = "import mailbox_vault.hooks.stop as s; s._LOCK_SECONDS = 0.2"
+        fields = {**session.fields, **agent.fields, "last_assistant_message": REPORT}
+        assert "was not filed" in send("SubagentStop", setup, **fields)[1]
         session.end()
     assert "another process has held" in hook_log(root)
     assert REPORT in new_session().subagent().start()

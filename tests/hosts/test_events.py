@@ -9,11 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mailbox_vault import hosts
-from mailbox_vault.hosts import codex, paths
+from mailbox_vault.hosts import claude, codex, copilot, paths
 from tests.support import put
 
 PAYLOADS = {file.stem: file.read_text() for file in Path(__file__).with_name("payloads").iterdir()}
 TASK = "Find the cache bug"
+COPILOTS_WAIT = copilot._FLUSH_SECONDS
 SAID = ": the cache key omits the tenant, so two customers share an entry."
 
 
@@ -33,8 +34,17 @@ class Client:
 
 
 @pytest.fixture
-def client(tmp_path):
+def client(tmp_path, monkeypatch):
+    """No transcript is waited for: most recorded events name one that never comes."""
+    monkeypatch.setattr(claude, "_FLUSH_SECONDS", 0)
+    monkeypatch.setattr(copilot, "_FLUSH_SECONDS", 0)
     return lambda name: Client(name, tmp_path)
+
+
+def record_late(monkeypatch, file, *lines):
+    """Write the lines in a moment, and let Copilot's hook wait for as long as it really does."""
+    monkeypatch.setattr(copilot, "_FLUSH_SECONDS", COPILOTS_WAIT)
+    threading.Timer(0.2, record, [file, *lines]).start()
 
 
 def record(file, *lines):
@@ -135,7 +145,7 @@ def test_copilot_subagent_has_one_run_of_its_own_and_its_task_without_our_block(
     assert copilot.one("subagent.userPromptSubmitted", prompt=f"{block}\n\n{TASK}").prompt == TASK
 
 
-def test_copilot_answer_and_subagents_name_come_from_the_transcript(client):
+def test_copilot_answer_and_subagents_name_come_from_the_transcript(client, monkeypatch):
     copilot = client("copilot")
     start = copilot.one("subagent.subagentStart")
     record(
@@ -149,18 +159,18 @@ def test_copilot_answer_and_subagents_name_come_from_the_transcript(client):
     noted = {"type": "hook.start", "data": {"input": copilot.recorded["main.agentStop"]}}
     late = {"type": "assistant.message", "data": {"content": "Written late."}}
     others = {"type": "assistant.message", "data": {"content": "Not."}, "agentId": start.agent_id}
-    threading.Timer(0.2, record, [start.transcript, late, others, noted]).start()
+    record_late(monkeypatch, start.transcript, late, others, noted)
     assert copilot.one("main.agentStop").answer == "Written late."
     record(start.transcript, {"type": "user.message", "data": {"content": "And?"}})
     assert copilot.one("main.agentStop").answer == ""
 
 
-def test_copilot_is_given_time_to_create_its_transcript(client):
+def test_copilot_is_given_time_to_create_its_transcript(client, monkeypatch):
     copilot = client("copilot")
     transcript = copilot.one("main.agentStop").transcript
     noted = {"type": "hook.start", "data": {"input": copilot.recorded["main.agentStop"]}}
     late = {"type": "assistant.message", "data": {"content": "Written late."}}
-    threading.Timer(0.2, record, [transcript, late, noted]).start()
+    record_late(monkeypatch, transcript, late, noted)
     assert copilot.one("main.agentStop").answer == "Written late."
 
 

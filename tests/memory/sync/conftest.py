@@ -1,13 +1,10 @@
-import tempfile
-
 import pytest
 
 from tests.memory.sync.team import Team
 
 
 @pytest.fixture
-def team(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temp"))
+def team(tmp_path):
     return Team(tmp_path)
 
 

@@ -161,9 +161,10 @@ def test_a_later_page_of_hits_has_room_of_its_own(web, vault, root):
     assert [page.count("End.") for page in walk(web, "/ui/search?q=item")] == [10, 10, 2]
 
 
-def test_a_hand_edit_of_a_file_that_was_already_shown_appears(web, root):
+def test_a_hand_edit_of_a_file_that_was_already_shown_appears(web, root, monkeypatch):
+    monkeypatch.setattr("mailbox_vault.core.file_stamp.SETTLING_NS", 50_000_000)
     file, _ = day_file(root, 1, "Before")
-    time.sleep(2.1)  # only files this old are kept between requests
+    time.sleep(0.1)  # only files this old are kept between requests
     assert "Before" in row(web, "scout")
     file.write_text(file.read_text().replace("Before", "Edited"))
     assert "Edited" in row(web, "scout")

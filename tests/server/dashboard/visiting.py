@@ -1,5 +1,6 @@
 """Opening the dashboard, and reading its pages without a browser."""
 
+import asyncio
 import html
 import re
 import secrets
@@ -17,13 +18,28 @@ from mailbox_vault.server.dashboard.app import create_app
 from mailbox_vault.server.listening import listen
 
 
+class _QuickToStop(uvicorn.Server):
+    """uvicorn's own server sleeps for up to 0.2 s when it stops, longer than many tests take."""
+
+    async def main_loop(self):
+        while not self.should_exit:
+            await asyncio.sleep(0.01)
+
+    async def shutdown(self, sockets=None):
+        for server in self.servers:
+            server.close()
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await asyncio.gather(*self.server_state.tasks)
+
+
 @contextmanager
 def in_a_thread():
     """The dashboard alone, which starts far sooner than a process of `mailbox serve`."""
     listener, token = listen("127.0.0.1", 0), secrets.token_hex(16)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     app = create_app(Vault().location, token, None)
-    server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_config=None))
+    server = _QuickToStop(uvicorn.Config(app, lifespan="off", ws="none", log_config=None))
     thread = threading.Thread(target=server.run, args=([listener],))
     thread.start()
     try:
@@ -34,7 +50,7 @@ def in_a_thread():
             client=lambda: httpx.Client(base_url=url, timeout=30, trust_env=False, verify=False),
         )
     finally:
-        server.should_exit = server.force_exit = True
+        server.should_exit = True
         thread.join()
 
 
