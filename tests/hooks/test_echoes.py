@@ -104,3 +104,17 @@ def test_an_imported_answer_loses_its_echo_and_is_imported_once(vault, home, pro
         vault.import_from()
         assert bodies(vault, "lead") == [f"- [{id}] […]\n\n{NEW}"]
         vault.forget_many(text="Redis")
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+def test_a_part_of_a_report_is_an_echo_too(vault, session, mailbox, is_forgotten):
+    report = f"## Export\n\n{HAND_OFF}\n\n## Risks\n\n{CLAIM}. {EARLY}"
+    id = capture(vault, "scout", "earlier", report)
+    told = finding_lines(session.prompt("Why does the retry queue drop jobs?"))
+    [line] = [line for line in told if CLAIM in line]
+    shown = mailbox("show", f"{id}.2").stdout
+    if is_forgotten:
+        vault.forget(f"{id}.2")
+    session.answer(f"{NEW}\n\n{line}\n\n{shown}")
+    [body] = bodies(vault, "lead")
+    assert body.startswith(NEW) and "Redis" not in body and "acknowledge" not in body

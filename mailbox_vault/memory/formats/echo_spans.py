@@ -39,6 +39,7 @@ _GUIDE = (
     r"An agent spawned with one of these names starts with its memory: .*",
     r"If the user has just given a lasting rule, save it for later sessions: .*",
     r"More: mailbox (?:search WORDS|show ID).*",
+    r"More is known: .*mailbox\S* search .*",
 )
 
 
