@@ -39,10 +39,10 @@ def material(
     if task and task.strip():
         from mailbox_vault.memory.search.finder import Finder
 
-        found = (match for match in Finder(snapshot, agent).for_task(task) if match.quote)
+        found = Finder(snapshot, agent).for_task(task)
         readable = (match for match in found if not may_read or may_read(match.record.agent))
         most = max(lines // _LINES_FOR_EACH_MATCH, 1)
-        matches = [(match.record, match.quote) for match in islice(readable, most)]
+        matches = list(islice(readable, most))
     gathered = gather(snapshot, agent, lines, matches, may_read, work=work, own_run=own_run)
     if mail:
         gathered.mail = notices.waiting_line(snapshot.location, gathered.agent)

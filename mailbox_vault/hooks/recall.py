@@ -33,27 +33,16 @@ _CONTEXT_CHARS = 30_000
 _MORE_CHARS = 300
 """This much of the room is kept for the line that says how to get more."""
 
+_LINES_FOR_PROMPT = 8
+_LINES_FOR_ERRORS = 2
+_LINES_FOR_ONE_FILE = 3
 _LINES_FOR_ALL_FILES = 8
 
 _MOST_ERRORS = 3
 _MOST_FILES = 20
-_MOST_MATCHES_TRIED = 24
+_MOST_MATCHES_TRIED = 16
 _WORDS_IN_SEARCH = 6
 _TASK_CHARS = 500
-
-
-class _Moment:
-    """When an agent is told something, and in how many lines at most."""
-
-    def __init__(self, name: str, lines: int, captured_lines: int) -> None:
-        self.name = name
-        self.lines = lines
-        self.captured_lines = captured_lines
-
-
-_PROMPT = _Moment("prompt", lines=8, captured_lines=4)
-_FILE = _Moment("file", lines=3, captured_lines=1)
-_ERROR = _Moment("error", lines=2, captured_lines=1)
 
 
 class Recall:
@@ -79,7 +68,7 @@ class Recall:
     def add_prompt(self, prompt: str, retries: int = _RETRIES) -> None:
         """Add what bears on the prompt. If the index is not ready, later steps will try again."""
         matches = self._finder.for_prompt(prompt, is_first=not self._run.has_topic)
-        self._add(_PROMPT, "From earlier sessions:", matches, self._run.asked)
+        self._add("From earlier sessions:", matches, _LINES_FOR_PROMPT, "prompt", self._run.asked)
         self._run.search_retries = 0 if self._finder.complete else retries
         if self._finder.complete and can_name_a_topic(prompt):
             self._run.has_topic = True
@@ -95,7 +84,8 @@ class Recall:
                 break
             name = os.path.relpath(path, run.cwd) if os.path.isabs(run.cwd) else path
             matches = self._finder.for_file(path, run.task[:_TASK_CHARS])
-            lines_left -= self._add(_FILE, f"Known about {name}:", matches, name)
+            most = min(_LINES_FOR_ONE_FILE, lines_left)
+            lines_left -= self._add(f"Known about {name}:", matches, most, "file", name)
             if self._finder.complete:
                 run.note_files([path])
 
@@ -103,54 +93,54 @@ class Recall:
         matches = (
             match for output in outputs[:_MOST_ERRORS] for match in self._finder.for_error(output)
         )
-        self._add(_ERROR, "Known about this error:", matches, "")
+        self._add("Known about this error:", matches, _LINES_FOR_ERRORS, "error", "")
 
-    def _add(self, moment: _Moment, heading: str, matches: Iterator[Match], about: str) -> int:
+    def _add(
+        self, heading: str, matches: Iterator[Match], most: int, moment: str, about: str
+    ) -> int:
         """Add the best matches that fit, under the heading, and give their number."""
         rows: list[Row] = []
-        left_out: list[Match] = []
+        left_out: Match | None = None
         room = self._room - utf16_length(heading) - 1 - _MORE_CHARS
-        lines_left = moment.lines
-        captured_left = moment.captured_lines
         for match in islice(matches, _MOST_MATCHES_TRIED):
-            is_captured = match.record.is_captured()
-            if is_captured and captured_left <= 0 and left_out:
-                continue
             row = self._row_if_new(match)
             if row is None:
                 continue
-            # What was said earlier must never be told without what followed it.
-            if lines_left <= 0 or utf16_length(row.text) >= room:
-                left_out.append(match)
+            # No shorter line takes its place: that may be what this one has taken back.
+            if most <= 0 or utf16_length(row.text) >= room:
+                left_out = left_out or match
                 break
-            if is_captured and captured_left <= 0:
-                left_out.append(match)
+            if match.is_surplus:
+                left_out = left_out or match
                 continue
             rows.append(row)
             room -= utf16_length(row.text) + 1
             if not match.is_aside:
-                lines_left -= 1
-                captured_left -= is_captured
+                most -= 1
         if not rows:
             return 0
         lines = [one_line(for_prompt(heading)), *(row.text for row in rows)]
         if left_out:
-            lines.append(_more(left_out[0], about if moment is _FILE else ""))
+            lines.append(_more(left_out, about if moment == "file" else ""))
         self._lines += lines
         self._room -= sum(utf16_length(line) + 1 for line in lines)
-        self._note_told(moment.name, about, rows)
+        self._note_told(moment, about, rows)
         return len(rows)
 
     def _row_if_new(self, match: Match) -> Row | None:
         """The line for a match, with only what no earlier line has told the agent."""
-        from mailbox_vault.memory.block.rows import MATCHES, continued_row, finding_row
+        from mailbox_vault.memory.block.rows import (
+            MATCHES,
+            SAID_EARLIER,
+            continued_row,
+            finding_row,
+        )
 
         run, record = self._run, match.record
-        if not match.quote:
-            return None
         if record.id in run.chars_said or record.whole.id in run.chars_said:
             return continued_row(self._snapshot, record, run.mailbox, run.chars_said)
-        return finding_row(MATCHES, self._snapshot, record, run.mailbox, match.quote)
+        label = SAID_EARLIER if match.is_earlier else ""
+        return finding_row(MATCHES, self._snapshot, record, run.mailbox, match.quote, label=label)
 
     def _note_told(self, moment: str, about: str, rows: list[Row]) -> None:
         from mailbox_vault.memory.review.recall_counts import note_told
@@ -165,5 +155,5 @@ def _more(left_out: Match, file: str) -> str:
     if file:
         arguments = f"--file {shell_word(one_line(for_prompt(file)))}"
     else:
-        arguments = shell_word(" ".join(left_out.words[:_WORDS_IN_SEARCH]))
+        arguments = shell_word(" ".join(left_out.words[:_WORDS_IN_SEARCH]) or left_out.record.id)
     return f"More is known: {program.for_agents()} search {arguments}{vault_option()}"

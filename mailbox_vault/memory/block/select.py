@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.git import Repo
@@ -26,6 +27,9 @@ from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
 from mailbox_vault.memory.store.safety_copies import cleared_agents
 from mailbox_vault.memory.store.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from mailbox_vault.memory.search.matches import Match
+
 _MOST_FINDINGS_READ = 2000
 _USUAL_MAIL_CHARS = 200
 _LONGEST_PROBLEMS = 250
@@ -36,7 +40,7 @@ def gather(
     snapshot: Snapshot,
     agent: str,
     lines: int = LINES,
-    matches: Iterable[tuple[Record, str]] = (),
+    matches: Iterable[Match] = (),
     may_read: Callable[[str], bool] | None = None,
     *,
     work: Repo | None = None,
@@ -44,7 +48,7 @@ def gather(
 ) -> Material:
     """Collect all that could go into the agent's block of so many lines.
 
-    `matches` are the findings or parts that bear on its task, each with its quote. `may_read` is
+    `matches` are the findings or parts that bear on its task. `may_read` is
     given a mailbox's name, and says whether the reader may see its findings. `work` is the work
     tree, if the snapshot has none. `own_run` names the run to show in place of the last one.
     """
@@ -114,15 +118,16 @@ class _Selection:
         self._mailboxes = {vault: [vault.mailbox(name) for name in names] for vault in vaults}
         """The mailboxes for this agent and for all: in the project's vault, then in the user's."""
 
-    def material(
-        self, matches: Iterable[tuple[Record, str]], work: Repo | None, own_run: str
-    ) -> Material:
+    def material(self, matches: Iterable[Match], work: Repo | None, own_run: str) -> Material:
         material = Material(self._mailbox.name)
         self._add_orders_and_context(material)
         self._add_pins(material)
-        for record, quote in matches:
-            if self._admit(record):
-                material.matches.append(self._row(rows.MATCHES, record, quote))
+        for match in matches:
+            if self._admit(match.record):
+                label = rows.SAID_EARLIER if match.is_earlier else ""
+                material.matches.append(
+                    self._row(rows.MATCHES, match.record, match.quote, label=label)
+                )
         reports = self._add_newest(material)
         last_run = LastRun(self._snapshot, self._mailbox)
         if own_run:

@@ -7,15 +7,17 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from mailbox_vault.memory.search import mentions
-from mailbox_vault.memory.search.candidates import Hit, Scope, rows_by_words
+from mailbox_vault.memory.search.candidates import Scope, rows_by_words
 from mailbox_vault.memory.search.gate import RELATED
 from mailbox_vault.memory.search.part_ranking import (
+    OWN_WORDS_WEIGHT,
     PartScore,
     SearchResult,
     Similarity,
     add_meaning,
     promising_parts,
     score_parts,
+    size_factor,
 )
 from mailbox_vault.memory.search.pipeline import gather
 from mailbox_vault.memory.search.ranking import FindingScore
@@ -27,25 +29,11 @@ if TYPE_CHECKING:
 
 _MOST_CHOSEN_WORDS = 15
 """A longer query describes a task, and is weighted as a prompt is: its rare words may be chance."""
-_MANY_PARTS_PENALTY = 0.12
-"""A captured text's score is divided by this power of its parts: a long report has most words."""
-_OWN_WORDS_WEIGHT = 0.6
-"""What a part's own words can add, where its whole finding's score adds up to 1."""
-
-
-class Ranked(SearchResult):
-    """A result with the parts that do not match, too. A cure seldom has its symptom's words."""
-
-    __slots__ = ("others",)
-
-    def __init__(self, score: float, parts: list[PartScore], others: list[PartScore]) -> None:
-        super().__init__(score, parts)
-        self.others = others
 
 
 def search(
     db: sqlite3.Connection, text: str, scope: Scope, wanted: int, meaning: Meaning | None
-) -> list[Ranked]:
+) -> list[SearchResult]:
     """The best findings, best first. Their scores compare with another vault's."""
     query = WeightedQuery(db, Stemmer(), text, is_prose=len(text.split()) > _MOST_CHOSEN_WORDS)
     focus: dict[int, dict[int, float]] = {}
@@ -69,20 +57,14 @@ def search(
         row = finding.hit.row
         matching, others = _sorted_parts(db, finding, similarities.get(row), focus.get(row, ()))
         score = familiar_share * _score(finding) / (_score(best[0]) or 1)
-        results.append(Ranked(score, matching, others))
+        results.append(SearchResult(score, matching, others))
     all_parts = [part for result in results for part in (*result.parts, *result.others)]
     _score_across_findings(all_parts, familiar_share)
     return results
 
 
 def _score(finding: FindingScore) -> float:
-    return finding.score * _size_factor(finding.hit)
-
-
-def _size_factor(hit: Hit) -> float:
-    if not hit.captured:
-        return 1
-    return float(hit.part_count**-_MANY_PARTS_PENALTY)
+    return finding.score * size_factor(finding.hit)
 
 
 def _familiar_share(query: WeightedQuery) -> float:
@@ -122,6 +104,6 @@ def _score_across_findings(parts: list[PartScore], scale: float) -> None:
     best_finding = max(part.finding.score for part in parts) or 1
     best_words = max(part.word_score for part in parts) or 1
     for part in parts:
-        own_words = _OWN_WORDS_WEIGHT * part.word_score / best_words
+        own_words = OWN_WORDS_WEIGHT * part.word_score / best_words
         fit = part.finding.score / best_finding + own_words + (part.closeness or 0)
-        part.score = scale * fit * part.layout.worth * _size_factor(part.hit)
+        part.score = scale * fit * part.layout.worth * size_factor(part.hit)

@@ -81,10 +81,6 @@ class Hit(NamedTuple):
     body: str
     """A line for each part."""
 
-    def stems_of(self, number: int) -> list[str]:
-        """The stems of a part, in order. Parts count from 0."""
-        return self.body.split("\n", number + 1)[number].split()
-
 
 class PartLayout:
     """Where a part lies in its finding's body, and what the index noted of it."""
@@ -95,8 +91,22 @@ class PartLayout:
         self.start = start
         self.end = end
         self.worth = worth
-        """1 for plain prose, more if it gives reasons, less for code, and 0 for a lead-in."""
+        """1 for prose, more if it gives reasons, less for code and lists, and 0 for a lead-in."""
         self.heading = heading
+
+
+class IndexedPart:
+    """A part of a candidate, or the whole of a short one. Parts count from 0."""
+
+    __slots__ = ("hit", "layout", "number")
+
+    def __init__(self, hit: Hit, number: int, layout: PartLayout) -> None:
+        self.hit = hit
+        self.number = number
+        self.layout = layout
+
+    def stems(self) -> list[str]:
+        return self.hit.body.split("\n", self.number + 1)[self.number].split()
 
 
 def read_hits(db: sqlite3.Connection, rows: Iterable[int]) -> list[Hit]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import sys
 from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
     Question = Callable[[sqlite3.Connection, Meaning | None], list[PartScore]]
 
+_CAPTURED_FOR_A_PROMPT = 4
+"""So many captured parts are given at most. A file or an error gets one."""
 _BODY_EMBEDDED = 600
 """This many characters of a new finding's body give its meaning, after its subject."""
 
@@ -78,7 +81,7 @@ class Finder:
         def question(db: sqlite3.Connection, meaning: Meaning | None) -> list[PartScore]:
             return self._pipeline().for_prompt(db, text, meaning, is_first=is_first)
 
-        return self._find(self._indexes, question, text)
+        return self._find(self._indexes, question, _CAPTURED_FOR_A_PROMPT, text)
 
     def for_task(self, text: str) -> Iterator[Match]:
         """What may bear on a task. It is ranked as for a prompt, but a weak match will do."""
@@ -86,7 +89,7 @@ class Finder:
         def question(db: sqlite3.Connection, meaning: Meaning | None) -> list[PartScore]:
             return self._pipeline().for_task(db, text, meaning)
 
-        return self._find(self._indexes, question, text)
+        return self._find(self._indexes, question, sys.maxsize, text)
 
     def for_file(self, path: str, task: str = "") -> Iterator[Match]:
         """What is known of a file. `path` is absolute, or from the top of the work tree."""
@@ -99,7 +102,7 @@ class Finder:
             return self._pipeline().for_file(db, spellings, task)
 
         # The user's findings name other projects' files.
-        return self._find([self._own_index], question)
+        return self._find([self._own_index], question, 1)
 
     def for_error(self, output: str) -> Iterator[Match]:
         """What is known of the error in a failed command's output."""
@@ -108,7 +111,7 @@ class Finder:
         lines = error_lines(output)
         if not lines:
             return iter(())
-        return self._find(self._indexes, lambda db, _: self._pipeline().for_error(db, lines))
+        return self._find(self._indexes, lambda db, _: self._pipeline().for_error(db, lines), 1)
 
     def alike(self, subject: str, body: str) -> Iterator[Match]:
         """This vault's written findings that are very like this one, whole.
@@ -134,7 +137,7 @@ class Finder:
         return self._cached_pipeline
 
     def _find(
-        self, indexes: list[Index], question: Question, text_to_embed: str = ""
+        self, indexes: list[Index], question: Question, most_captured: int, text_to_embed: str = ""
     ) -> Iterator[Match]:
         """Put a question to each index, and give the answers of all in one order."""
         answers = [self._ask(index, question, text_to_embed) for index in indexes]
@@ -147,7 +150,9 @@ class Finder:
             self._lineup = Lineup(self.snapshot, self._told, self._pipeline().stemmer)
         by_vault = {index.snapshot: index for index in indexes}
         parts = merge_vaults(list(by_vault), answers)
-        return self._lineup.matches([(by_vault[vault], part) for vault, part in parts])
+        return self._lineup.matches(
+            [(by_vault[vault], part) for vault, part in parts], most_captured
+        )
 
     def _ask(self, index: Index, question: Question, text_to_embed: str) -> list[PartScore]:
         """One index's answer. If it cannot be searched, the snapshot notes that as a problem."""

@@ -7,15 +7,22 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from mailbox_vault.core.words import is_unspaced
+from mailbox_vault.memory.search.everyday import is_everyday
 from mailbox_vault.memory.search.part_ranking import ABOUT_THE_FILE, PartScore
-from mailbox_vault.memory.search.substance import FEWEST_WORDS, substance
+from mailbox_vault.memory.search.substance import FEWEST_WORDS, substance, total_substance
 from mailbox_vault.memory.search.terms import Term, WeightedQuery, inverse_frequency
 
 # What a word of the query weighs.
 _RARE_COUNT = 10
 """A word that up to this many findings hold weighs no less for that. They may restate one fact."""
 _UNSEEN_FINDINGS = 100
-"""These are added to the vault's size, because a few findings do not show which words are common."""
+"""These are added to the vault's size: a few findings do not show which words are common."""
+
+_EVERYDAY = 0.4
+"""What is left of the weight of an everyday word."""
+_UNKNOWN_BONUS = 2
+"""What a word gains that a large vault lacks. It shows that the query is about something else."""
 
 # How much of that weight a part holds.
 _IN_SUBJECT = 2
@@ -24,31 +31,36 @@ _ELSEWHERE_IN_FINDING = 0.3
 """What a word counts for that is only in another part, or in what was asked."""
 _MOST_REPETITIONS = 4
 _USUAL_PART_WORDS = 45
-_FREE_WORDS = 10
+_FREE_WORDS = 30
 """These are added to a part's length, so that a scrap gains little by being short."""
 
-# How much it must hold. That grows with a power of the query's whole weight.
-_WRITTEN_BAR = 0.8
+# How much it must hold: the bar, times a power of the query's whole weight.
+_WRITTEN_BAR = 0.75
 _WRITTEN_POWER = 0.5
 _CAPTURED_BAR = 1.05
 _CAPTURED_POWER = 0.4
-_LEAST_QUERY_WEIGHT = 3
-"""For captured text, a query that says less than this is asked for as much as one that says this."""
-_LEAST_PROMPT = 1.4
-_WORTH_POWER = 0
-_TF = 0.5
-_LEN = 0.5
+_SHORT_QUERY = 2
+"""A query that weighs less than this asks as much of captured text as one that weighs this."""
 _LARGE_VAULT = 200
-_BAR_IN_EMPTY_VAULT = 0.6
+_BAR_IN_EMPTY_VAULT = 0.65
 """The share of the bar for captured text. The fewer texts there are, the less is chance."""
+_SHARE_OF_QUERY = 0.5
+_SHARE_OF_SUBJECT = 0.2
+"""A written subject passes, however common its words are, if both have this much in common."""
 _STRONG = 1.8
 """A strong match holds this many times what it must."""
 
 _CLOSE = 0.42
-"""With search by meaning, the closeness that a part must have."""
+"""With search by meaning, the closeness that a captured part must have."""
+_CLOSE_IF_WRITTEN = 0.36
+_VERY_CLOSE = 0.5
+"""The closeness of a strong match."""
 RELATED = 0.27
-"""The closeness that is enough for a part whose words would pass too."""
+"""The closeness that is enough for a written part whose words would pass too."""
 
+_LEAST_SHARE_OF_BEST = 0.3
+"""For a task, a finding is dropped whose words weigh less than this share of the best one's."""
+_LEAST_WORTH_OF_PROSE = 0.8
 _FEW_ANSWERS = 2
 """If more answers than this are about a file, naming it is not enough."""
 _SAME_ERROR_SHARE = 0.7
@@ -67,6 +79,9 @@ class Gate:
     def __init__(self, query: WeightedQuery) -> None:
         self._query = query
         self._topic = {term for term in query.terms if substance(term.word)}
+        self._everyday = {term for term in self._topic if is_everyday(term.word, term.stem)}
+        self._fullness = math.sqrt(min(query.vault_size / _LARGE_VAULT, 1))
+        """From 0 for an empty vault to 1 for a large one."""
 
     def for_prompt(
         self, parts: list[PartScore], told: Collection[str], *, is_first: bool
@@ -86,13 +101,19 @@ class Gate:
         return [part for part in passing if part not in new_captured or part in strong]
 
     def for_task(self, parts: list[PartScore]) -> list[PartScore]:
-        """The parts of findings with a word of the topic. Somebody has asked, so one will do."""
-        topic = self._topic or set(self._query.terms)
-        return [
-            part
-            for part in parts
-            if topic.intersection(part.finding.words.term_scores) or part.is_as_close_as(RELATED)
-        ]
+        """The parts of the findings that match best. Somebody has asked, so one word will do."""
+        weights = {part: self._weight(part.finding.words.term_scores) for part in parts}
+        least = _LEAST_SHARE_OF_BEST * max(weights.values(), default=0)
+
+        def bears_on_it(part: PartScore) -> bool:
+            words = part.finding.words
+            in_subject = self._topic.intersection(words.in_subject) - self._everyday
+            if in_subject and part.opens_a_written_finding():
+                return True
+            has_words = bool(words.term_scores) and weights[part] >= least
+            return has_words or part.is_as_close_as(RELATED)
+
+        return list(filter(bears_on_it, parts))
 
     def for_file(
         self, parts: list[PartScore], focus: dict[int, dict[int, float]], naming: int
@@ -104,11 +125,10 @@ class Gate:
         """
 
         def says_something(part: PartScore) -> bool:
-            if focus[part.hit.row][part.number] < ABOUT_THE_FILE or not part.layout.worth:
+            part_focus = focus[part.hit.row][part.number]
+            if part_focus < ABOUT_THE_FILE or part.layout.worth < _LEAST_WORTH_OF_PROSE:
                 return False
-            if naming <= _FEW_ANSWERS and part.layout.worth >= 1:
-                return True
-            return self.is_strong(part)
+            return (part_focus == 1 and naming <= _FEW_ANSWERS) or self.is_strong(part)
 
         return [part for part in parts if not part.hit.captured or says_something(part)]
 
@@ -131,7 +151,11 @@ class Gate:
         return [part for part in parts if is_about_it(part)]
 
     def is_strong(self, part: PartScore) -> bool:
-        return self._passes(part) and self._strength(part) >= _STRONG
+        if not self._passes(part):
+            return False
+        if part.closeness is None:
+            return self._strength(part) >= _STRONG
+        return part.closeness >= _VERY_CLOSE
 
     def quality(self, part: PartScore) -> float:
         """How good a match the part is, up to 1. This compares across questions and vaults."""
@@ -139,13 +163,30 @@ class Gate:
         return max(self._weight(words) / (self._whole_weight or 1), part.closeness or 0)
 
     def _passes(self, part: PartScore) -> bool:
-        if part.hit.captured and self._whole_weight < _LEAST_PROMPT * self._captured_bar:
+        if part.hit.captured and self._whole_weight < self._captured_bar:
             return False
         if part.closeness is None:
-            return self._strength(part) >= 1
-        if part.closeness >= _CLOSE:
+            return self._has_enough_words(part)
+        if part.hit.captured:
+            return part.closeness >= _CLOSE
+        if part.closeness >= _CLOSE_IF_WRITTEN and self._whole_weight >= _WRITTEN_BAR:
             return True
-        return not part.hit.captured and part.closeness >= RELATED and self._strength(part) >= 1
+        return part.closeness >= RELATED and self._has_enough_words(part)
+
+    def _has_enough_words(self, part: PartScore) -> bool:
+        return self._strength(part) >= 1 or self._subject_answers(part)
+
+    def _subject_answers(self, part: PartScore) -> bool:
+        """Whether a written subject has most of the query, as for "how do I run the tests?"."""
+        if not part.opens_a_written_finding():
+            return False
+        held = self._topic.intersection(part.finding.words.in_subject)
+        shared = total_substance(term.stem for term in held)
+        return (
+            len(held) >= FEWEST_WORDS
+            and shared >= _SHARE_OF_QUERY * total_substance(term.stem for term in self._topic)
+            and shared >= _SHARE_OF_SUBJECT * total_substance(part.hit.subject.split())
+        )
 
     def _strength(self, part: PartScore) -> float:
         """The weight of the query that the part holds, divided by what it must hold."""
@@ -160,20 +201,14 @@ class Gate:
             weight += _IN_SUBJECT * self._weight(in_subject) + self._weight(held - in_subject)
             return float(weight / (_WRITTEN_BAR * max(self._whole_weight, 1) ** _WRITTEN_POWER))
         for term, count in in_text.items():
-            weight += self._weights[term] * min(count, _MOST_REPETITIONS) ** _TF
-        length = len(part.stems()) + _FREE_WORDS
-        return (
-            weight
-            * part.layout.worth**_WORTH_POWER
-            * ((_USUAL_PART_WORDS + _FREE_WORDS) / length) ** _LEN
-            / self._captured_bar
-        )
+            weight += self._weights[term] * math.sqrt(min(count, _MOST_REPETITIONS))
+        brevity = (_USUAL_PART_WORDS + _FREE_WORDS) / (len(part.stems()) + _FREE_WORDS)
+        return weight * math.sqrt(brevity) / self._captured_bar
 
     @cached_property
     def _captured_bar(self) -> float:
-        filled = min(self._query.vault_size / _LARGE_VAULT, 1)
-        bar = _CAPTURED_BAR * (_BAR_IN_EMPTY_VAULT + (1 - _BAR_IN_EMPTY_VAULT) * math.sqrt(filled))
-        return float(bar * max(self._whole_weight, _LEAST_QUERY_WEIGHT) ** _CAPTURED_POWER)
+        bar = _CAPTURED_BAR * (_BAR_IN_EMPTY_VAULT + (1 - _BAR_IN_EMPTY_VAULT) * self._fullness)
+        return float(bar * max(self._whole_weight, _SHORT_QUERY) ** _CAPTURED_POWER)
 
     def _in_order(self, part: PartScore) -> set[Term]:
         """The terms that have the same neighbour in the part as in the query."""
@@ -197,6 +232,10 @@ class Gate:
         for term in self._topic:
             rarity = math.sqrt(inverse_frequency(max(term.count, _RARE_COUNT), size) / rarest)
             weights[term] = substance(term.word) * rarity * term.aboutness
+            if term in self._everyday:
+                weights[term] *= _EVERYDAY
+            elif not term.count and not is_unspaced(term.word):  # a pair may span two words
+                weights[term] *= 1 + _UNKNOWN_BONUS * self._fullness
         return weights
 
 

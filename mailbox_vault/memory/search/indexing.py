@@ -16,6 +16,7 @@ from mailbox_vault.memory.formats.parts import LONGEST, Part, split
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search import mentions, slices
 from mailbox_vault.memory.search.changes import Changes, FolderState, folder_of
+from mailbox_vault.memory.search.substance import GRAMMAR
 from mailbox_vault.memory.search.words import Stemmer
 from mailbox_vault.memory.store.snapshot import Snapshot
 
@@ -38,7 +39,13 @@ _ENOUGH_EXPLAINING = 3
 """That many of them bring the whole gain."""
 _CODE_PENALTY = 0.3
 """What a part loses if it is all code or table. The agent can read the code itself."""
-_LONGEST_LEAD_IN = 120
+_PROSE_POWER = 0.3
+"""A captured part's worth grows with this power of the share of its words that are grammar."""
+_USUAL_GRAMMAR = 0.3
+_LEAST_GRAMMAR = 0.1
+"""This is added to each share, so that a text without grammar still counts."""
+_FREE_WORDS = 5
+_LONGEST_LEAD_IN = 200
 """A shorter part that ends in a colon only introduces the next, and is worth nothing."""
 
 
@@ -225,10 +232,12 @@ class _Indexer:
         ).lastrowid
         self._pending_words.append((row, subject, asked, "\n".join(part_stems)))
 
-        layout = [
-            [part.start, part.end, _worth(part.text, stems, is_alone=len(parts) == 1), part.heading]
-            for part, stems in zip(parts, part_stems, strict=True)
-        ]
+        layout = []
+        for part, stems in zip(parts, part_stems, strict=True):
+            worth = _worth(part.text, stems, is_alone=len(parts) == 1)
+            if record.is_captured():
+                worth *= _prose_factor(stems)
+            layout.append([part.start, part.end, round(worth, 2), part.heading])
         self._db.execute("INSERT INTO layouts VALUES (?, ?)", [row, json.dumps(layout)])
         mentioned = mentions.in_finding(record, texts, self._snapshot.location)
         self._db.executemany(
@@ -253,7 +262,15 @@ def _worth(text: str, stems: str, *, is_alone: bool) -> float:
     explaining = list(filter(_EXPLAINING.__contains__, stems.split()))
     gain = _EXPLAINING_BONUS * (min(len(explaining), _ENOUGH_EXPLAINING) / _ENOUGH_EXPLAINING)
     loss = _CODE_PENALTY * _code_length(text) / max(len(text), 1)
-    return round((1 + gain) * (1 - loss), 2)
+    return (1 + gain) * (1 - loss)
+
+
+def _prose_factor(stems: str) -> float:
+    """1 for sentences, and less for a text with little grammar, such as a list of changed files."""
+    words = stems.split()
+    grammar = len([word for word in words if word in GRAMMAR]) / (len(words) + _FREE_WORDS)
+    share = (_LEAST_GRAMMAR + grammar) / (_LEAST_GRAMMAR + _USUAL_GRAMMAR)
+    return float(min(share, 1) ** _PROSE_POWER)
 
 
 def _code_length(text: str) -> int:

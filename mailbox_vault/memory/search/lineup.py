@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search import passages, threads
-from mailbox_vault.memory.search.candidates import Hit, PartLayout
+from mailbox_vault.memory.search.candidates import IndexedPart
 from mailbox_vault.memory.search.index import Index
 from mailbox_vault.memory.search.matches import Match, Resolver
 from mailbox_vault.memory.search.part_ranking import PartScore
@@ -23,11 +23,13 @@ _MOST_RIVALS = 30
 """This many of the best parts are searched for a newer one on the same point."""
 _SENTENCE_END = r"(?<=[.!?])\s+|[\n。]"
 
+_Found = tuple[Index, PartScore]
+
 
 class Lineup:
     """Remembers what it has given, so that later questions bring nothing twice.
 
-    `told` has the ids that the agent knows, and grows.
+    `told` has the ids that the agent knows. A match joins them once the next is asked for.
     """
 
     def __init__(self, snapshot: Snapshot, told: set[str], stemmer: Stemmer) -> None:
@@ -38,76 +40,84 @@ class Lineup:
         self._said: list[set[str]] = []
         """The stems of each part that the agent has, or that only repeats one of those."""
 
-    def matches(self, parts: list[tuple[Index, PartScore]]) -> Iterator[Match]:
-        """The parts that are new to the agent. A correction stands in for what it corrects."""
+    def matches(self, parts: list[_Found], most_captured: int) -> Iterator[Match]:
+        """The parts that are new to the agent. A correction stands in for what it corrects.
+
+        Beyond `most_captured` captured parts, one more is given, which is marked as a surplus.
+        """
         self._said += [set(part.stems()) for _, part in parts if part.is_among(self._told)]
-        answers = [found for found in parts[:_MOST_RIVALS] if found[1].hit.captured]
-        answers.sort(key=lambda found: _order(found[1].hit), reverse=True)
-        for index, part in parts:
-            record = self._new_record(index, part.hit, part.number, part.layout)
+        captured = 0
+        for index, part in self._newer_first(parts):
+            if part.hit.captured and captured > most_captured:
+                continue
+            record = self._new_record(index, part)
             if not record:
                 continue
             if not record.is_captured():
+                yield from self._give(_match(record, part), part.stems())
+            elif any(map(_Point(record, part, self._stemmer).is_repeated_by, self._said)):
                 self._said.append(set(part.stems()))
-                yield self._match(record, part)
-                continue
-            point = _Point(record, part, self._stemmer)
-            for rival_index, rival in answers:
-                if rival.hit.file == part.hit.file or _order(rival.hit) <= _order(part.hit):
-                    continue
-                if point.is_addressed_by(set(rival.stems())):
-                    yield from self._with_last_words(rival_index, rival)
-            yield from self._with_last_words(index, part)
+            elif captured < most_captured:
+                captured += 1
+                yield from self._with_last_words(index, part, record)
+            else:
+                captured += 1
+                yield _match(record, part, is_surplus=True)
 
-    def _with_last_words(self, index: Index, part: PartScore) -> Iterator[Match]:
-        """What its run said later on the point of a captured part, and then the part."""
-        record = self._new_record(index, part.hit, part.number, part.layout)
-        if not record:
-            return
+    def _newer_first(self, parts: list[_Found]) -> Iterator[_Found]:
+        """The parts in their order, but each answer after those of later runs on its point."""
+        answers = [found for found in parts[:_MOST_RIVALS] if found[1].hit.captured]
+        answers.sort(key=lambda found: _order(found[1]), reverse=True)
+        waiting = set(parts)
+        for index, part in parts:
+            if (index, part) not in waiting:
+                continue
+            record = self._new_record(index, part) if (index, part) in answers else None
+            if record:
+                point = _Point(record, part, self._stemmer)
+                for found in answers[: answers.index((index, part))]:
+                    rival = found[1]
+                    is_new = found in waiting and rival.hit.file != part.hit.file
+                    if is_new and point.is_addressed_by(set(rival.stems())):
+                        waiting.remove(found)
+                        yield found
+            waiting.remove((index, part))
+            yield index, part
+
+    def _with_last_words(self, index: Index, part: PartScore, record: Record) -> Iterator[Match]:
+        """What its session said later on the point, and then the part unless that repeats it."""
         point = _Point(record, part, self._stemmer)
-        is_repeat = any(map(point.is_repeated_by, self._said))
-        self._said.append(set(part.stems()))
-        if is_repeat:
-            self._told.add(record.id)
-            return
         is_earlier = False
-        for later in index.ask(lambda db: threads.last_words(db, record, part.hit, part.number)):
-            standing = self._standing(index, later.hit, later.number, later.layout)
+        for later in index.ask(lambda db: threads.last_words(db, record, part)):
+            standing = self._standing(index, later)
             if not standing:
                 continue
-            stems = set(later.hit.stems_of(later.number))
-            is_repeat = is_repeat or point.is_repeated_by(stems)
+            stems = later.stems()
+            replaces_it = point.is_repeated_by(set(stems))
             if not self._is_told(standing):
-                self._said.append(stems)
-                yield self._match(standing, part, is_earlier=is_earlier, is_aside=not is_repeat)
-            is_earlier = True
-            if is_repeat:
-                self._told.add(record.id)
+                match = _match(standing, part, is_earlier=is_earlier, is_aside=not replaces_it)
+                yield from self._give(match, stems)
+            if replaces_it:
+                self._said.append(set(part.stems()))
                 return
-        yield self._match(record, part, is_earlier=is_earlier)
+            is_earlier = True
+        yield from self._give(_match(record, part, is_earlier=is_earlier), part.stems())
 
-    def _match(
-        self, record: Record, found: PartScore, *, is_earlier: bool = False, is_aside: bool = False
-    ) -> Match:
-        self._told.add(record.id)
-        match = Match(record, passages.quote(record))
-        match.words = [term.word for term in dict.fromkeys(found.terms) if substance(term.word)]
-        match.is_earlier = is_earlier
-        match.is_aside = is_aside
-        return match
+    def _give(self, match: Match, stems: list[str]) -> Iterator[Match]:
+        yield match
+        self._told.add(match.record.id)
+        self._said.append(set(stems))
 
-    def _new_record(self, index: Index, hit: Hit, number: int, layout: PartLayout) -> Record | None:
-        if hit.id in self._told or f"{hit.id}.{number + 1}" in self._told:
-            return None
-        record = self._standing(index, hit, number, layout)
+    def _new_record(self, index: Index, part: PartScore) -> Record | None:
+        record = None if part.is_among(self._told) else self._standing(index, part)
         if not record or self._is_told(record):
             return None
         return record
 
-    def _standing(self, index: Index, hit: Hit, number: int, layout: PartLayout) -> Record | None:
+    def _standing(self, index: Index, part: IndexedPart) -> Record | None:
         """The part or its correction, unless it is withdrawn or has nothing to tell."""
-        found = self._resolver.part_at(index.snapshot, hit, number, layout)
-        record = found and self._snapshot.standing(found)
+        found = self._resolver.part(index.snapshot, part)
+        record = self._snapshot.standing(found) if found else None
         if not record or not passages.quote(record):
             return None
         return record
@@ -139,5 +149,22 @@ def _holds(stems: set[str], wanted: set[str], share: float) -> bool:
     return total_substance(stems & wanted) >= share * total_substance(wanted)
 
 
-def _order(hit: Hit) -> tuple[float, int]:
-    return hit.time, hit.row
+def _order(part: PartScore) -> tuple[float, int]:
+    return part.hit.time, part.hit.row
+
+
+def _match(
+    record: Record,
+    found: PartScore,
+    *,
+    is_earlier: bool = False,
+    is_aside: bool = False,
+    is_surplus: bool = False,
+) -> Match:
+    match = Match(record, passages.quote(record))
+    terms = sorted(found.finding.words.term_scores, key=lambda term: -term.weight)
+    match.words = [term.word for term in terms if substance(term.word)]
+    match.is_earlier = is_earlier
+    match.is_aside = is_aside
+    match.is_surplus = is_surplus
+    return match

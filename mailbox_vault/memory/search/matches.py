@@ -8,7 +8,7 @@ from typing import TypeVar
 from mailbox_vault.memory.formats.part_records import part_record
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search import passages, slices
-from mailbox_vault.memory.search.candidates import Hit, PartLayout
+from mailbox_vault.memory.search.candidates import Hit, IndexedPart
 from mailbox_vault.memory.search.part_ranking import PartScore, SearchResult
 from mailbox_vault.memory.store.snapshot import Snapshot
 
@@ -23,16 +23,12 @@ _SAME_MEANING = 0.8
 class Match:
     """A finding or a part to show, and the words to show for it."""
 
-    __slots__ = ("by_meaning", "is_aside", "is_earlier", "part", "quote", "record", "words")
+    __slots__ = ("by_meaning", "is_aside", "is_earlier", "is_surplus", "quote", "record", "words")
 
-    def __init__(
-        self, record: Record, quote: str, part: str | None = None, *, by_meaning: bool = False
-    ) -> None:
+    def __init__(self, record: Record, quote: str, *, by_meaning: bool = False) -> None:
         self.record = record
         self.quote = quote
         """One line to show after the id, date and labels."""
-        self.part = part
-        """Where `record` is a whole finding: the id of the part that is quoted."""
         self.by_meaning = by_meaning
         """Of a finding that is alike: whether it seems to say the same in other words."""
         self.words: list[str] = []
@@ -41,6 +37,8 @@ class Match:
         """Whether its run said more on the point later, which comes before it."""
         self.is_aside = False
         """Whether it is such a later word, and is given only for the sake of a match to come."""
+        self.is_surplus = False
+        """Whether it is one more than was asked for, which only shows that more is known."""
 
 
 class Resolver:
@@ -60,14 +58,12 @@ class Resolver:
             self._wholes[vault, hit.row] = record
         return self._wholes[vault, hit.row]
 
-    def part(self, vault: Snapshot, part: PartScore) -> Record | None:
-        return self.part_at(vault, part.hit, part.number, part.layout)
-
-    def part_at(self, vault: Snapshot, hit: Hit, number: int, layout: PartLayout) -> Record | None:
-        whole = self.whole(vault, hit)
-        if not whole or hit.part_count == 1:
+    def part(self, vault: Snapshot, part: IndexedPart) -> Record | None:
+        whole = self.whole(vault, part.hit)
+        if not whole or part.hit.part_count == 1:
             return whole
-        return part_record(whole, number + 1, layout.start, layout.end, layout.heading)
+        layout = part.layout
+        return part_record(whole, part.number + 1, layout.start, layout.end, layout.heading)
 
     def wholes(self, parts: list[PartScore], without: Collection[str]) -> Iterator[Match]:
         """The findings that these parts belong to, unless they are withdrawn or corrected."""

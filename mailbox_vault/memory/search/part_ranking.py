@@ -6,12 +6,9 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from mailbox_vault.memory.search.candidates import Hit, PartLayout, read_layouts
+from mailbox_vault.memory.search.candidates import Hit, IndexedPart, PartLayout, read_layouts
 from mailbox_vault.memory.search.ranking import FindingScore, age_in_days
 
-_PR=.3
-_NOEX=0
-_EARLY=0
 _MOST_FINDINGS_SPLIT = 40
 """Only the parts of this many findings are scored."""
 _MOST_PARTS_SCORED = 10
@@ -25,7 +22,7 @@ _USUAL_PART_WORDS = 45
 """The length against which a part's is measured."""
 _SUBJECT_WEIGHT_IN_OPENING = 2
 """How many times a written subject's words count for the finding's first part."""
-_OWN_WORDS_WEIGHT = 0.6
+OWN_WORDS_WEIGHT = 0.6
 """What a part's own words can add, where its whole finding's words add up to 1."""
 
 _MANY_PARTS_PENALTY = 0.12
@@ -71,20 +68,10 @@ class Similarity:
         """The same for the whole text."""
 
 
-class PartScore:
-    """A part of a finding, or the whole of a short one, with its scores. Parts count from 0."""
+class PartScore(IndexedPart):
+    """A part with its scores."""
 
-    __slots__ = (
-        "closeness",
-        "finding",
-        "fit",
-        "hit",
-        "layout",
-        "number",
-        "score",
-        "terms",
-        "word_score",
-    )
+    __slots__ = ("closeness", "finding", "score", "terms", "word_score")
 
     def __init__(
         self,
@@ -94,18 +81,8 @@ class PartScore:
         stems: str,
         similarity: Similarity | None,
     ) -> None:
+        super().__init__(finding.hit, number, layout)
         self.finding = finding
-        self.hit = finding.hit
-        self.number = number
-        self.layout = layout
-        if _PR and layout.worth:
-            from mailbox_vault.memory.search.words import STOP_STEMS
-            ss = stems.split()
-            if _NOEX:
-                from mailbox_vault.memory.search.indexing import _EXPLAINING
-                layout.worth /= 1+.2*min(sum(s in _EXPLAINING for s in ss),3)/3
-            if _NOEX == 2: layout.worth = 1
-            layout.worth *= ((.1+min(sum(s in STOP_STEMS for s in ss)/(len(ss)+5),.5))/.4)**_PR
         self.terms = finding.words.in_parts[number]
         """The query's terms in it, as often as they count."""
         if self.opens_a_written_finding():
@@ -114,8 +91,6 @@ class PartScore:
         """By its own words alone."""
         self.closeness = similarity.closeness[number] if similarity else None
         """To the query in meaning, or None if that is not known."""
-        self.fit = 0.0
-        """How well it matches, whatever its age and kind. `rank_parts` sets it."""
         self.score = self.word_score
         """What orders the answer. Whoever ranks the parts sets it."""
 
@@ -128,9 +103,6 @@ class PartScore:
     def is_among(self, ids: Collection[str]) -> bool:
         return self.hit.id in ids or f"{self.hit.id}.{self.number + 1}" in ids
 
-    def stems(self) -> list[str]:
-        return self.hit.stems_of(self.number)
-
     def _bm25(self, stems: str) -> float:
         penalty = _PART_LENGTH_PENALTY * stems.count(" ") / _USUAL_PART_WORDS
         damping = _PART_SATURATION * (1 - _PART_LENGTH_PENALTY + penalty)
@@ -142,13 +114,17 @@ class PartScore:
 
 
 class SearchResult:
-    """A finding's score in a search, and its parts that match, best first."""
+    """A finding's score in a search, its parts that match, best first, and its other parts.
 
-    __slots__ = ("parts", "score")
+    A cure seldom has the words of its symptom.
+    """
 
-    def __init__(self, score: float, parts: list[PartScore]) -> None:
+    __slots__ = ("others", "parts", "score")
+
+    def __init__(self, score: float, parts: list[PartScore], others: list[PartScore]) -> None:
         self.score = score
         self.parts = parts
+        self.others = others
 
 
 class _Fit:
@@ -203,10 +179,10 @@ def rank_parts(
 
     best_word_score = max((part.word_score for part in parts), default=0) or 1
     for part in parts:
-        own_words = _OWN_WORDS_WEIGHT * part.word_score / best_word_score
+        own_words = OWN_WORDS_WEIGHT * part.word_score / best_word_score
         by_meaning = fit.by_meaning(part.finding, part.number)
-        part.fit = fit.by_words(part.finding) + own_words + by_meaning
-        part.score = part.fit * priors[part.hit.row] * part.layout.worth * (part.number+1)**-(_EARLY*part.hit.captured)
+        part_fit = fit.by_words(part.finding) + own_words + by_meaning
+        part.score = part_fit * priors[part.hit.row] * part.layout.worth
 
     parts = _best_first(parts)
     better_parts: Counter[int] = Counter()
@@ -288,6 +264,13 @@ def promising_parts(finding: FindingScore, similarity: Similarity | None) -> lis
     return sorted(chosen)
 
 
+def size_factor(hit: Hit) -> float:
+    """What a finding counts for, given its number of parts."""
+    if not hit.captured:
+        return 1
+    return float(hit.part_count**-_MANY_PARTS_PENALTY)
+
+
 def _parts_to_tell(hit: Hit, focus: dict[int, float]) -> dict[int, float]:
     """The parts to tell for a file, each with its focus.
 
@@ -307,7 +290,7 @@ def _parts_to_tell(hit: Hit, focus: dict[int, float]) -> dict[int, float]:
 def _prior(hit: Hit, newest: float, preference: float = 1.0) -> float:
     """The factor for a finding's age and kind, which holds whatever the query is."""
     recency = 1 - _RECENCY_SHARE + _RECENCY_SHARE / (1 + age_in_days(hit, newest) / _RECENCY_DAYS)
-    kind = hit.part_count**-_MANY_PARTS_PENALTY if hit.captured else _WRITTEN_FACTOR
+    kind = size_factor(hit) if hit.captured else _WRITTEN_FACTOR
     return float(recency * preference * kind)
 
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import cast
 
 from mailbox_vault.memory.formats.part_records import parts_of
 from mailbox_vault.memory.formats.parts import LONGEST
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.search import by_hand, mentions
+from mailbox_vault.memory.search import by_hand, mentions, threads
 from mailbox_vault.memory.search.candidates import Scope
 from mailbox_vault.memory.search.index import Index, Progress
 from mailbox_vault.memory.search.lookup import record_with_id
@@ -73,8 +72,9 @@ class _Search:
             answers = [self._ranked(index, query, scope, wanted) for index in indexes]
             results = merge_vaults([index.snapshot for index in indexes], answers)
             self._resolver = Resolver(self._snapshot)
+            by_vault = {index.snapshot: index for index in indexes}
             for vault, result in results:
-                yield self._from_result(vault, cast(by_hand.Ranked, result))
+                yield self._from_result(by_vault[vault], result)
             if len(results) < wanted:
                 return
             # The caller still wants more, so too many of the best were withdrawn.
@@ -82,10 +82,11 @@ class _Search:
 
     def _ranked(self, index: Index, query: str, scope: Scope, wanted: int) -> list[SearchResult]:
         meaning = self._pipeline.meaning(index, query) if scope.file is None else None
-        return [*index.ask(lambda db: by_hand.search(db, query, scope, wanted, meaning))]
+        return index.ask(lambda db: by_hand.search(db, query, scope, wanted, meaning))
 
-    def _from_result(self, vault: Snapshot, result: by_hand.Ranked) -> Found | None:
+    def _from_result(self, index: Index, result: SearchResult) -> Found | None:
         """The finding, if one of the parts that match may be shown or has been corrected."""
+        vault = index.snapshot
         for number, part in enumerate(result.parts):
             record = self._resolver.part(vault, part)
             best = self._shown(record)
@@ -95,8 +96,17 @@ class _Search:
             if best.id != record.id:
                 return self._found(best, stems, self._in_order(best, part.score))
             parts = [*result.parts[number:], *result.others]
-            return self._found(best, stems, self._as_ranked(vault, parts))
+            found = self._found(best, stems, self._as_ranked(vault, parts))
+            if found:
+                found.last_words = self._last_words(index, best, part)
+            return found
         return None
+
+    def _last_words(self, index: Index, answer: Record, part: PartScore) -> Iterator[Record]:
+        for later in index.ask(lambda db: threads.last_words(db, answer, part)):
+            record = self._shown(self._resolver.part(index.snapshot, later))
+            if record:
+                yield record
 
     def _found(self, best: Record, stems: list[str], parts: ScoredParts) -> Found | None:
         whole = self._shown(best.whole)

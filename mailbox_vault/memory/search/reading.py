@@ -8,7 +8,7 @@ from itertools import islice
 from textwrap import dedent
 
 from mailbox_vault.core.limits import CAPTURED_TITLE
-from mailbox_vault.core.text import clip, one_line
+from mailbox_vault.core.text import clip
 from mailbox_vault.memory.formats.markdown import fence_after
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search import passages
@@ -23,6 +23,8 @@ _AROUND_A_SUBJECT = 50
 _AROUND_A_PART = 20
 _INDENT = 4
 
+_SAID_LATER = "said later"
+
 ScoredParts = Iterator[tuple[float, Record]]
 """Parts of one finding, the best first. Their scores compare with those of other findings."""
 
@@ -35,8 +37,10 @@ class Found:
         """As far as it may be shown."""
         self.parts = parts
         """Those that may be shown. They are read only if there is room."""
+        self.last_words: Iterator[Record] = iter(())
+        """What its session said later on the point of its best part, newest first."""
         self.part_id = best.id if best.span else None
-        self.snippet = passages.snippet(_with_standing_heading(best, whole), stems, _SNIPPET_WIDTH)
+        self.snippet = passages.snippet(best, stems, _SNIPPET_WIDTH)
         self.passages: list[Passage] = []
         """`choose_passages` fills it."""
 
@@ -53,6 +57,12 @@ def choose_passages(snapshot: Snapshot, results: list[Found]) -> None:
             passage = _passage(snapshot, found.whole, best)
             room -= _size(passage, found)
             found.passages.append(passage)
+        for later in found.last_words:
+            passage = _passage(
+                snapshot, snapshot.standing(later.whole) or later, later, _SAID_LATER
+            )
+            room -= _size(passage, found)
+            found.passages.append(passage)
         if room <= 0:
             return
         others += [(score, found, part) for score, part in found.parts if score]
@@ -66,7 +76,14 @@ def choose_passages(snapshot: Snapshot, results: list[Found]) -> None:
             room -= size
             found.passages.append(passage)
     for found in results:
-        found.passages.sort(key=lambda passage: int(passage.id.partition(".")[2] or 0))
+        found.passages.sort(key=_place)
+
+
+def _place(passage: Passage) -> tuple[bool, int]:
+    """What was said later comes first, and then the finding's own parts in their order."""
+    if passage.label == _SAID_LATER:
+        return False, 0
+    return True, int(passage.id.partition(".")[2] or 0)
 
 
 def _title_size(whole: Record) -> int:
@@ -84,9 +101,9 @@ def _size(passage: Passage, found: Found) -> int:
     return _AROUND_A_PART + len(" > ".join(titles)) + len(passage.text) + indents
 
 
-def _passage(snapshot: Snapshot, whole: Record, part: Record) -> Passage:
+def _passage(snapshot: Snapshot, whole: Record, part: Record, label: str | None = None) -> Passage:
     """The part with what it needs to be read alone, and a label if only it is withdrawn."""
-    titles = _with_standing_heading(part, whole).heading.split(" > ")
+    titles = part.heading.split(" > ")
     text = clip(part.entry.body, _ROOM)
     if part.span:
         before = part.whole.entry.body[: part.span[0]]
@@ -99,22 +116,10 @@ def _passage(snapshot: Snapshot, whole: Record, part: Record) -> Passage:
             text = "\n".join([*head, text])
             titles = titles[:-1]  # the last names the columns
         text = f"{text}\n{_open_fence(text)}"
-    label = None
     status = status_of(snapshot, part)
     if status != status_of(snapshot, whole):
         label = status
     return Passage(id=part.id, heading=" > ".join(titles), text=text.rstrip(), label=label)
-
-
-def _with_standing_heading(part: Record, whole: Record) -> Record:
-    """The part without the titles that quote a withdrawn part, such as its list's lead-in."""
-    if not part.heading or whole.entry.body == part.whole.entry.body:
-        return part
-    standing = one_line(whole.entry.body.replace("**", ""))
-    titles = [title for title in part.heading.split(" > ") if title.rstrip("… ") in standing]
-    copy = part.with_body(part.entry.body)
-    copy.heading = " > ".join(titles)
-    return copy
 
 
 def _open_fence(text: str) -> str:

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from mailbox_vault.core.words import is_unspaced, query_words
 from mailbox_vault.memory.search.words import STOP_STEMS
 
-# Articles, pronouns, prepositions and the like, of Spanish, Portuguese, French, Italian, German,
-# Dutch and Russian. Those that programmers use as words, such as `bin` and `os`, are left out.
-_GRAMMAR = frozenset(
+# Articles, pronouns, prepositions and the like: of English, and of Spanish, Portuguese, French,
+# Italian, German, Dutch and Russian. Programmers' words, such as `bin` and `os`, are left out.
+GRAMMAR = STOP_STEMS | frozenset(
     """al como con cuando del donde el ella en entre era es esa ese eso esta estas este esto estos
     está están fue hay la las le lo los me mi muy más nos para pero por porque que qué se sin sobre
     su sus también te todo todos tu un una uno unos ya yo cómo
@@ -33,22 +33,23 @@ _LETTERS_FOR_FULL_WEIGHT = 8
 """In every language, the words that say least are the shortest."""
 _PAIR_OF_CHARACTERS = 0.5
 """In a script without spaces, words are taken as overlapping pairs of characters."""
+_NAME = 1.5
+"""A word that ends in a digit, such as `h264`, names one thing."""
 _CHARACTERS_READ = 5000
 FEWEST_WORDS = 2
 """One word in common is chance, and one word alone is no topic."""
 
 
 def substance(word: str) -> float:
-    """From 0, for grammar or a single letter, to 1. The word may be a stem."""
-    if word in STOP_STEMS or word in _GRAMMAR:
+    """0 for grammar or a single letter, and 1 for a long word. The word may be a stem."""
+    if word in GRAMMAR:
         return 0
     if is_unspaced(word):
         if word.endswith("*") or any(map(_is_grammar_character, word)):
             return 0
         return _PAIR_OF_CHARACTERS
-    is_a_name = word[:1].isalpha() and word[-1:].isdigit()  # `h264`, `s3`
-    if is_a_name:
-        return 1
+    if word[:1].isalpha() and word[-1:].isdigit():
+        return _NAME
     return (min(len(word), _LETTERS_FOR_FULL_WEIGHT) - 1) / (_LETTERS_FOR_FULL_WEIGHT - 1)
 
 

@@ -7,7 +7,7 @@ import sqlite3
 
 from mailbox_vault.memory.formats.filenames import run_file_ending
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.search.candidates import Hit, PartLayout, read_hits, read_layouts
+from mailbox_vault.memory.search.candidates import Hit, IndexedPart, read_hits, read_layouts
 from mailbox_vault.memory.search.substance import FEWEST_WORDS, substance, total_substance
 
 _MOST_TURNS = 40
@@ -32,35 +32,24 @@ _DENYING_CHARACTERS = "不没還还違"
 _CORRECTING = frozenset(("wrong", "incorrect", "mistaken", "withdraw", "revert", "still"))
 
 
-class LaterPart:
-    """A part of a later answer of the same run. Parts count from 0."""
-
-    __slots__ = ("hit", "layout", "number")
-
-    def __init__(self, hit: Hit, number: int, layout: PartLayout) -> None:
-        self.hit = hit
-        self.number = number
-        self.layout = layout
-
-
-def last_words(db: sqlite3.Connection, answer: Record, hit: Hit, number: int) -> list[LaterPart]:
-    """The last that its session said on the point of a captured part, newest first."""
-    point = _words(hit.stems_of(number))
-    on_the_point: list[LaterPart] = []
-    previous: tuple[Hit, int] | None = hit, number
-    for turn in _later_turns(db, answer, hit):
+def last_words(db: sqlite3.Connection, answer: Record, part: IndexedPart) -> list[IndexedPart]:
+    """The last that its session said on the point of a part of this answer, newest first."""
+    point = _words(part.stems())
+    on_the_point: list[IndexedPart] = []
+    previous: IndexedPart | None = part
+    for turn in _later_turns(db, answer, part.hit):
         closest = _closest_part(db, turn, point)
-        is_same_point = _is_same_point(point, _words(turn.stems_of(closest.number)))
-        if is_same_point or (previous and _is_reply(db, turn, *previous)):
+        is_same_point = _is_same_point(point, _words(closest.stems()))
+        if is_same_point or (previous and _is_reply(db, turn, previous)):
             on_the_point.append(closest)
-            previous = turn, closest.number
+            previous = closest
         else:
             previous = None
 
     last = []
-    for part in reversed(on_the_point[-_MOST_LAST_WORDS:]):
-        last.append(part)
-        if len(part.hit.body.split()) >= _FULL_ANSWER_WORDS:
+    for later in reversed(on_the_point[-_MOST_LAST_WORDS:]):
+        last.append(later)
+        if len(later.hit.body.split()) >= _FULL_ANSWER_WORDS:
             break
     return last
 
@@ -90,7 +79,7 @@ def _later_turns(db: sqlite3.Connection, answer: Record, hit: Hit) -> list[Hit]:
     return sorted(turns, key=lambda turn: (turn.time, turn.file, turn.slice_start, turn.position))
 
 
-def _closest_part(db: sqlite3.Connection, turn: Hit, point: set[str]) -> LaterPart:
+def _closest_part(db: sqlite3.Connection, turn: Hit, point: set[str]) -> IndexedPart:
     """The part that shares most with the point; of equals, the first that says something."""
     layouts = read_layouts(db, turn, range(turn.part_count))
     stems = turn.body.split("\n")
@@ -101,7 +90,7 @@ def _closest_part(db: sqlite3.Connection, turn: Hit, point: set[str]) -> LaterPa
         )
 
     best = max(layouts, key=merit)
-    return LaterPart(turn, best, layouts[best])
+    return IndexedPart(turn, best, layouts[best])
 
 
 def _is_same_point(first: set[str], second: set[str]) -> bool:
@@ -110,8 +99,9 @@ def _is_same_point(first: set[str], second: set[str]) -> bool:
     return len(shared) >= FEWEST_WORDS and total_substance(shared) >= _SAME_POINT_SHARE * mean
 
 
-def _is_reply(db: sqlite3.Connection, turn: Hit, previous: Hit, number: int) -> bool:
+def _is_reply(db: sqlite3.Connection, turn: Hit, part: IndexedPart) -> bool:
     """Whether a turn reacts to this part of the answer before it, as "that's wrong" does."""
+    previous = part.hit
     prompt = turn.asked.partition(" after ")[0].split()  # a short one is stored with its topic
     before = _words(f"{previous.asked} {previous.body}".split())
     answer = _words(turn.body.split())
@@ -120,10 +110,11 @@ def _is_reply(db: sqlite3.Connection, turn: Hit, previous: Hit, number: int) -> 
     taken_up = _words(prompt) & answer
     if total_substance(taken_up - before) >= max(_NEW_SUBJECT, total_substance(said & before)):
         return False
-    if not _objects(prompt, turn.stems_of(0)):
-        return previous.part_count == 1 and not any(_is_routine(db, stem) for stem in taken_up)
+    if not _objects(prompt, turn.body.split()):
+        is_errand = not prompt or any(_is_routine(db, stem) for stem in taken_up)
+        return previous.part_count == 1 and not is_errand
     overlaps = [total_substance(said.intersection(s.split())) for s in previous.body.split("\n")]
-    return overlaps[number] >= _ABOUT_ANOTHER_PART * max(overlaps)
+    return overlaps[part.number] >= _ABOUT_ANOTHER_PART * max(overlaps)
 
 
 def _objects(prompt: list[str], answer: list[str]) -> bool:

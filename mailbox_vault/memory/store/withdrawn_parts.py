@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mailbox_vault.core.text import one_line
 from mailbox_vault.memory.formats.cutting import (
     find_in,
     has_more_than_marks,
@@ -30,7 +31,8 @@ def without_withdrawn_parts(ledger: Ledger, record: Record, repeated: list[Found
     shown = ""
     left = ""  # the same without the notes
     position = start
-    for (first, last), note in _cuts(ledger, whole, repeated):
+    cuts = _cuts(ledger, whole, repeated)
+    for (first, last), note in cuts:
         if first < end and last > position:
             shown += f"{body[position:first]}(A part is left out. {note})"
             left += body[position:first]
@@ -39,7 +41,7 @@ def without_withdrawn_parts(ledger: Ledger, record: Record, repeated: list[Found
     needs_new_subject = whole.is_captured() or any(
         place.start < len(whole.entry.subject) for place in repeated
     )
-    if position == start and not (record.span and needs_new_subject):
+    if position == start and not record.span:
         return record
     shown += body[position:end]
     left += body[position:end]
@@ -48,11 +50,23 @@ def without_withdrawn_parts(ledger: Ledger, record: Record, repeated: list[Found
     if repeated and not has_more_than_marks(left):
         return None
     cut = record.with_body(shown)
+    cut.heading = _standing_titles(record.heading, [body[first:last] for (first, last), _ in cuts])
     if position != start:  # the prompt that it answers may put the withdrawn claim as a question
         cut.entry.fields = {k: v for k, v in cut.entry.fields.items() if k != "asked"}
     if needs_new_subject:
         cut.entry.subject = subject_of(left)
     return cut
+
+
+def _standing_titles(heading: str, withdrawn: list[str]) -> str:
+    """A part's heading without the titles that quote a withdrawn part, such as a list's lead-in."""
+    texts = [one_line(text.replace("**", "")) for text in withdrawn]
+    titles = []
+    for title in heading.split(" > "):
+        words = title.rstrip("…. ")
+        if not any(words in text or text in words for text in texts):
+            titles.append(title)
+    return " > ".join(titles)
 
 
 def _cuts(ledger: Ledger, whole: Record, repeated: list[Found]) -> list[tuple[Span, str]]:
