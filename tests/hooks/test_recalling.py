@@ -1,6 +1,7 @@
 """What an agent is told after its start, and what it is not told again."""
 
 import json
+import shlex
 
 import pytest
 
@@ -41,6 +42,30 @@ def test_a_file_and_an_error_bring_what_is_known_of_them(new_session, known, pro
     failure = "Exit code 1\nError: connect ECONNREFUSED 6379"
     assert "Redis is down" in session.step(command="npm test", response=failure)
     assert "rounds halves" in other.prompt("see @src/payout.py")
+
+
+def test_a_prompt_gets_a_few_answers_and_a_search_that_shows_the_rest(session, vault):
+    causes = ("ledger lock", "bastion certificate", "Grafana panel", "cron schedule", "disk quota")
+    for cause in (*causes, "proxy socket"):
+        capture(vault, "scout", cause, f"The payout worker retries because of a {cause}.")
+    session.start()
+    told = session.prompt("why does the payout worker retry?")
+    assert len(finding_lines(told)) == 4
+    command = told.rpartition("\nMore is known: ")[2]
+    printed = run_mailbox(*shlex.split(command)[1:]).stdout
+    assert all(cause in printed for cause in causes)
+
+
+def test_a_subagents_report_is_not_told_without_what_its_session_found_later(new_session):
+    first, other, later = new_session(), new_session(), new_session()
+    first.start(), first.prompt(ASK)
+    first.subagent("Explore").run(REPORT)
+    first.prompt("no, that's wrong, it still happens")
+    first.answer("The supervisor kills idle workers at midnight.")
+    other.start(), other.answer("The icons were redrawn.")
+    assert "supervisor" not in later.start()
+    last, earlier = finding_lines(later.prompt(ASK))
+    assert "supervisor" in last and earlier.endswith(f"(said earlier) {REPORT}")
 
 
 def test_an_unnamed_subagent_is_told_what_bears_on_its_task(session, known):

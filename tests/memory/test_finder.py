@@ -70,7 +70,7 @@ def test_two_common_words_are_chance_in_a_large_vault(vault):
     "prompt",
     [
         "yes, go ahead",
-        "ok, commit and push the changes, then run the tests",
+        "ok, good, then check the changes and move on",
         "fix 2 and 3 please",
         "Which host will welcome the guests at the garden party on Sunday?",
         "",
@@ -79,6 +79,34 @@ def test_two_common_words_are_chance_in_a_large_vault(vault):
 def test_a_prompt_that_names_no_known_topic_brings_nothing(vault, report, prompt):
     vault.write("lead", "Commit and push only after the tests", "Yes: go ahead, fix, run.")
     assert list(finder(vault).for_prompt(prompt)) == []
+
+
+def test_a_routine_order_brings_the_note_on_that_routine(vault, report):
+    note = vault.write("lead", "Commit and push only after the tests")
+    prompt = "ok, commit and push the changes, then run the tests"
+    assert ids(finder(vault).for_prompt(prompt)) == [note.id]
+
+
+def test_the_folders_of_a_path_and_a_link_are_no_words_in_common(vault):
+    capture(
+        vault, "lead", "run", "See https://tracker.example/shop/7 on services/billing/api/a.go."
+    )
+    for prompt in ("open services/billing/api/b.go", "https://tracker.example/shop/9 is new"):
+        assert not ids(finder(vault).for_prompt(prompt)), prompt
+    assert ids(finder(vault).for_prompt("the billing services"))
+
+
+def test_a_later_prompt_needs_a_strong_match_and_gets_one_line_on_a_known_topic(vault):
+    reasons = ("ledger lock leaks", "Grafana panel counts twice", "staging certificate expired")
+    first, *_ = [
+        capture(vault, "lead", reason, f"The payout worker retries invoices when its {reason}.")
+        for reason in reasons
+    ]
+    loose, exact = "payout worker dashboards", "payout worker retries invoices"
+    assert len(ids(finder(vault).for_prompt(loose))) == 3
+    assert not ids(finder(vault).for_prompt(loose, is_first=False))
+    assert len(ids(finder(vault).for_prompt(exact, is_first=False))) == 3
+    assert len(ids(finder(vault, told=[first]).for_prompt(exact, is_first=False))) == 1
 
 
 def test_what_was_told_is_left_out(vault, report):
@@ -138,10 +166,12 @@ def test_a_task_finds_each_of_its_subjects_beside_a_report_that_mentions_all(vau
         "I made it atomic, and afterwards ran transform() on the table with its triggers.",
     )
     task = "It must be atomic, and afterwards transform() the table, which has triggers"
-    for found in (finder(vault).for_task(task), finder(vault).for_prompt(task)):
-        assert {"insert_all is not atomic", "transform() silently drops triggers"} < {
-            *subjects(found)
-        }
+    both = {"insert_all is not atomic", "transform() silently drops triggers"}
+    assert both < {*subjects(finder(vault).for_task(task))}
+    # Unasked, one word is too little, however well another finding matches.
+    assert both & {*subjects(finder(vault).for_prompt(task))} == {
+        "transform() silently drops triggers"
+    }
 
 
 def test_findings_from_the_agents_package_come_first(vault, project):
@@ -187,7 +217,7 @@ def test_a_file_brings_the_findings_that_name_it_best_for_the_task_first(notes, 
 
 def test_an_answer_about_a_file_is_told_and_a_list_of_files_is_not(vault):
     claim = capture(vault, "lead", "run", "`refund` in shop/refunds.py pays before it sets a key.")
-    capture(vault, "lead", "run", "I changed shop/refunds.py, shop/cart.py and shop/tax.py.")
+    capture(vault, "lead", "other", "I changed shop/refunds.py, shop/cart.py and shop/tax.py.")
     assert ids(finder(vault).for_file("shop/refunds.py", "add a dark theme")) == [claim]
 
 
@@ -215,6 +245,32 @@ def test_a_failed_command_brings_only_what_is_known_of_its_error(vault):
     output = "Exit code 1\ncollected 3 items\nE  sqlite3.OperationalError: no such table: payouts\n"
     assert subjects(finder(vault).for_error(output)) == ["Run the migrations first"]
     assert not subjects(finder(vault).for_error("Exit code 1\nls: cannot access 'table': denied"))
+
+
+def test_an_answer_is_told_at_an_error_only_if_it_quotes_the_error(vault):
+    output = "Exit code 1\nError: ledger snapshot checksum mismatch"
+    capture(vault, "lead", "a", "A checksum guards the ledger, and a mismatch drops its snapshot.")
+    assert not ids(finder(vault).for_error(output))
+    quoting = capture(vault, "lead", "b", "`snapshot checksum mismatch` means a stale ledger.")
+    assert ids(finder(vault).for_error(output)) == [quoting]
+
+
+def test_of_many_answers_that_name_a_file_only_one_on_the_task_is_told(vault):
+    for topic in ("rounds the totals", "logs to a file", "pays before it sets an idempotency key"):
+        last = capture(vault, "lead", topic, f"It is in shop/refunds.py that the worker {topic}.")
+    assert not ids(finder(vault).for_file("shop/refunds.py", "add a dark theme"))
+    task = "the worker pays twice, so set the idempotency key earlier"
+    assert ids(finder(vault).for_file("shop/refunds.py", task)) == [last]
+
+
+def test_a_part_does_not_bring_back_the_withdrawn_line_that_introduced_it(vault):
+    steps = "".join(f"- Rotate the {name} key. {'It takes a while. ' * 18}\n" for name in "ab")
+    answer = capture(vault, "lead", "run", f"Use the hunter2 account for these steps:\n{steps}")
+    vault.retract(f"{answer}.1")
+    (match,) = finder(vault).for_task("rotate key")
+    assert "Rotate the b key" in match.quote and "hunter2" not in match.quote
+    assert "hunter2" not in str([vault.show(f"{answer}.2"), vault.search("rotate")])
+    assert "hunter2" not in str(vault.keep(f"{answer}.2"))
 
 
 def test_a_findings_opposite_is_very_like_it_and_one_on_the_same_topic_is_not(vault):

@@ -6,33 +6,42 @@ but only once many of its texts hold them.
 
 from __future__ import annotations
 
-_VERBS = """accept add address adjust agree allow answer apply ask begin believe bring call carry catch
-change check choose clean come complete confirm consider continue correct create decide describe
-discuss done double drop edit end ensure expect explain feel find finish fix follow forget found get
-give go gone got guess happen hear help hold hope ignore implement improve include keep know leave
-left let like look made make mean meant mention mind miss move need notice open pass pick plan
-prefer prepare proceed put read recommend redo remain remember remove repeat resolve resume retry
-review run said say see seem ship show skip sound start stay stop suggest summarise summarize
-suppose take talk tell think thought told try turn understand undo update use verify wait want
-wonder work wrap write wrote"""
-_NOUNS = """anything approach bit case code comment detail error everything example file idea issue
-item kind line lot message moment name nothing option output part phase piece place point problem
-question reason rest result sense something step stuff summary task test thing time today tomorrow
-version way yesterday"""
-_DESCRIBING = """able accordingly actually ahead almost already always another anyway around away back bad
-best better big carefully clear current different down easy else enough even ever every exactly far
-fast fine first five four full further good great hard instead last late later least less little
-locally long many maybe much never new next now off old one out possible pretty previous probably
-properly quick quickly quite rather ready really reasonable right safe second short shorter simple
-simplest simply small soon still sure third three through together true two up well whole without
-wrong yet"""
-_CHAT = """ah alright awesome btw bye cheers cool excellent hello hey hi hmm lgtm lol nah nice nope oh ok
-okay perfect please pls sorry thank thx wow yeah yep yes yup"""
+_VERBS = """
+accept add address adjust agree allow answer apply ask begin believe bring call carry catch change
+check choose clean come complete confirm consider continue correct create decide describe discuss
+done double drop edit end ensure expect explain feel find finish fix follow forget found get give go
+gone got guess happen hear help hold hope ignore implement improve include keep know leave left let
+like look made make mean meant mention mind miss move need notice open pass pick plan prefer prepare
+proceed put read recommend redo remain remember remove repeat resolve resume retry review run said
+say see seem ship show skip sound start stay stop suggest summarise summarize suppose take talk tell
+think thought told try turn understand undo update use verify wait want wonder work wrap write wrote
+"""
+_NOUNS = """
+anything approach bit case code comment detail error everything example file idea issue item kind
+line lot message moment name nothing option output part phase piece place point problem question
+reason rest result sense something step stuff summary task test thing time today tomorrow version
+way yesterday
+"""
+_DESCRIBING = """
+able accordingly actually ahead almost already always another anyway around away back bad best
+better big carefully clear current different down easy else enough even ever every exactly far fast
+fine first five four full further good great hard instead last late later least less little locally
+long many maybe much never new next now off old one out possible pretty previous probably properly
+quick quickly quite rather ready really reasonable right safe second short shorter simple simplest
+simply small soon still sure third three through together true two up well whole without wrong yet
+"""
+_CHAT = """
+ah alright awesome btw bye cheers cool excellent hello hey hi hmm lgtm lol nah nice nope oh ok okay
+perfect please pls sorry thank thx wow yeah yep yes yup
+"""
 _GIT = "amend branch commit diff main merge pr pull push rebase request revert stage"
 
-_WORDS = frozenset(f"{_VERBS} {_NOUNS} {_DESCRIBING} {_CHAT} {_GIT}".split())
+EVERYDAY = frozenset(f"{_VERBS} {_NOUNS} {_DESCRIBING} {_CHAT} {_GIT}".split())
+FILLERS = frozenset(f"{_DESCRIBING} {_CHAT}".split())
+"""Those that name neither a thing nor an action."""
+GIT_ERRANDS = frozenset(_GIT.split())
 
 
-def is_everyday(word: str, stem: str) -> bool:
-    """Whether the word, or the one that it is a form of, is on the list."""
-    return not _WORDS.isdisjoint((word, stem, f"{stem}e", f"{stem.removesuffix('i')}y"))
+def is_among(stem: str, words: frozenset[str]) -> bool:
+    """Whether a stem is that of one of these words."""
+    return not words.isdisjoint((stem, f"{stem}e", f"{stem.removesuffix('i')}y"))

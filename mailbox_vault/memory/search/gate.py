@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from mailbox_vault.core.words import is_unspaced
-from mailbox_vault.memory.search.everyday import is_everyday
+from mailbox_vault.memory.search.everyday import EVERYDAY, FILLERS, is_among
 from mailbox_vault.memory.search.part_ranking import ABOUT_THE_FILE, PartScore
-from mailbox_vault.memory.search.substance import FEWEST_WORDS, substance, total_substance
+from mailbox_vault.memory.search.substance import are_several, substance, total_substance
 from mailbox_vault.memory.search.terms import Term, WeightedQuery, inverse_frequency
 
 # What a word of the query weighs.
@@ -45,7 +45,7 @@ _LARGE_VAULT = 200
 _BAR_IN_EMPTY_VAULT = 0.65
 """The share of the bar for captured text. The fewer texts there are, the less is chance."""
 _SHARE_OF_QUERY = 0.5
-_SHARE_OF_SUBJECT = 0.2
+_SHARE_OF_SUBJECT = 0.25
 """A written subject passes, however common its words are, if both have this much in common."""
 _STRONG = 1.8
 """A strong match holds this many times what it must."""
@@ -79,7 +79,7 @@ class Gate:
     def __init__(self, query: WeightedQuery) -> None:
         self._query = query
         self._topic = {term for term in query.terms if substance(term.word)}
-        self._everyday = {term for term in self._topic if is_everyday(term.word, term.stem)}
+        self._everyday = {term for term in self._topic if _is_among(term, EVERYDAY)}
         self._fullness = math.sqrt(min(query.vault_size / _LARGE_VAULT, 1))
         """From 0 for an empty vault to 1 for a large one."""
 
@@ -142,7 +142,7 @@ class Gate:
 
         def is_about_it(part: PartScore) -> bool:
             held = telling.intersection(part.terms + part.finding.words.in_subject)
-            if len(held) < FEWEST_WORDS or _rarity(held) < _SAME_ERROR_SHARE * whole:
+            if not _are_several(held) or _rarity(held) < _SAME_ERROR_SHARE * whole:
                 return False
             if not part.hit.captured:
                 return True
@@ -180,10 +180,11 @@ class Gate:
         """Whether a written subject has most of the query, as for "how do I run the tests?"."""
         if not part.opens_a_written_finding():
             return False
-        held = self._topic.intersection(part.finding.words.in_subject)
+        in_subject = self._topic.intersection(part.finding.words.in_subject)
+        held = [term for term in in_subject if not _is_among(term, FILLERS)]
         shared = total_substance(term.stem for term in held)
         return (
-            len(held) >= FEWEST_WORDS
+            _are_several(held)
             and shared >= _SHARE_OF_QUERY * total_substance(term.stem for term in self._topic)
             and shared >= _SHARE_OF_SUBJECT * total_substance(part.hit.subject.split())
         )
@@ -194,7 +195,7 @@ class Gate:
         in_subject = set() if part.hit.captured else self._topic.intersection(words.in_subject)
         in_text = Counter(term for term in words.in_parts[part.number] if term in self._topic)
         held = in_subject.union(in_text)
-        if len(held) < FEWEST_WORDS:
+        if not _are_several(held) or all(_is_among(term, FILLERS) for term in held):
             return 0
         weight = _ELSEWHERE_IN_FINDING * self._weight(words.term_scores.keys() - held)
         if not part.hit.captured:
@@ -237,6 +238,14 @@ class Gate:
             elif not term.count and not is_unspaced(term.word):  # a pair may span two words
                 weights[term] *= 1 + _UNKNOWN_BONUS * self._fullness
         return weights
+
+
+def _is_among(term: Term, words: frozenset[str]) -> bool:
+    return term.word in words or is_among(term.stem, words)
+
+
+def _are_several(terms: Iterable[Term]) -> bool:
+    return are_several(term.word for term in terms)
 
 
 def _rarity(terms: Iterable[Term]) -> float:

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search import passages, threads
 from mailbox_vault.memory.search.candidates import IndexedPart
+from mailbox_vault.memory.search.everyday import EVERYDAY, is_among
 from mailbox_vault.memory.search.index import Index
 from mailbox_vault.memory.search.matches import Match, Resolver
 from mailbox_vault.memory.search.part_ranking import PartScore
-from mailbox_vault.memory.search.substance import FEWEST_WORDS, substance, total_substance
+from mailbox_vault.memory.search.substance import are_several, substance, total_substance
 from mailbox_vault.memory.search.words import Stemmer
 from mailbox_vault.memory.store.snapshot import Snapshot
 
@@ -134,14 +135,19 @@ class _Point:
         sentences = stemmer.lines(re.split(_SENTENCE_END, record.entry.body))
         stems = [set(filter(substance, sentence.split())) for sentence in sentences]
         self._stems = max(stems, key=lambda sentence: total_substance(sentence & asked))
-        if not self._stems & asked or len(self._stems - asked) < FEWEST_WORDS:
+        if not self._stems & asked or not are_several(self._stems - asked):
             self._stems = set().union(*stems)
         self._added = self._stems - asked
+        terms = [term for term in part.terms if not is_among(term.stem, EVERYDAY)]
+        self._key = max(terms, key=lambda term: term.weight, default=None)
+        """Two sentences of one pattern may differ only in this, as in the name of a service."""
 
     def is_addressed_by(self, stems: set[str]) -> bool:
         return _holds(stems, self._stems, _SAME_POINT_SHARE)
 
     def is_repeated_by(self, stems: set[str]) -> bool:
+        if self._key and stems.isdisjoint(self._key.forms):
+            return False
         return self.is_addressed_by(stems) and _holds(stems, self._added, _REPEATED_SHARE)
 
 

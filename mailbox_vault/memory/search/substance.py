@@ -26,7 +26,7 @@ GRAMMAR = STOP_STEMS | frozenset(
     на не нет но он она они от по при так то тоже ты уже что чтобы эти это этот""".split()  # noqa: SIM905
 )
 # The same in Chinese, and the syllables in which Japanese writes its grammar.
-_GRAMMAR_CHARACTERS = "的了是我你他她它们這这那个個吧吗嗎呢啊就也都很不没在和把请請么麼"
+_GRAMMAR_CHARACTERS = "的了是我你他她它们這这那个個吧吗嗎呢啊就也都很不没在和把有一以请請么麼"
 _FIRST_HIRAGANA, _LAST_HIRAGANA = "\u3041", "\u309f"
 
 _LETTERS_FOR_FULL_WEIGHT = 8
@@ -36,8 +36,6 @@ _PAIR_OF_CHARACTERS = 0.5
 _NAME = 1.5
 """A word that ends in a digit, such as `h264`, names one thing."""
 _CHARACTERS_READ = 5000
-FEWEST_WORDS = 2
-"""One word in common is chance, and one word alone is no topic."""
 
 
 def substance(word: str) -> float:
@@ -57,10 +55,19 @@ def total_substance(words: Iterable[str]) -> float:
     return sum(map(substance, words))
 
 
+def are_several(words: Iterable[str]) -> bool:
+    """Whether these are two words or more. One is chance in a match, and no topic in a prompt.
+
+    In a script without spaces, two pairs that overlap are more likely to be one word.
+    """
+    distinct = set(words)
+    pairs = set(filter(is_unspaced, distinct))
+    return len(distinct - pairs) + len(set("".join(pairs))) // 2 >= 2
+
+
 def can_name_a_topic(text: str) -> bool:
     """Whether the text has enough words for any finding to pass the gate."""
-    words = set(query_words(text[:_CHARACTERS_READ]))
-    return len(list(filter(substance, words))) >= FEWEST_WORDS
+    return are_several(filter(substance, query_words(text[:_CHARACTERS_READ])))
 
 
 def _is_grammar_character(character: str) -> bool:

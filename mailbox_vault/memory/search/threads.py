@@ -8,7 +8,9 @@ import sqlite3
 from mailbox_vault.memory.formats.filenames import run_file_ending
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search.candidates import Hit, IndexedPart, read_hits, read_layouts
-from mailbox_vault.memory.search.substance import FEWEST_WORDS, substance, total_substance
+from mailbox_vault.memory.search.everyday import EVERYDAY, GIT_ERRANDS, is_among
+from mailbox_vault.memory.search.part_ranking import PartScore
+from mailbox_vault.memory.search.substance import are_several, substance, total_substance
 
 _MOST_TURNS = 40
 """This many later answers of a run are looked at."""
@@ -20,7 +22,7 @@ _SAME_POINT_SHARE = 0.45
 _NEW_SUBJECT = 1.5
 """A prompt opens a subject if its answer takes up this much that the turn before did not say."""
 _ROUTINE_COUNT = 8
-"""A word that more prompts than this have names a routine, such as `commit`."""
+"""A word that more prompts than this have names a routine, such as `lint`."""
 _ABOUT_ANOTHER_PART = 0.5
 """A reply is about another part of an answer if ours has less than this of that one's overlap."""
 _OPENING_OF_A_DENIAL = 4
@@ -32,14 +34,14 @@ _DENYING_CHARACTERS = "不没還还違"
 _CORRECTING = frozenset(("wrong", "incorrect", "mistaken", "withdraw", "revert", "still"))
 
 
-def last_words(db: sqlite3.Connection, answer: Record, part: IndexedPart) -> list[IndexedPart]:
+def last_words(db: sqlite3.Connection, answer: Record, part: PartScore) -> list[IndexedPart]:
     """The last that its session said on the point of a part of this answer, newest first."""
     point = _words(part.stems())
     on_the_point: list[IndexedPart] = []
     previous: IndexedPart | None = part
     for turn in _later_turns(db, answer, part.hit):
         closest = _closest_part(db, turn, point)
-        is_same_point = _is_same_point(point, _words(closest.stems()))
+        is_same_point = _is_same_point(point, _words(closest.stems())) and _has_terms_of(part, turn)
         if is_same_point or (previous and _is_reply(db, turn, previous)):
             on_the_point.append(closest)
             previous = closest
@@ -96,7 +98,15 @@ def _closest_part(db: sqlite3.Connection, turn: Hit, point: set[str]) -> Indexed
 def _is_same_point(first: set[str], second: set[str]) -> bool:
     shared = first & second
     mean = (total_substance(first) + total_substance(second)) / 2
-    return len(shared) >= FEWEST_WORDS and total_substance(shared) >= _SAME_POINT_SHARE * mean
+    return are_several(shared) and total_substance(shared) >= _SAME_POINT_SHARE * mean
+
+
+def _has_terms_of(part: PartScore, turn: Hit) -> bool:
+    """Whether the turn has enough of the words by which the part was found."""
+    stems = set(f"{turn.asked} {turn.body}".split())
+    terms = set(part.terms)
+    shared = sum(term.weight for term in terms if stems.intersection(term.forms))
+    return shared >= _SAME_POINT_SHARE * sum(term.weight for term in terms)
 
 
 def _is_reply(db: sqlite3.Connection, turn: Hit, part: IndexedPart) -> bool:
@@ -108,7 +118,8 @@ def _is_reply(db: sqlite3.Connection, turn: Hit, part: IndexedPart) -> bool:
     said = _words(prompt) | answer
     # A prompt that opens a new subject brings new words, and its answer takes them up.
     taken_up = _words(prompt) & answer
-    if total_substance(taken_up - before) >= max(_NEW_SUBJECT, total_substance(said & before)):
+    brought = [stem for stem in taken_up - before if not is_among(stem, EVERYDAY)]
+    if total_substance(brought) >= max(_NEW_SUBJECT, total_substance(said & before)):
         return False
     if not _objects(prompt, turn.body.split()):
         is_errand = not prompt or any(_is_routine(db, stem) for stem in taken_up)
@@ -126,6 +137,8 @@ def _objects(prompt: list[str], answer: list[str]) -> bool:
 
 
 def _is_routine(db: sqlite3.Connection, stem: str) -> bool:
+    if is_among(stem, GIT_ERRANDS):
+        return True
     sql = (
         f"SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT {_ROUTINE_COUNT + 1})"
     )

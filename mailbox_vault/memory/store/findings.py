@@ -109,7 +109,7 @@ def keep(writer: Writer, record: Record, by: str) -> Record:
     }
     if record.span:
         # The whole answer's subject and files would publish what was not chosen.
-        subject = clip(record.heading, _SUBJECT_CHARS) or subject_of(body)
+        subject = clip(standing.heading, _SUBJECT_CHARS) or subject_of(body)
         if isinstance(fields.get("files"), dict):
             fields["files"] = files_named_in(subject + body, fields["files"])
     fields |= {"by": by, "supersedes": record.key, "kept": True}

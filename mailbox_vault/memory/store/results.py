@@ -153,7 +153,7 @@ def finding(
     return Finding(
         id=record.id,
         agent=record.agent,
-        subject=" > ".join(filter(None, (shown.subject, record.heading))),
+        subject=" > ".join(filter(None, (shown.subject, shown.heading))),
         body=shown.entry.body,
         time=record.time,
         file=record.file,

@@ -21,7 +21,12 @@ def page(visit: Visit) -> Response:
     parts = []
     if record and not record.span and finding.status == "current":
         parts = parts_of(record)
-    shown = [(part.heading, visit.finding(part)) for part in parts[:_MAX_PARTS] if part.span]
+    shown = []
+    for part in parts[:_MAX_PARTS]:
+        if part.span:
+            standing = visit.snapshot.standing(part)
+            heading = standing.heading if standing and standing.id == part.id else part.heading
+            shown.append((heading, visit.finding(part)))
     return visit.render("finding.html", finding=finding, its_parts=shown, part_count=len(parts))
 
 
