@@ -20,6 +20,10 @@ def converse(vault, *turns, run="run", **options):
     return [capture(vault, "lead", run, answer, asked, **options) for asked, answer in turns]
 
 
+def days_ago(days):
+    return datetime.now(UTC) - timedelta(days=days)
+
+
 def matches(vault, prompt, **options):
     found = Finder(Snapshot(vault.location), "lead", **options).for_prompt(prompt)
     return [match for match in found if not match.is_surplus]
@@ -129,9 +133,19 @@ def test_a_search_and_a_task_give_the_last_word_too(vault):
 def test_of_two_sessions_answers_on_one_point_the_newer_comes_first(vault):
     old = "The staging database listens on port 5432, as the staging database always has."
     new = "The staging database has moved behind pgbouncer, on port 6543."
-    converse(vault, ("which port has the staging database?", old), run="old")
+    converse(vault, ("which port has the staging database?", old), run="old", time=days_ago(1))
     converse(vault, ("move it", new), run="new")
     assert told(vault, "which port does the staging database listen on?")[0] == new
+
+
+def test_many_newer_answers_do_not_push_out_the_best_one(vault):
+    best = "The staging database rejects connections when pgbouncer is saturated."
+    converse(vault, ("why does pgbouncer fail?", best), run="best", time=days_ago(9))
+    for age, kind in enumerate(("superuser", "anonymous", "overseas", "replication", "plain")):
+        answer = f"The staging database rejects {kind} connections."
+        converse(vault, ("and?", answer), run=kind, time=days_ago(age))
+    lines = told(vault, "why does pgbouncer on the staging database reject connections?")
+    assert "superuser" in lines[0] and lines[1] == best
 
 
 RESTATED = [

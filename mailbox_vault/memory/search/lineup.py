@@ -66,7 +66,7 @@ class Lineup:
                 yield _match(record, part, is_surplus=True)
 
     def _newer_first(self, parts: list[_Found]) -> Iterator[_Found]:
-        """The parts in their order, but each answer after those of later runs on its point."""
+        """The parts in their order, but each answer after that of the latest run on its point."""
         answers = [found for found in parts[:_MOST_RIVALS] if found[1].hit.captured]
         answers.sort(key=lambda found: _order(found[1]), reverse=True)
         waiting = set(parts)
@@ -82,6 +82,7 @@ class Lineup:
                     if is_new and point.is_addressed_by(set(rival.stems())):
                         waiting.remove(found)
                         yield found
+                        break
             waiting.remove((index, part))
             yield index, part
 
