@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks import bench_recall as recall
 from benchmarks import vaults
+from benchmarks.bench_shown import shown
 from benchmarks.harness import MAILBOX, command, cost, medians, use_cached_model
 from mailbox_vault import Vault
 from mailbox_vault.core.location import VAULT_PATH, locate
@@ -27,10 +28,11 @@ def run(report, scratch, data):
         print("reach skipped: give --data FOLDER")
         return
     project = recall.after_sessions(scratch / "sessions", data)
-    words = recall.reach(report, "sessions, words", recall.facts_told(project, data), within=8000)
+    words = recall.reach(report, "sessions, words", recall.facts_told(project, data), within=4000)
     switch_on(project)
-    both = recall.reach(report, "sessions, meaning", recall.facts_told(project, data), within=8000)
+    both = recall.reach(report, "sessions, meaning", recall.facts_told(project, data), within=4000)
     report.figure("sessions: points that meaning adds", both - words, at_least=10)
+    shown(report, "sessions, meaning", project, data)
     recall.noise(report, "sessions, meaning", project, data, foreign_at_most=3)
     project = recall.with_files(scratch / "history", recall.load(data, "history"))
     told = recall.citations_told(project, data, switch_on)

@@ -35,7 +35,7 @@ def run(report, scratch, data):
     stored = plain(" ".join(f.read_text("utf-8") for f in (project / VAULT_PATH).rglob("*.md")))
     share = mean(plain(fact["key"]) in stored for fact in load(data, "facts"))
     report.figure("sessions: facts stored", 100 * share, "%", at_least=95)
-    reach(report, "sessions", facts_told(project, data), at_least=27, within=8000)
+    reach(report, "sessions", facts_told(project, data), at_least=24, within=4000)
     noise(report, "sessions", project, data)
     project = with_files(scratch / "history", load(data, "history"))
     reach(report, "history", citations_told(project, data), at_least=70, within=12_000)

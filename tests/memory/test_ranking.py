@@ -152,24 +152,12 @@ def test_a_very_short_text_counts_for_less(vault):
     assert "Right" in searched(vault, "winch")[0]
 
 
-def test_words_in_the_order_of_the_query_count_for_more(vault):
-    write(vault, "Right", "the bow ramp jams", days_ago=1)
-    write(vault, "Wrong", "the ramp jams bow")
-    assert "Right" in searched(vault, "bow ramp")[0]
-
-
 def test_a_rare_word_counts_for_more_than_a_common_one_that_is_repeated(vault):
     write(vault, "Right", "winch oil", days_ago=9)
     for days_ago in range(5):
         write(vault, "Wrong", "ramp ramp", days_ago=days_ago)
     assert "Right" in searched(vault, "winch ramp")[0]
     assert "Right" in first_for_task(vault, "winch ramp")
-
-
-def test_a_word_that_the_prompt_repeats_counts_for_more(vault):
-    write(vault, "Right", "winch", days_ago=1)
-    write(vault, "Wrong", "ramp")
-    assert "Right" in first_for_task(vault, "the ramp and the winch, that winch, the old winch")
 
 
 def test_a_search_favours_a_subject_that_says_little_else(vault):
@@ -292,12 +280,6 @@ def test_further_parts_of_a_written_finding_still_come_before_a_poor_match(vault
 def test_a_line_that_only_introduces_what_follows_is_not_told(vault):
     answer(vault, "Here is what I did to the winch:\n## Changes\nThe winch has a new brake.")
     assert quotes(finder(vault).for_task("winch")) == ["Changes: The winch has a new brake."]
-
-
-def test_a_finding_about_one_file_comes_before_one_about_two(vault):
-    write(vault, "Right", "See deck/winch.py.", days_ago=1)
-    write(vault, "Wrong", "See deck/winch.py and deck/ramp.py.")
-    assert "Right" in quotes(finder(vault).for_file("deck/winch.py"))[0]
 
 
 def test_without_a_task_a_written_finding_about_a_file_comes_before_an_answer(vault):

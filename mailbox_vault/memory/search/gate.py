@@ -50,7 +50,7 @@ _SHARE_OF_SUBJECT = 0.25
 _STRONG = 1.8
 """A strong match holds this many times what it must."""
 
-_CLOSE = 0.42
+_CLOSE = 0.4
 """With search by meaning, the closeness that a captured part must have."""
 _CLOSE_IF_WRITTEN = 0.36
 _VERY_CLOSE = 0.5

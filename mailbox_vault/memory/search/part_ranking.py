@@ -38,8 +38,6 @@ _RECENCY_DAYS = 30
 
 _FIT_FOR_ANY_TASK = 0.3
 """What a finding about a file scores without a word of the task. The best words add 1."""
-_FOCUS_POWER = 0.2
-"""A part's score for a file grows with this power of its focus on that file."""
 ABOUT_THE_FILE = 1 / 2
 """The least focus of a part that is about a file: it names at most one other."""
 
@@ -196,29 +194,24 @@ def rank_parts(
 def rank_parts_for_file(
     db: sqlite3.Connection, findings: list[FindingScore], focus: dict[int, dict[int, float]]
 ) -> list[PartScore]:
-    """The parts that name a file: best for the task first, then those most about the file.
+    """The parts that name a file: those that are best for the task first.
 
     `focus` says, for each row and each of its parts that names the file, how much it is about it.
     """
     fit = _Fit(findings, {})
     newest = max((finding.hit.time for finding in findings), default=0)
 
-    def weight(finding: FindingScore, part_focus: float) -> float:
-        for_task = _FIT_FOR_ANY_TASK + fit.by_words(finding)
-        return float(for_task * part_focus**_FOCUS_POWER * _prior(finding.hit, newest))
-
-    def promise(finding: FindingScore) -> float:
-        return weight(finding, max(focus[finding.hit.row].values()))
+    def weight(finding: FindingScore) -> float:
+        return (_FIT_FOR_ANY_TASK + fit.by_words(finding)) * _prior(finding.hit, newest)
 
     ranked = []
-    for finding in sorted(findings, key=promise, reverse=True)[:_MOST_FINDINGS_SPLIT]:
-        to_tell = _parts_to_tell(finding.hit, focus[finding.hit.row])
-        parts = score_parts(db, finding, to_tell)
+    for finding in sorted(findings, key=weight, reverse=True)[:_MOST_FINDINGS_SPLIT]:
+        parts = score_parts(db, finding, _parts_to_tell(finding.hit, focus[finding.hit.row]))
         best_word_score = max(part.word_score for part in parts) or 1
         for part in parts:
             # Each part of a written finding counts as much as the best one of a captured text.
             own_words = part.word_score / best_word_score if finding.hit.captured else 1
-            part.score = weight(finding, to_tell[part.number]) * part.layout.worth * (1 + own_words)
+            part.score = weight(finding) * part.layout.worth * (1 + own_words)
         ranked += parts
     return _best_first(ranked)
 
@@ -271,20 +264,14 @@ def size_factor(hit: Hit) -> float:
     return float(hit.part_count**-_MANY_PARTS_PENALTY)
 
 
-def _parts_to_tell(hit: Hit, focus: dict[int, float]) -> dict[int, float]:
-    """The parts to tell for a file, each with its focus.
+def _parts_to_tell(hit: Hit, focus: dict[int, float]) -> list[int]:
+    """The numbers of the parts to tell for a file.
 
     Where a written finding only lists the file, its opening says what it is about.
     """
     if hit.captured:
-        return focus
-    to_tell = {}
-    for number, part_focus in focus.items():
-        if part_focus >= ABOUT_THE_FILE:
-            to_tell[number] = part_focus
-        else:
-            to_tell[0] = part_focus
-    return to_tell
+        return list(focus)
+    return sorted({number if share >= ABOUT_THE_FILE else 0 for number, share in focus.items()})
 
 
 def _prior(hit: Hit, newest: float, preference: float = 1.0) -> float:

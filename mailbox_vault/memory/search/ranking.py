@@ -14,9 +14,7 @@ _SATURATION = 2.0
 _LENGTH_PENALTY = 0.65
 """BM25's b: how much a text's length counts against it."""
 _SUBJECT_WEIGHT = 3
-"""How many times a word counts in a written subject, and a phrase in any subject."""
-_PHRASE_BONUS = 0.2
-"""The share of their weight that two terms add if they stand together as in the query."""
+"""How many times a word counts in a written subject."""
 
 _FILE_BONUS = 0.3
 """The share of the best score in its file that each finding gains."""
@@ -65,12 +63,6 @@ class WordMatch:
         """The terms that it holds, each with its own score."""
 
         self.score: float = sum(self.term_scores.values())
-        """The sum of those, with a bonus for phrases."""
-        for first, second in query.pairs:
-            if first in counts and second in counts:
-                count = _phrase_count(f"{first.stem} {second.stem}", hit)
-                weight = _PHRASE_BONUS * (first.weight + second.weight)
-                self.score += weight * count / (count + damping)
 
 
 class FindingScore:
@@ -120,15 +112,6 @@ def age_in_days(hit: Hit, newest: float) -> float:
 
 def _terms_in(stems: str, query: WeightedQuery) -> list[Term]:
     return list(filter(None, map(query.by_form.get, stems.split())))
-
-
-def _phrase_count(phrase: str, hit: Hit) -> int:
-    count = 0
-    if phrase in hit.subject:
-        count += _SUBJECT_WEIGHT
-    if phrase in hit.asked or phrase in hit.body:
-        count += 1
-    return count
 
 
 def _gain_from_neighbours(

@@ -20,8 +20,6 @@ _RARITY_IN_SEARCH = 1.3
 """The power to which a term's rarity is raised in a search, where a rare word was chosen."""
 _RARITY_IN_PROSE = 0.7
 """The same power in a prompt, where a rare word is often there by chance."""
-_REPETITION_POWER = 0.3
-"""A term's weight grows with this power of the times that a prompt says it."""
 _USUAL_REPETITION = 2.5
 """How often a text that is about a word says it. A word of conversation comes once."""
 _TEXTS_ASSUMED = 20
@@ -77,9 +75,7 @@ class WeightedQuery:
         stems = dict(zip(chosen, stemmer.stems(chosen), strict=True))
         # Reversed, so that of several words with one stem, the first names the term.
         spellings = {stem: word for word, stem in reversed(stems.items()) if stem}
-        self.terms = [
-            self._term(db, word, stem, repetitions[word]) for stem, word in spellings.items()
-        ]
+        self.terms = [self._term(db, word, stem) for stem, word in spellings.items()]
         """All terms, also those that no finding holds."""
         self.known = sorted((term for term in self.terms if term.count), key=lambda t: t.count)
         """The terms that some finding holds, rarest first."""
@@ -92,15 +88,14 @@ class WeightedQuery:
         self.pairs = list(dict.fromkeys(pairs))
         """The known terms that stand next to each other in the text."""
 
-    def _term(self, db: sqlite3.Connection, word: str, stem: str, repetitions: int) -> Term:
+    def _term(self, db: sqlite3.Connection, word: str, stem: str) -> Term:
         forms = _forms(db, word, stem)
         count = min(sum(forms.values()), self.vault_size)
         rarity = inverse_frequency(max(count, 1), self.vault_size)
         if not self.is_prose:
             return Term(word, stem, list(forms), count, rarity**_RARITY_IN_SEARCH)
         aboutness = _aboutness(db, stem)
-        weight = rarity**_RARITY_IN_PROSE * repetitions**_REPETITION_POWER * aboutness
-        term = Term(word, stem, list(forms), count, weight)
+        term = Term(word, stem, list(forms), count, rarity**_RARITY_IN_PROSE * aboutness)
         term.aboutness = aboutness
         return term
 
