@@ -69,6 +69,7 @@ def test_a_long_answer_is_taken_back_too_but_not_its_other_points(vault):
     [
         ("make it opt-in", "It's opt-in now."),
         ("that is too slow on big tables, put it behind a flag", "It's opt-in now: pass --vacuum."),
+        ("haz que eso sea opcional", "Ahora es opcional."),
         ("vacuum should be opt-in", "Done. truncate only runs VACUUM if you pass --vacuum."),
     ],
 )
@@ -99,6 +100,19 @@ def test_a_routine_errand_is_no_last_word(vault, errand):
         converse(vault, ("lint it", f"Linted {number} modules."), run=f"other {number}")
     converse(vault, (SHRINK, VACUUM), errand)
     assert told(vault, ASK_TRUNCATE) == [VACUUM]
+
+
+def test_short_turns_on_different_subjects_are_no_thread(vault):
+    turns = {
+        "Why the double refunds?": "A retry pays refunds twice, because the key is set too late.",
+        "Run the tests.": "test_expiry fails with 'token expired early' unless TZ=UTC.",
+        "the csv is garbled in Excel": "Excel needs a byte order mark to read the CSV as UTF-8.",
+        "why is the docker build slow": "The Docker build copies node_modules every time.",
+        "Restyle the basket": "It uses the grid now.",
+    }
+    converse(vault, *turns.items())
+    for answer in list(turns.values())[:-1]:
+        assert told(vault, answer) == [answer]
 
 
 def test_a_thread_goes_on_after_midnight(vault):

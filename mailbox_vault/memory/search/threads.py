@@ -8,7 +8,7 @@ import sqlite3
 from mailbox_vault.memory.formats.filenames import run_file_ending
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search.candidates import Hit, IndexedPart, read_hits, read_layouts
-from mailbox_vault.memory.search.everyday import EVERYDAY, GIT_ERRANDS, is_among
+from mailbox_vault.memory.search.everyday import EVERYDAY, FILLERS, GIT_ERRANDS, is_among
 from mailbox_vault.memory.search.part_ranking import PartScore
 from mailbox_vault.memory.search.substance import are_several, substance, total_substance
 
@@ -32,6 +32,11 @@ _DENYING = frozenset("no not t nope nein nicht non pas nao nee niet нет не"
 """`t` is what is left of `n't`. These count only in the prompt."""
 _DENYING_CHARACTERS = "不没還还違"
 _CORRECTING = frozenset(("wrong", "incorrect", "mistaken", "withdraw", "revert", "still"))
+_POINTING = frozenset(
+    """it that thi them those same instead eso esto lo isso isto ca cela das es dat dit questo
+    это""".split()  # noqa: SIM905
+)
+_POINTING_CHARACTERS = "这這那它そ"
 
 
 def last_words(db: sqlite3.Connection, answer: Record, part: PartScore) -> list[IndexedPart]:
@@ -122,8 +127,10 @@ def _is_reply(db: sqlite3.Connection, turn: Hit, part: IndexedPart) -> bool:
     if total_substance(brought) >= max(_NEW_SUBJECT, total_substance(said & before)):
         return False
     if not _objects(prompt, turn.body.split()):
-        is_errand = not prompt or any(_is_routine(db, stem) for stem in taken_up)
-        return previous.part_count == 1 and not is_errand
+        if previous.part_count > 1 or not prompt or any(_is_routine(db, s) for s in taken_up):
+            return False
+        shared = [stem for stem in said & before if not is_among(stem, EVERYDAY)]
+        return total_substance(shared) > total_substance(brought) or _points_back(prompt)
     overlaps = [total_substance(said.intersection(s.split())) for s in previous.body.split("\n")]
     return overlaps[part.number] >= _ABOUT_ANOTHER_PART * max(overlaps)
 
@@ -134,6 +141,13 @@ def _objects(prompt: list[str], answer: list[str]) -> bool:
         return True
     openings = prompt[:_OPENING_OF_A_CORRECTION] + answer[:_OPENING_OF_A_CORRECTION]
     return bool(_CORRECTING.intersection(openings))
+
+
+def _points_back(prompt: list[str]) -> bool:
+    """Whether a prompt makes sense only after the answer before it, as "make it opt-in" does."""
+    if _POINTING.intersection(prompt) or set(_POINTING_CHARACTERS).intersection("".join(prompt)):
+        return True
+    return all(is_among(stem, FILLERS) for stem in _words(prompt))
 
 
 def _is_routine(db: sqlite3.Connection, stem: str) -> bool:
