@@ -102,6 +102,8 @@ def test_a_later_prompt_needs_a_strong_match_and_gets_one_line_on_a_known_topic(
         capture(vault, "lead", reason, f"The payout worker retries invoices when its {reason}.")
         for reason in reasons
     ]
+    chores = "".join(f"\n## Chore {number}\n\nDashboards.\n\n---\n" for number in range(200))
+    (vault.path / "lead/2026-01-01_findings.md").write_text(chores)
     loose, exact = "payout worker dashboards", "payout worker retries invoices"
     assert len(ids(finder(vault).for_prompt(loose))) == 3
     assert not ids(finder(vault).for_prompt(loose, is_first=False))
@@ -253,6 +255,20 @@ def test_an_answer_is_told_at_an_error_only_if_it_quotes_the_error(vault):
     assert not ids(finder(vault).for_error(output))
     quoting = capture(vault, "lead", "b", "`snapshot checksum mismatch` means a stale ledger.")
     assert ids(finder(vault).for_error(output)) == [quoting]
+
+
+def test_an_answer_that_only_has_the_path_in_an_error_is_not_told(vault):
+    capture(vault, "lead", "a", "The ledger tests are in payouts/integration_test, with fixtures.")
+    assert not ids(finder(vault).for_error("FAIL payouts/integration_test [setup failed]"))
+    quoting = capture(vault, "lead", "b", "`payouts/integration_test [setup failed]` needs -tags.")
+    assert ids(finder(vault).for_error("FAIL payouts/integration_test [setup failed]")) == [quoting]
+
+
+def test_in_a_small_vault_a_later_prompt_on_a_new_topic_is_answered(vault):
+    text = "The Docker build copies node_modules because there is no .dockerignore."
+    cause = capture(vault, "lead", "a", text, "why is the docker build slow")
+    later = finder(vault).for_prompt("the docker build got slow again, any idea?", is_first=False)
+    assert ids(later) == [cause]
 
 
 def test_of_many_answers_that_name_a_file_only_one_on_the_task_is_told(vault):

@@ -49,12 +49,16 @@ _SHARE_OF_SUBJECT = 0.25
 """A written subject passes, however common its words are, if both have this much in common."""
 _STRONG = 1.8
 """A strong match holds this many times what it must."""
+_LATER_IN_LARGE_VAULT = 2.2
+"""The same for a captured part at a later prompt. In an empty vault it is 1."""
 
 _CLOSE = 0.4
-"""With search by meaning, the closeness that a captured part must have."""
+"""With search by meaning, the closeness that a captured part must have besides the words."""
 _CLOSE_IF_WRITTEN = 0.36
 _VERY_CLOSE = 0.5
-"""The closeness of a strong match."""
+"""The closeness of a strong match, which needs no word in common."""
+_CLOSER_LATER = 0.1
+"""This is added to that at a later prompt, in a large vault."""
 RELATED = 0.27
 """The closeness that is enough for a written part whose words would pass too."""
 
@@ -88,17 +92,17 @@ class Gate:
     ) -> list[PartScore]:
         """The parts that are clearly about the prompt.
 
-        After a context's first prompt, captured parts must be strong. If the agent has heard of
-        the topic already, only one is added.
+        After a context's first prompt, captured parts must match better. If the agent has heard
+        of the topic already, only one is added.
         """
         passing = [part for part in parts if self._passes(part)]
         if is_first:
             return passing
         new_captured = [part for part in passing if part.hit.captured and not part.is_among(told)]
-        strong = [part for part in new_captured if self.is_strong(part)]
+        best = [part for part in new_captured if self._passes_later(part)]
         if any(part.is_among(told) for part in passing):
-            strong = strong[:1]
-        return [part for part in passing if part not in new_captured or part in strong]
+            best = best[:1]
+        return [part for part in passing if part not in new_captured or part in best]
 
     def for_task(self, parts: list[PartScore]) -> list[PartScore]:
         """The parts of the findings that match best. Somebody has asked, so one word will do."""
@@ -132,10 +136,11 @@ class Gate:
 
         return [part for part in parts if not part.hit.captured or says_something(part)]
 
-    def for_error(self, parts: list[PartScore]) -> list[PartScore]:
+    def for_error(self, parts: list[PartScore], complaints: list[str]) -> list[PartScore]:
         """The parts that hold most of the words that tell this error from others.
 
-        A captured part must also quote the error.
+        A captured part must also quote the error, with one of its `complaints`, which are stems.
+        The rest of the line is often a path or some code.
         """
         telling = {term for term in self._topic if not term.word.endswith(_FAILING)}
         whole = sum(map(_weight_in_error, telling))
@@ -146,7 +151,10 @@ class Gate:
                 return False
             if not part.hit.captured:
                 return True
-            return _rarity(telling & self._in_order(part)) >= _QUOTED_SHARE * whole
+            text = f" {' '.join(part.stems())} "
+            if complaints and not any(f" {complaint} " in text for complaint in complaints):
+                return False
+            return _rarity(telling & self._in_order(text)) >= _QUOTED_SHARE * whole
 
         return [part for part in parts if is_about_it(part)]
 
@@ -168,10 +176,17 @@ class Gate:
         if part.closeness is None:
             return self._has_enough_words(part)
         if part.hit.captured:
-            return part.closeness >= _CLOSE
+            if part.closeness >= _VERY_CLOSE:
+                return True
+            return part.closeness >= _CLOSE and self._has_enough_words(part)
         if part.closeness >= _CLOSE_IF_WRITTEN and self._whole_weight >= _WRITTEN_BAR:
             return True
         return part.closeness >= RELATED and self._has_enough_words(part)
+
+    def _passes_later(self, part: PartScore) -> bool:
+        if part.is_as_close_as(_VERY_CLOSE + _CLOSER_LATER * self._fullness):
+            return True
+        return self._strength(part) >= 1 + (_LATER_IN_LARGE_VAULT - 1) * self._fullness
 
     def _has_enough_words(self, part: PartScore) -> bool:
         return self._strength(part) >= 1 or self._subject_answers(part)
@@ -211,9 +226,8 @@ class Gate:
         bar = _CAPTURED_BAR * (_BAR_IN_EMPTY_VAULT + (1 - _BAR_IN_EMPTY_VAULT) * self._fullness)
         return float(bar * max(self._whole_weight, _SHORT_QUERY) ** _CAPTURED_POWER)
 
-    def _in_order(self, part: PartScore) -> set[Term]:
-        """The terms that have the same neighbour in the part as in the query."""
-        text = f" {' '.join(part.stems())} "
+    def _in_order(self, text: str) -> set[Term]:
+        """The terms that have the same neighbour in a text of stems as in the query."""
         pairs = [pair for pair in self._query.pairs if f" {pair[0].stem} {pair[1].stem} " in text]
         return {term for pair in pairs for term in pair}
 

@@ -17,6 +17,7 @@ from mailbox_vault.memory.search.candidates import (
     rows_by_words,
     within_word_budget,
 )
+from mailbox_vault.memory.search.error_lines import complaints
 from mailbox_vault.memory.search.gate import RELATED, Gate
 from mailbox_vault.memory.search.index import SEMANTIC, Index
 from mailbox_vault.memory.search.part_ranking import (
@@ -118,7 +119,7 @@ class Pipeline:
         found = []
         for line in lines:
             gate, parts = self._rank(db, line, None)
-            found += self._finish(gate, gate.for_error(parts))
+            found += self._finish(gate, gate.for_error(parts, self.stemmer.lines(complaints(line))))
         return found
 
     def for_file(self, db: sqlite3.Connection, spellings: list[str], task: str) -> list[PartScore]:
