@@ -84,6 +84,7 @@ class Gate:
         self._query = query
         self._topic = {term for term in query.terms if substance(term.word)}
         self._everyday = {term for term in self._topic if _is_among(term, EVERYDAY)}
+        self._fillers = {term for term in self._everyday if _is_among(term, FILLERS)}
         self._fullness = math.sqrt(min(query.vault_size / _LARGE_VAULT, 1))
         """From 0 for an empty vault to 1 for a large one."""
 
@@ -196,7 +197,7 @@ class Gate:
         if not part.opens_a_written_finding():
             return False
         in_subject = self._topic.intersection(part.finding.words.in_subject)
-        held = [term for term in in_subject if not _is_among(term, FILLERS)]
+        held = in_subject - self._fillers
         shared = total_substance(term.stem for term in held)
         return (
             _are_several(held)
@@ -210,7 +211,7 @@ class Gate:
         in_subject = set() if part.hit.captured else self._topic.intersection(words.in_subject)
         in_text = Counter(term for term in words.in_parts[part.number] if term in self._topic)
         held = in_subject.union(in_text)
-        if not _are_several(held) or all(_is_among(term, FILLERS) for term in held):
+        if held <= self._fillers or not _are_several(held):
             return 0
         weight = _ELSEWHERE_IN_FINDING * self._weight(words.term_scores.keys() - held)
         if not part.hit.captured:

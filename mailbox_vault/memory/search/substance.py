@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from mailbox_vault.core.words import is_unspaced, query_words
 from mailbox_vault.memory.search.words import STOP_STEMS
@@ -36,8 +37,10 @@ _PAIR_OF_CHARACTERS = 0.5
 _NAME = 1.5
 """A word that ends in a digit, such as `h264`, names one thing."""
 _CHARACTERS_READ = 5000
+_WORDS_REMEMBERED = 10_000
 
 
+@lru_cache(maxsize=_WORDS_REMEMBERED)
 def substance(word: str) -> float:
     """0 for grammar or a single letter, and 1 for a long word. The word may be a stem."""
     if word in GRAMMAR:
