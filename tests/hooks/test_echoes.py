@@ -34,6 +34,38 @@ def test_a_start_that_is_repeated_whole_is_not_kept(vault, session, root):
     assert hook_log(root) == ""
 
 
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "According to an earlier note,",
+        "Based on my notes,",
+        "From memory:",
+        "An earlier session found that",
+        "The saved note says",
+    ],
+)
+def test_what_an_answer_has_from_a_note_is_not_kept_in_any_wording(vault, session, opening):
+    session.start()
+    session.answer(f"{opening} Globex has a 40% discount, but that is old. {NEW}")
+    [answer] = answers(vault)
+    assert "Globex" not in answer.body and answer.body.endswith(f"but that is old. {NEW}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "According to the release notes, the exporter needs a newer driver.",
+        "Based on my findings, the exporter needs a newer driver.",
+        "The exporter reads from memory, which is why it needs a newer driver.",
+        "The previous session found no checkpoints, so the exporter starts over.",
+    ],
+)
+def test_other_sources_are_no_echo(vault, session, text):
+    session.start()
+    session.answer(text)
+    assert [answer.body for answer in answers(vault)] == [text]
+
+
 def test_a_finding_that_was_told_or_looked_up_is_not_a_second_memory(vault, session, mailbox):
     vault.write("lead", CLAIM, EARLY)
     other = vault.write("scout", "Staging listens on port 5433", LATE)

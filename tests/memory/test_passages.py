@@ -36,6 +36,7 @@ def answer(text, **fields):
         "\n\n**Want me to bump it?** That would also fix the lexer.",
         "\n\n## Next\n\nWould you like me to:\n1. Bump it\n2. Drop it",
         "\n\nShould I:\n- bump it\n- drop it",
+        "\n\n**Next steps** (tell me which you want):\n1. Bump it\n\nHappy to do it.",
         "\n\n¿Quieres que lo actualice?",
         "\n\nWie soll es weitergehen?\n\n1. Anheben\n2. Entfernen",
         "\n\n需要我更新它吗？",
@@ -65,6 +66,11 @@ def test_a_closing_question_or_offer_is_not_told(closing):
 def test_what_only_looks_like_an_offer_or_a_preamble_is_told(text):
     assert summary(answer(text)) == ("", flat_lines(text))
     assert quote(answer(text)) == flat_lines(text).replace("\n", " ")
+
+
+def test_an_answer_that_only_announces_removed_words_is_not_told():
+    assert quote(answer("I removed this note: […]")) == ""
+    assert FACT in quote(answer(f"I removed this note: […] {FACT}"))
 
 
 def test_facts_beside_an_offer_stay():

@@ -101,10 +101,13 @@ def without(text: str, spans: list[Span]) -> str:
     if not spans:
         return text
     left = cut(text, spans).strip()
-    own = [piece for piece in re.split(_SENTENCE_END, left) if not _only_announces(piece)]
-    if not says_something(" ".join(own).strip()):
-        return ""
-    return left
+    return left if has_own_words(left) else ""
+
+
+def has_own_words(text: str) -> bool:
+    """Whether a text from which echoes were cut does more than announce them."""
+    own = [piece for piece in re.split(_SENTENCE_END, text) if not _only_announces(piece)]
+    return says_something(" ".join(own).strip())
 
 
 def _only_announces(sentence: str) -> bool:

@@ -19,7 +19,7 @@ _OFFERS = (
     *("let me know", "just let me know", "please let me know", "say the word", "just say the word"),
     *("want me to", "do you want", "would you like", "would you prefer"),
     *("should i ", "should i:", "shall i ", "shall i:"),
-    *("i'd be happy to ", "happy to help", "tell me if ", "tell me which "),
+    *("i'd be happy to ", "happy to ", "tell me if ", "tell me which "),
 )
 _WISHES = ("if you want", "if you like", "if you'd like", "if you prefer", "if you'd prefer")
 _ADDRESSING = frozenset(("me", "you", "your"))
@@ -67,6 +67,8 @@ class _Sentence:
         if self.kind not in (_PROSE, _ITEM):
             return False
         if self.text.lstrip("-*_(0123456789. ").startswith(_OFFERS):
+            return True
+        if any(f"({offer}" in self.text for offer in _OFFERS) and self.leads_in():
             return True
         if any(wish in self.text for wish in _WISHES):
             return bool(re.search(r"\bi(?: can| could|'ll| will)\b|happy to", self.text))

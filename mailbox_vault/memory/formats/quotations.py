@@ -8,6 +8,16 @@ from mailbox_vault.core.ids import is_short_hash
 
 _QUOTATION = r'"[^"\n]*"|[“„«「][^“”„«»「」\n]*[”“»」]|(?m:^[ \t]*>.*(?:\n[ \t]*>.*)*)'
 _OPENING_MARKS = '"“„«「>'
+_NOTE = r"(?:(?:an?|the|my|our) )?(?:earlier|previous|saved) (?:note|finding)s?|my notes"
+_SESSION = r"an earlier session|a previous session"
+_ATTRIBUTIONS = (
+    rf"\b(?:according to|based on|per|as noted in) (?:{_NOTE}|{_SESSION}|memory)[,:]",
+    rf"\b(?:{_NOTE}) (?:says?|said)(?: that|:)?",
+    rf"\b(?:{_NOTE}|{_SESSION}) (?:found|noted) that",
+    r"(?:^|[.!?] )\**from memory[,:]",
+)
+_END_OF_CLAIM = r"[,;] (?:but|however|which|so)\b| —|[.!?](?:\s|$)|$"
+_SIGNS_OF_ATTRIBUTION = ("earlier ", "previous ", "saved ", "my notes", "memory,", "memory:")
 _FEWEST_SPACES = 2
 _MOST_IDS = 50
 
@@ -21,6 +31,15 @@ def quotations(text: str) -> list[tuple[int, int]]:
         for match in re.finditer(_QUOTATION, text)
         if match[0].count(" ") >= _FEWEST_SPACES or not match[0][1:-1].isascii()
     ]
+
+
+def attributed(text: str) -> list[tuple[int, int]]:
+    """The span of each claim that the text has from memory, as in "an earlier note says …"."""
+    lowered = text.lower()
+    if not any(sign in lowered for sign in _SIGNS_OF_ATTRIBUTION):
+        return []
+    pattern = rf"(?im)(?:{'|'.join(_ATTRIBUTIONS)})\** (.+?)(?={_END_OF_CLAIM})"
+    return [match.span(1) for match in re.finditer(pattern, text)]
 
 
 def cited_ids(text: str) -> list[str]:

@@ -72,7 +72,7 @@ def stated(record: Record) -> Record:
     from mailbox_vault.memory.formats.small_talk import is_host_message, says_something
 
     answer = record.whole.entry.body
-    if is_host_message(answer):
+    if is_host_message(answer) or _only_has_gaps(record.entry.body):
         return record.with_body("")
     body = record.entry.body
     start, end = record.span or (0, len(answer))
@@ -87,6 +87,15 @@ def stated(record: Record) -> Record:
     titles = record.heading.split(" > ")
     left.heading = " > ".join(title for title in titles if not offers.is_offer(title))
     return left
+
+
+def _only_has_gaps(text: str) -> bool:
+    """Whether it is like `I removed this note: […]`."""
+    if "[…]" not in text:
+        return False
+    from mailbox_vault.memory.formats.echo_spans import has_own_words
+
+    return not has_own_words(text)
 
 
 def is_answer(record: Record) -> bool:

@@ -9,7 +9,7 @@ import os
 from functools import cached_property
 
 from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES, ORDERS
-from mailbox_vault.memory.formats.quotations import cited_ids, quotations
+from mailbox_vault.memory.formats.quotations import attributed, cited_ids, quotations
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.store.snapshot import Snapshot, users_location
 
@@ -54,11 +54,12 @@ class Echoes:
             likely = {file for file in set(files.values()) if self._may_hold(file, quotes)}
             quoted = [id for id, file in files.items() if file in likely and id not in cited]
             documents += [document for document in self._histories if _may_repeat(quotes, document)]
-        if not (cited or forgotten or quoted or documents or "mailbox" in text):
+        spans = attributed(text)
+        if not (spans or cited or forgotten or quoted or documents or "mailbox" in text):
             return text
         from mailbox_vault.memory.formats import echo_spans
 
-        spans = echo_spans.of_guide(text) + echo_spans.of_documents(text, documents)
+        spans += echo_spans.of_guide(text) + echo_spans.of_documents(text, documents)
         spans += echo_spans.of_quoted(text, self._records(quoted))
         for record in self._records(cited):
             spans += echo_spans.of_cited(text, record)
