@@ -232,6 +232,17 @@ def test_a_line_is_cut_only_at_the_end_of_a_sentence(vault, chars):
     assert line.endswith("unless CI runs. …")
 
 
+def test_of_several_closing_errands_only_the_last_is_told(vault):
+    for asked, answer in (
+        ("add SAML login", "SAML login works. Logout is not done yet."),
+        ("run the tests (after: add SAML login)", "All 220 tests pass now."),
+        ("commit (after: add SAML login)", "Committed as 9ab12cd on main."),
+    ):
+        capture(vault, "lead", "one", answer, asked)
+    last, work = told(vault)
+    assert "Committed" in last and "Logout is not done" in work
+
+
 def test_a_closing_errand_does_not_hide_what_a_run_was_about(vault):
     capture(vault, "scout", "one", "The queue drops jobs. " * 12)
     capture(vault, "scout", "one", "The branch is pushed.")

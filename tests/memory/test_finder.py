@@ -104,7 +104,7 @@ def test_a_later_prompt_needs_a_strong_match_and_gets_one_line_on_a_known_topic(
     ]
     chores = "".join(f"\n## Chore {number}\n\nDashboards.\n\n---\n" for number in range(200))
     (vault.path / "lead/2026-01-01_findings.md").write_text(chores)
-    loose, exact = "payout worker dashboards", "payout worker retries invoices"
+    loose, exact = "payout worker dashboards for invoices", "payout worker retries invoices"
     assert len(ids(finder(vault).for_prompt(loose))) == 3
     assert not ids(finder(vault).for_prompt(loose, is_first=False))
     assert len(ids(finder(vault).for_prompt(exact, is_first=False))) == 3

@@ -53,6 +53,44 @@ def test_an_answer_that_was_taken_back_comes_after_the_one_that_replaced_it(
     assert (earlier.quote, earlier.is_earlier) == (PROXY, True)
 
 
+@pytest.mark.parametrize(
+    "errand",
+    [
+        ("commit", "Committed as 3fa91c2."),
+        ("run the tests", "All 214 tests pass."),
+        ("push it please", "Pushed to origin/main."),
+    ],
+)
+@pytest.mark.parametrize("reply", ["no, that's wrong, it still happens", "same thing"])
+def test_an_errand_does_not_part_an_answer_from_its_correction(vault, errand, reply):
+    converse(vault, (UPLOADS, PROXY), errand, (reply, SCANNER))
+    assert told(vault, "large uploads fail with ECONNRESET") == [SCANNER, PROXY]
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [("what about the mobile app?", "Good catch. It has no gateway, and breaks too.")],
+        [("are you sure? check the contract", "I misread it. They allow ten minutes.")],
+        [
+            ("fix the typo in the footer", "The footer says Copyright now."),
+            ("actually, revert the proxy thing", "Reverted. We are back on the old settings."),
+        ],
+    ],
+)
+def test_an_answer_that_gives_way_is_the_last_word(vault, turns):
+    converse(vault, (UPLOADS, PROXY), *turns)
+    assert told(vault, "large uploads fail with ECONNRESET") == [turns[-1][1], PROXY]
+
+
+def test_a_question_at_the_end_of_a_long_answer_is_settled_by_a_yes(vault):
+    choice = "One open choice: should purge archive the audit logs first? At the moment it won't."
+    settled = "Added. Each batch is copied to the cold bucket."
+    report = f"## Summary\nThere is a new command.\n## Open\n{choice}"
+    converse(vault, ("add purge", report), ("yes do that", settled))
+    assert told(vault, "does purge archive the audit logs?")[0] == settled
+
+
 def test_a_long_answer_is_taken_back_too_but_not_its_other_points(vault):
     fonts = "The Greek glyphs are missing from the invoice font, so passenger names print as boxes."
     converse(
@@ -108,6 +146,8 @@ def test_short_turns_on_different_subjects_are_no_thread(vault):
         "Run the tests.": "test_expiry fails with 'token expired early' unless TZ=UTC.",
         "the csv is garbled in Excel": "Excel needs a byte order mark to read the CSV as UTF-8.",
         "why is the docker build slow": "The Docker build copies node_modules every time.",
+        "the navbar is still broken": "The navbar overflowed because of a fixed width.",
+        "the year on the about page is wrong": "The year came from a stale constant in the footer.",
         "Restyle the basket": "It uses the grid now.",
     }
     converse(vault, *turns.items())
@@ -139,7 +179,7 @@ def test_a_search_and_a_task_give_the_last_word_too(vault):
     _, scanner = converse(vault, (UPLOADS, PROXY), ("no, it still happens", SCANNER))
     converse(vault, ("draw the icons", "The icons were redrawn."), run="later")
     printed = run_mailbox("search", "proxy", "ECONNRESET").stdout
-    assert printed.index(f"[{scanner}] (said later)\n    {SCANNER}") < printed.index(PROXY)
+    assert printed.index(f"[{scanner}] (said later)\n    {SCANNER}") > printed.index(PROXY)
     first, second, *_ = finding_lines(vault.load("lead", task="proxy ECONNRESET"))
     assert first.endswith(SCANNER) and second.endswith(f"(said earlier) {PROXY}")
 
@@ -186,6 +226,17 @@ def test_a_fact_that_many_sessions_restated_is_told_once(vault, others, prompt):
     (once,) = matches(vault, prompt)
     assert once.quote in RESTATED
     assert told(vault, prompt, told=[once.record.id]) == []
+
+
+def test_a_number_that_many_sessions_restated_is_told_once(vault):
+    for text in (
+        "The integration tests need Postgres running on port 5433.",
+        "Note that the integration tests need Postgres running on port 5433, not the default.",
+        "Integration tests require a Postgres on port 5433.",
+        "As before, the integration tests need Postgres to be running on port 5433.",
+    ):
+        capture(vault, "lead", text, text)
+    assert len(told(vault, "which Postgres port do the integration tests need?")) == 1
 
 
 def test_different_facts_on_one_topic_are_all_told(vault):

@@ -8,10 +8,12 @@ from itertools import islice
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.git import Repo
 from mailbox_vault.core.names import LEAD, fold
+from mailbox_vault.core.words import query_words
 from mailbox_vault.memory.formats.entries import may_have_value
 from mailbox_vault.memory.formats.filenames import run_file_ending
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.labels.labeller import COMMIT_DIGITS
+from mailbox_vault.memory.search.everyday import is_errand
 from mailbox_vault.memory.search.passages import is_answer, stated
 from mailbox_vault.memory.store import newest
 from mailbox_vault.memory.store.mailboxes import Mailbox
@@ -23,6 +25,7 @@ _Place = tuple[str, str]
 _MOST_FILES_SEARCHED = 200
 _MOST_REPORTS_PASSED = 20
 _MOST_ANSWERS = 4
+_MOST_ANSWERS_PASSED = 10
 _FULL_ANSWER_CHARS = 200
 
 
@@ -56,13 +59,22 @@ class LastRun:
 
     def ending_of(self, run: str) -> list[Record]:
         """The run's last full answer, and the short ones after it, which may reverse it."""
-        answers = []
-        for answer in islice(self._answers_of(run), _MOST_ANSWERS):
-            answers.append(answer)
+        answers: list[Record] = []
+        work = []
+        for answer in islice(self._answers_of(run), _MOST_ANSWERS_PASSED):
             if len(stated(answer).entry.body) >= _FULL_ANSWER_CHARS:
-                return answers
+                return [*answers, answer]
+            if not _is_errand(answer):
+                work.append(answer)
+            elif answers:  # only the last errand says how things stand
+                continue
+            answers.append(answer)
+            if len(answers) == _MOST_ANSWERS:
+                break
+        if not self._is_lead:
+            return answers[:1]
         # A report stands alone, but a short turn of a conversation needs the one before it.
-        return answers[:2] if self._is_lead else answers[:1]
+        return [answer for answer in answers if answer not in work[2:]]
 
     def _answers_at(self, place: _Place | None) -> Iterator[Record]:
         """The answers of recent runs, without most of those that `_given_at` would pass over."""
@@ -108,6 +120,11 @@ def _given_at(place: _Place, answers: Iterator[Record]) -> Iterator[Record]:
 
 def _has_place(answer: Record) -> bool:
     return bool(answer.field("branch") or answer.field("commit"))
+
+
+def _is_errand(answer: Record) -> bool:
+    prompt = (answer.field("asked") or "").partition(" (after: ")[0]
+    return is_errand(query_words(prompt))
 
 
 def _says_anything(record: Record) -> bool:

@@ -11,7 +11,7 @@ from mailbox_vault.core.words import query_words
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.review.opposites import positive
 from mailbox_vault.memory.search.finder import Finder
-from mailbox_vault.memory.search.words import STOP_WORDS
+from mailbox_vault.memory.search.substance import STOP_WORDS
 from mailbox_vault.memory.store.snapshot import Snapshot
 
 CONTRADICTION, DUPLICATE = "contradiction", "duplicate"

@@ -6,6 +6,8 @@ but only once many of its texts hold them.
 
 from __future__ import annotations
 
+from mailbox_vault.memory.search.substance import GRAMMAR, total_substance
+
 _VERBS = """
 accept add address adjust agree allow answer apply ask begin believe bring call carry catch change
 check choose clean come complete confirm consider continue correct create decide describe discuss
@@ -39,9 +41,19 @@ _GIT = "amend branch commit diff main merge pr pull push rebase request revert s
 EVERYDAY = frozenset(f"{_VERBS} {_NOUNS} {_DESCRIBING} {_CHAT} {_GIT}".split())
 FILLERS = frozenset(f"{_DESCRIBING} {_CHAT}".split())
 """Those that name neither a thing nor an action."""
-GIT_ERRANDS = frozenset(_GIT.split())
+_ERRANDS = frozenset(f"{_GIT} build ci format lint test".split()) - {"revert"}
+_MOST_ELSE_IN_ERRAND = 0.5
+"""This is one short word, such as `all`."""
+
+
+def is_errand(prompt: list[str]) -> bool:
+    """Whether a prompt's words or stems only ask for a chore, such as "run the tests"."""
+    words = {word.removesuffix("s") for word in prompt if word not in GRAMMAR}
+    others = [word for word in words - _ERRANDS if not is_among(word, EVERYDAY)]
+    has_errand = any(is_among(word, _ERRANDS) for word in words)
+    return has_errand and total_substance(others) < _MOST_ELSE_IN_ERRAND
 
 
 def is_among(stem: str, words: frozenset[str]) -> bool:
     """Whether a stem is that of one of these words."""
-    return not words.isdisjoint((stem, f"{stem}e", f"{stem.removesuffix('i')}y"))
+    return not words.isdisjoint((stem, f"{stem}e", f"{stem}ly", f"{stem.removesuffix('i')}y"))

@@ -40,7 +40,7 @@ _WRITTEN_POWER = 0.5
 _CAPTURED_BAR = 1.05
 _CAPTURED_POWER = 0.4
 _SHORT_QUERY = 2
-"""A query that weighs less than this asks as much of captured text as one that weighs this."""
+"""For captured text, a query counts as weighing at least this, and 1 more in a large vault."""
 _LARGE_VAULT = 200
 _BAR_IN_EMPTY_VAULT = 0.65
 """The share of the bar for captured text. The fewer texts there are, the less is chance."""
@@ -225,7 +225,8 @@ class Gate:
     @cached_property
     def _captured_bar(self) -> float:
         bar = _CAPTURED_BAR * (_BAR_IN_EMPTY_VAULT + (1 - _BAR_IN_EMPTY_VAULT) * self._fullness)
-        return float(bar * max(self._whole_weight, _SHORT_QUERY) ** _CAPTURED_POWER)
+        weight = max(self._whole_weight, _SHORT_QUERY + self._fullness)
+        return float(bar * weight**_CAPTURED_POWER)
 
     def _in_order(self, text: str) -> set[Term]:
         """The terms that have the same neighbour in a text of stems as in the query."""

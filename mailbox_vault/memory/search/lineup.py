@@ -20,6 +20,7 @@ _SAME_POINT_SHARE = 0.5
 """Another part is on a part's point if it has this much of the sentence that matched."""
 _REPEATED_SHARE = 0.5
 """It says the same if it also has this much of what that sentence adds to the query."""
+_NUMBER = 1.5
 _MOST_RIVALS = 30
 """This many of the best parts are searched for a newer one on the same point."""
 _SENTENCE_END = r"(?<=[.!?])\s+|[\n。]"
@@ -144,16 +145,19 @@ class _Point:
         """Two sentences of one pattern may differ only in this, as in the name of a service."""
 
     def is_addressed_by(self, stems: set[str]) -> bool:
-        return _holds(stems, self._stems, _SAME_POINT_SHARE)
+        shared = total_substance(stems & self._stems)
+        return shared >= _SAME_POINT_SHARE * total_substance(self._stems)
 
     def is_repeated_by(self, stems: set[str]) -> bool:
         if self._key and stems.isdisjoint(self._key.forms):
             return False
-        return self.is_addressed_by(stems) and _holds(stems, self._added, _REPEATED_SHARE)
+        repeats_the_news = _news(stems & self._added) >= _REPEATED_SHARE * _news(self._added)
+        return repeats_the_news and self.is_addressed_by(stems)
 
 
-def _holds(stems: set[str], wanted: set[str], share: float) -> bool:
-    return total_substance(stems & wanted) >= share * total_substance(wanted)
+def _news(stems: set[str]) -> float:
+    """How much these stems say in a statement, where a number is often the fact itself."""
+    return sum(_NUMBER if stem.isdecimal() else substance(stem) for stem in stems)
 
 
 def _order(part: PartScore) -> tuple[float, int]:

@@ -28,8 +28,9 @@ from mailbox_vault.memory.search.part_ranking import (
     score_parts,
 )
 from mailbox_vault.memory.search.ranking import FindingScore, rank_findings
+from mailbox_vault.memory.search.substance import STOP_STEMS
 from mailbox_vault.memory.search.terms import WeightedQuery
-from mailbox_vault.memory.search.words import STOP_STEMS, Stemmer
+from mailbox_vault.memory.search.words import Stemmer
 
 if TYPE_CHECKING:
     from mailbox_vault.memory.search.semantic import SemanticSearch

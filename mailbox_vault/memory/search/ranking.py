@@ -6,8 +6,8 @@ import re
 from datetime import date
 
 from mailbox_vault.memory.search.candidates import Hit
+from mailbox_vault.memory.search.substance import STOP_WORDS
 from mailbox_vault.memory.search.terms import Term, WeightedQuery
-from mailbox_vault.memory.search.words import STOP_WORDS
 
 _SATURATION = 2.0
 """BM25's k1: how long a repeated word goes on counting."""

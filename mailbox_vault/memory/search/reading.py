@@ -57,7 +57,7 @@ def choose_passages(snapshot: Snapshot, results: list[Found]) -> None:
             passage = _passage(snapshot, found.whole, best)
             room -= _size(passage, found)
             found.passages.append(passage)
-        for later in found.last_words:
+        for later in reversed(list(found.last_words)):
             passage = _passage(
                 snapshot, snapshot.standing(later.whole) or later, later, _SAID_LATER
             )
@@ -80,10 +80,10 @@ def choose_passages(snapshot: Snapshot, results: list[Found]) -> None:
 
 
 def _place(passage: Passage) -> tuple[bool, int]:
-    """What was said later comes first, and then the finding's own parts in their order."""
+    """The finding's own parts come in their order, and then what was said later."""
     if passage.label == _SAID_LATER:
-        return False, 0
-    return True, int(passage.id.partition(".")[2] or 0)
+        return True, 0
+    return False, int(passage.id.partition(".")[2] or 0)
 
 
 def _title_size(whole: Record) -> int:

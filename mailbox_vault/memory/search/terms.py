@@ -8,7 +8,8 @@ from collections import Counter
 from itertools import pairwise
 
 from mailbox_vault.core.words import is_unspaced, query_words
-from mailbox_vault.memory.search.words import STOP_WORDS, Stemmer
+from mailbox_vault.memory.search.substance import STOP_WORDS
+from mailbox_vault.memory.search.words import Stemmer
 
 _LONGEST_QUERY = 20_000
 """Characters beyond these are ignored."""

@@ -1,4 +1,4 @@
-"""Stemming, and the words that are too common to look for."""
+"""Stemming."""
 
 from __future__ import annotations
 
@@ -16,31 +16,6 @@ CREATE VIRTUAL TABLE stems USING fts5vocab (words, instance);
 """
 _MOST_REMEMBERED = 200_000
 """A stemmer forgets its tokens when it has more than these."""
-
-STOP_WORDS = frozenset(
-    """a about after again all also am an and any are as at be because been before being both but
-    by can could d did do does doing during each for from had has have having he her here hers him
-    his how i if in into is it its just ll m me might more most my no nor not of on once only or
-    other our own re s same shall she should so some such t than that the their them then there
-    these they this those to too until ve very was we were what when where which while who whom
-    whose why will with would you your
-    aren couldn didn doesn don hasn haven isn shouldn wasn weren wouldn""".split()  # noqa: SIM905
-)
-STOP_STEMS = STOP_WORDS | {
-    "ar",
-    "becaus",
-    "befor",
-    "doe",
-    "dure",
-    "ha",
-    "onc",
-    "onli",
-    "thei",
-    "thi",
-    "veri",
-    "wa",
-}
-"""Those words, and their stems."""
 
 
 class Stemmer:

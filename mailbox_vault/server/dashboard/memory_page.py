@@ -14,7 +14,7 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.human_times import parse_moment
 from mailbox_vault.core.words import query_words
-from mailbox_vault.memory.search.words import STOP_WORDS
+from mailbox_vault.memory.search.substance import STOP_WORDS
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
