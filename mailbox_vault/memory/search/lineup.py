@@ -21,7 +21,7 @@ _SAME_POINT_SHARE = 0.5
 _REPEATED_SHARE = 0.5
 """It says the same if it also has this much of what that sentence adds to the query."""
 _NUMBER = 1.5
-_MOST_RIVALS = 30
+_MOST_RIVALS = 10
 """This many of the best parts are searched for a newer one on the same point."""
 _SENTENCE_END = r"(?<=[.!?])\s+|[\n。]"
 
