@@ -94,3 +94,10 @@ def test_paragraphs_go_and_the_rest_stays_in_whichever_order_they_are_cut(shapes
 )
 def test_a_phrase_is_found_however_it_is_spaced_or_cased(phrase, text, is_there):
     assert bool(Phrase(phrase).find(text)) == is_there
+
+
+def test_a_stock_opening_is_not_taken_from_other_answers():
+    opening, fact = "Now I have all the information I need.", "The key is in the old red box."
+    words = Fingerprints([fingerprint("id", "", f"{opening} {fact} {'It rusts in rain. ' * 9}")])
+    assert not words.find(f"{opening} The fonts were redrawn for the invoices.")
+    assert words.find(f"{fact} The fonts were redrawn for the invoices.")

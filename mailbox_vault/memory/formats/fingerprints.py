@@ -29,7 +29,7 @@ _SMALLEST_PASSAGE = 16
 _DISTINCTIVE_SIZE = 40
 """A passage of this size does not stand in another text by chance."""
 _DISTINCTIVE_WORDS = 7
-"""Nor does one with this many words, however short they are."""
+"""Nor does one with this many words, however short they are, unless it is a stock opening."""
 _FEWEST_WORDS = 3
 """A removed text with fewer words is a name or a label, which other texts may use."""
 _FEWEST_WORDS_OF_A_CLAIM = 4
@@ -224,15 +224,23 @@ def _stands_apart(text: str, words: list[re.Match[str]], place: range) -> bool:
 
 
 def _is_distinctive(words: list[re.Match[str]], place: range) -> bool:
-    if _spaced_words(words, place) >= _DISTINCTIVE_WORDS:
+    if _size(words[number][0] for number in place) >= _DISTINCTIVE_SIZE:
         return True
-    return _size(words[number][0] for number in place) >= _DISTINCTIVE_SIZE
+    if _spaced_words(words, place) < _DISTINCTIVE_WORDS:
+        return False
+    from mailbox_vault.memory.formats.reports import is_only_preamble
+
+    return not is_only_preamble(_text_at(words, place))
 
 
 def _spaced_words(words: list[re.Match[str]], place: range) -> int:
     """The number of words, if a path or an identifier counts as one."""
+    return len(_text_at(words, place).split())
+
+
+def _text_at(words: list[re.Match[str]], place: range) -> str:
     first, last = words[place[0]], words[place[-1]]
-    return len(first.string[first.start() : last.end()].split())
+    return first.string[first.start() : last.end()]
 
 
 def _quoted(

@@ -188,6 +188,11 @@ def from_first_claim(text: str) -> str:
         text = text[sentence.end() :]
 
 
+def is_only_preamble(text: str) -> bool:
+    """Whether it is like `All done. Here's a summary of the changes`, which many answers say."""
+    return _is_preamble(from_first_claim(text))
+
+
 def _is_preamble(sentence: str) -> bool:
     said = sentence.lower().replace("’", "'").lstrip("*_ ").removeprefix("now ").replace(",", "")
     if is_courtesy(sentence):
