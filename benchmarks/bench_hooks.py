@@ -143,7 +143,7 @@ def steps_with_work(project):
         Job("a prompt with no topic", ask_nothing, 6),
         Job("a prompt that finds parts", ask, 7, tells=True),
         Job("reading an unknown file", lambda: project.read("s", next(unknown_files)), 3.5),
-        Job("reading a file that 80 reports name", read_known_file, tells=None),
+        Job("reading a file that 80 reports name", read_known_file),
     ]
 
 
