@@ -10,6 +10,7 @@ from mailbox_vault.core.private import without_private
 from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import clip, one_line, shell_word
 from mailbox_vault.hooks.runs import Run
+from mailbox_vault.memory.formats.marks import AFTER
 
 _CHARS_READ = 20_000
 _CHARS_KEPT = 1000
@@ -37,7 +38,7 @@ def note_prompt(run: Run, prompt: str) -> None:
     if names_topic or not run.task:
         run.asked = run.task = said
     else:
-        run.asked = f"{said} (after: {run.task})"
+        run.asked = f"{said}{AFTER}{run.task})"
 
 
 def rule_reminder(prompt: str) -> str:

@@ -6,11 +6,10 @@ from mailbox_vault.core.text import well_formed
 from mailbox_vault.memory.backup.eraser import Erasure
 from mailbox_vault.memory.formats.cutting import cut
 from mailbox_vault.memory.formats.fingerprints import Fingerprints, Span
+from mailbox_vault.memory.formats.marks import AFTER, own_words
 from mailbox_vault.memory.formats.parts import paragraphs
 from mailbox_vault.memory.formats.phrases import Phrase
 
-_AFTER = " (after: "
-"""A short prompt is kept as `Yes, do that (after: THE EARLIER PROMPT)`."""
 _SHORTEST_CUT = 40
 
 
@@ -29,7 +28,7 @@ class Traces:
             asked = erasure.before.field("asked")
             if asked:
                 run = erasure.before.field("run") or ""
-                self.prompts.setdefault(run, set()).add(asked.partition(_AFTER)[0])
+                self.prompts.setdefault(run, set()).add(own_words(asked))
 
     def are_in(self, text: str) -> bool:
         """Whether the text holds the phrase, or a passage of the words."""
@@ -50,7 +49,7 @@ class Traces:
 
     def what_stays_of(self, asked: str, run: str) -> str:
         """What may stay of a prompt that a run has kept: all, its own words alone, or nothing."""
-        own, _, earlier = asked.partition(_AFTER)
+        own, _, earlier = asked.partition(AFTER)
         if self.is_forgotten_prompt(own, run):
             return ""
         if earlier and self.is_forgotten_prompt(earlier.removesuffix(")"), run):

@@ -11,6 +11,7 @@ from mailbox_vault.core.names import LEAD, fold
 from mailbox_vault.core.words import query_words
 from mailbox_vault.memory.formats.entries import may_have_value
 from mailbox_vault.memory.formats.filenames import run_file_ending
+from mailbox_vault.memory.formats.marks import own_words
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.labels.labeller import COMMIT_DIGITS
 from mailbox_vault.memory.search.everyday import is_errand
@@ -60,21 +61,18 @@ class LastRun:
     def ending_of(self, run: str) -> list[Record]:
         """The run's last full answer, and the short ones after it, which may reverse it."""
         answers: list[Record] = []
-        work = []
         for answer in islice(self._answers_of(run), _MOST_ANSWERS_PASSED):
             if len(stated(answer).entry.body) >= _FULL_ANSWER_CHARS:
                 return [*answers, answer]
-            if not _is_errand(answer):
-                work.append(answer)
-            elif answers:  # only the last errand says how things stand
-                continue
-            answers.append(answer)
+            if not answers or not _is_errand(answer):  # only the last errand says how things stand
+                answers.append(answer)
             if len(answers) == _MOST_ANSWERS:
                 break
         if not self._is_lead:
             return answers[:1]
         # A report stands alone, but a short turn of a conversation needs the one before it.
-        return [answer for answer in answers if answer not in work[2:]]
+        ends_in_errand = any(map(_is_errand, answers[:1]))
+        return answers[:3] if ends_in_errand else answers[:2]
 
     def _answers_at(self, place: _Place | None) -> Iterator[Record]:
         """The answers of recent runs, without most of those that `_given_at` would pass over."""
@@ -123,8 +121,7 @@ def _has_place(answer: Record) -> bool:
 
 
 def _is_errand(answer: Record) -> bool:
-    prompt = (answer.field("asked") or "").partition(" (after: ")[0]
-    return is_errand(query_words(prompt))
+    return is_errand(query_words(own_words(answer.field("asked") or "")))
 
 
 def _says_anything(record: Record) -> bool:

@@ -6,6 +6,7 @@ from mailbox_vault.core.names import EVERYONE, fold
 from mailbox_vault.core.text import clip, for_prompt, one_line, utf16_length
 from mailbox_vault.memory.formats import sentences
 from mailbox_vault.memory.formats.filenames import ledger_for
+from mailbox_vault.memory.formats.marks import own_words
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search import passages
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -184,7 +185,7 @@ def _summary(record: Record) -> tuple[str, list[int]]:
 
 def _add_question(row: Row, answer: Record) -> None:
     """End a short answer's line in what was asked, if that is a few words that mean something."""
-    asked = one_line(for_prompt(answer.field("asked") or "")).partition(" (after: ")[0]
+    asked = own_words(one_line(for_prompt(answer.field("asked") or "")))
     if len(asked.split()) < _FEWEST_QUESTION_WORDS or len(asked) > _LONGEST_QUESTION:
         return
     if row.chars_said <= _LONGEST_SHORT_ANSWER and not row.text.endswith(sentences.CUT_MARK):

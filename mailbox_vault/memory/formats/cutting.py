@@ -7,12 +7,11 @@ from collections.abc import Collection, Iterable
 
 from mailbox_vault.core.text import well_formed
 from mailbox_vault.memory.formats.fingerprints import Fingerprints, Found, Span, fingerprint
+from mailbox_vault.memory.formats.marks import GAP
 from mailbox_vault.memory.formats.parser import Entry
 from mailbox_vault.memory.formats.records import Record, files_named_in
 from mailbox_vault.memory.formats.reports import subject_of
 
-GAP = "[…]"
-"""Stands where words were cut out of a line that has others."""
 _LETTER = r"[^\W_]"
 # All that may stand before the first word of a line that goes whole: marks, and an item's number.
 _LINE_START = r"[\W_]*(?:\d{1,3}[.)][\W_]*)?"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from mailbox_vault.memory.formats.cutting import GAP, cut, has_own_subject
+from mailbox_vault.memory.formats.cutting import cut, has_own_subject
 from mailbox_vault.memory.formats.fingerprints import (
     Fingerprints,
     Span,
@@ -12,6 +12,7 @@ from mailbox_vault.memory.formats.fingerprints import (
     sentences,
     without_code,
 )
+from mailbox_vault.memory.formats.marks import GAP
 from mailbox_vault.memory.formats.parts import WORD
 from mailbox_vault.memory.formats.quotations import quotations
 from mailbox_vault.memory.formats.records import Record

@@ -8,6 +8,7 @@ from mailbox_vault.core.limits import SUBJECT_CHARACTERS
 from mailbox_vault.core.text import clip, normalized, one_line
 from mailbox_vault.memory.formats import sentences
 from mailbox_vault.memory.formats.markdown import flat_lines, has_words, is_flat_row
+from mailbox_vault.memory.formats.marks import GAP
 from mailbox_vault.memory.formats.records import Record
 
 # Lengths in characters.
@@ -91,7 +92,7 @@ def stated(record: Record) -> Record:
 
 def _only_has_gaps(text: str) -> bool:
     """Whether it is like `I removed this note: […]`."""
-    if "[…]" not in text:
+    if GAP not in text:
         return False
     from mailbox_vault.memory.formats.echo_spans import has_own_words
 

@@ -43,8 +43,10 @@ class Turn:
         self._prompt = hit.asked.partition(" after ")[0].split()
         """A short one is stored with the topic that it followed, which is left out here."""
         self._answer = hit.body.split()
-        self._said = words_of(self._prompt + self._answer)
-        self._taken_up = words_of(self._prompt) & words_of(self._answer)
+        self._asked = words_of(self._prompt)
+        answered = words_of(self._answer)
+        self._said = self._asked | answered
+        self._taken_up = self._asked & answered
 
     def is_errand(self) -> bool:
         return not self._prompt or is_errand(self._prompt)
@@ -71,10 +73,10 @@ class Turn:
 
     def comes_back_to(self, part: IndexedPart) -> bool:
         """Whether it takes the part back by name, after other subjects."""
-        asked = words_of(self._prompt)
-        named = _topic_size(asked.intersection(part.stems()))
-        takes_back = bool(_TAKING_BACK.intersection(asked))
-        return takes_back and 2 * named > _topic_size(asked.difference(part.stems()))
+        if _TAKING_BACK.isdisjoint(self._asked):
+            return False
+        stems = set(part.stems())
+        return 2 * _topic_size(self._asked & stems) > _topic_size(self._asked - stems)
 
     def _is_about(self, part: IndexedPart) -> bool:
         parts = part.hit.body.split("\n")
@@ -102,7 +104,7 @@ class Turn:
         """Whether the prompt makes sense only after an answer, as "make it opt-in" does."""
         if _has_any(self._prompt, _POINTING, _POINTING_CHARACTERS):
             return True
-        return all(is_among(stem, FILLERS) for stem in words_of(self._prompt))
+        return all(is_among(stem, FILLERS) for stem in self._asked)
 
     def _is_routine(self, stem: str) -> bool:
         sql = f"""SELECT count(*)
