@@ -23,6 +23,16 @@ CALLS_OF_A_JOB = ROUNDS + 1
 """One more call warms it up."""
 KILLED = 5
 AT_ONCE = 32
+MISTAKES = 50
+BAD_FLAG = "Exit code 1\ncat: illegal option -- A\nusage: cat [-belnstuv] [file ...]"
+FAILED_TEST = """Exit code 1
+=================================== FAILURES ===================================
+    def test_total():
+>       assert total([1, 2]) == 4
+E       AssertionError: the total of the invoice is wrong
+tests/test_invoice.py:12: AssertionError
+FAILED tests/test_invoice.py::test_total - AssertionError: the total of the invoice is wrong
+========================= 1 failed, 40 passed in 1.32s ========================="""
 
 
 class Job(NamedTuple):
@@ -61,7 +71,10 @@ class Project:
         return command(program, cwd=cwd, input=payload(name, session, cwd, **fields))().stdout
 
     def read(self, session, file):
-        call = {"tool_name": "Read", "tool_input": {"file_path": str(self.path / file)}}
+        return self.call(session, "Read", file_path=str(self.path / file))
+
+    def call(self, session, tool, response="", **given):
+        call = {"tool_name": tool, "tool_input": given, "tool_response": response}
         return self.send("PostToolBatch", session, tool_calls=[call])
 
     def step(self, **options):
@@ -76,12 +89,14 @@ def payload(name, session, cwd, **fields):
 def run(report, scratch, data):
     project = Project(scratch / "project")
     no_vault = new_project(scratch / "no vault")
+    make_mistakes(project)
     start_sessions(project)
     time.sleep(2)  # what has only just changed is always read again
     project.vault.search("anything")
     measure(report, project, quiet_steps(project, no_vault))
     # Apart from those, because these change the mail: they note that other sessions are at work.
     measure(report, project, steps_with_work(project))
+    measure(report, project, steps_that_record(project))
     stops = Stops(project)
     measure(report, project, stops.jobs())
     stops_at_once(report, project, stops)
@@ -96,9 +111,22 @@ def measure(report, project, jobs):
         report.figure(f"hook for {job.name} / python -c pass", ratio, "×", at_most=job.at_most)
 
 
+def make_mistakes(project):
+    """Have two sessions make the same mistakes. Every later command is compared with those."""
+    for session in ("earlier", "later"):
+        project.send("SessionStart", session)
+        for number in range(MISTAKES):
+            error = f"Exit code 2\ngrep: unrecognized option '--flag{number}'"
+            project.call(session, "Bash", error, command=f"grep --flag{number} x a.py")
+        project.call(session, "Bash", BAD_FLAG, command="cat -A a.py")
+        project.call(session, "Bash", command="cat -v a.py")
+        project.send("SessionEnd", session)
+
+
 def start_sessions(project):
-    """Start the main session with its scout, and a fresh one for each prompt and each file."""
-    fresh = [f"{kind}{number}" for kind in ("prompt", "file") for number in range(CALLS_OF_A_JOB)]
+    """Start the main session with its scout, and fresh ones for the jobs that need them."""
+    kinds = ("prompt", "file", "trap")
+    fresh = [f"{kind}{number}" for kind in kinds for number in range(CALLS_OF_A_JOB)]
     for session in ("s", *fresh):
         project.send("SessionStart", session)
         project.send("PostToolBatch", session)
@@ -108,9 +136,15 @@ def start_sessions(project):
 
 def quiet_steps(project, no_vault):
     installed = project.installed_hook()
+
+    def piped():
+        """Its program has a known mistake, so it must be read more closely."""
+        return project.call("s", "Bash", "12:total\n" * 50, command="grep -A 2 total a.py | cat -n")
+
     return [
         Job("a quiet step", project.step, 2.2),
         Job("the same through the shell", lambda: project.step(program=installed), 2.2),
+        Job("the same for a command with a pipe", piped, 2.2),
         Job("a project with no vault", lambda: project.send("PostToolBatch", cwd=no_vault), 2.2),
     ]
 
@@ -144,6 +178,37 @@ def steps_with_work(project):
         Job("a prompt that finds parts", ask, 7, tells=True),
         Job("reading an unknown file", lambda: project.read("s", next(unknown_files)), 3.5),
         Job("reading a file that 80 reports name", read_known_file),
+    ]
+
+
+def steps_that_record(project):
+    numbers = count()
+    sessions = (f"trap{number}" for number in count())
+    project.send("UserPromptSubmit", prompt="Make the totals of invoices add up to the cent")
+
+    def edit():
+        return project.call("s", "Edit", file_path=str(project.path / f"src/new{next(numbers)}.py"))
+
+    def new_mistake():
+        flag = f"--wrong{next(numbers)}"
+        error = f"Exit code 1\nunknown flag: {flag}\n\nUsage:  gh pr diff [<number>] [flags]"
+        return project.call("s", "Bash", error, command=f"gh pr diff 12 {flag}")
+
+    def known_mistake():
+        return project.call(next(sessions), "Bash", BAD_FLAG, command="cat -A b.py")
+
+    def failing_test():
+        return project.call("s", "Bash", FAILED_TEST, command="pytest -q tests")
+
+    def next_command():
+        return project.call("s", "Bash", "On branch main", command="git status")
+
+    return [
+        Job("an edit of a file that it has not read", edit, 3.5),
+        Job("a failing test", failing_test, 3.5),
+        Job("a flag that is rejected for the first time", new_mistake, 3.5),
+        Job("a command soon after a failure", next_command, 3.5),
+        Job("a known mistake, whose cure is told", known_mistake, tells=True),
     ]
 
 

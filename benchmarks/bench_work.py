@@ -22,6 +22,9 @@ OFF_TOPIC = 0.3
 CHARS_EMBEDDED = 700
 MOMENTS = ("start", "prompt", "file", "error")
 _WORDS_OF_A_LINE = re.compile(r"(?m)^- \[\S+\] [\d-]{10}(?: \([^)]*\))*(.*)")
+_ADDED_TO_START = re.compile(
+    r"(?m)^\n?### (?:Unfinished Work|Known Traps)\n(?:- .*\n)+|, and with --pin [^:]*"
+)
 
 
 class Told(NamedTuple):
@@ -31,6 +34,8 @@ class Told(NamedTuple):
     turn: dict
     moment: str
     text: str
+    place: tuple[int, int]
+    """The numbers of the turn and of its step. Before any step, that is -1."""
 
 
 def run(report, scratch, data):
@@ -49,6 +54,8 @@ def run(report, scratch, data):
     for name, told in (("work, words", by_words), ("work, meaning", by_meaning)):
         volume(report, name, sessions, told)
         off_topic(report, name, model, told)
+    repeats(report, recall.load(data / "work", "entire.needs"), by_words)
+    added_to_start(report, sessions, by_words)
 
 
 def volume(report, name, sessions, told):
@@ -75,6 +82,34 @@ def off_topic(report, name, model, told):
     report.figure(f"{name}: those that are off topic", share, "%", at_most=15)
 
 
+def repeats(report, needs, told):
+    """Count the errors and lint rules that a session met again, and had been told of in time."""
+    met = Counter()
+    for need in needs:
+        place = (need["turn"], need["step"])
+        own = [one for one in told if one.session == need["session"]]
+        if need["kind"] == "trap":
+            in_time = [one.text for one in own if one.place <= place]
+            met["trap"] += any(re.search(need["key"], text) for text in in_time)
+        elif need["kind"] in ("lint", "preference"):
+            in_time = [one.text for one in own if one.place < place]
+            met[need["kind"]] += any(re.search(need["key"], text, re.I) for text in in_time)
+    total = Counter(need["kind"] for need in needs)
+    for kind, what, target in (
+        ("trap", "command errors told of, beforehand or at the failure", 10),
+        ("lint", "lint rules told of beforehand", 30),
+        ("preference", "preferences told of beforehand", None),
+    ):
+        report.figure(f"work: of {total[kind]} repeated {what}", met[kind], at_least=target)
+
+
+def added_to_start(report, sessions, told):
+    """What the logs of work add to a session's starts, with the line on saving a rule."""
+    starts = [one.text for one in told if one.moment == "start"]
+    added = sum(len(found) for text in starts for found in _ADDED_TO_START.findall(text))
+    report.figure("work: characters added to the start", added / len(sessions), at_most=500)
+
+
 def work_project(folder, sessions):
     """A project with every file that the sessions opened, and each of their branches."""
     steps = [step for one in sessions for turn in one["turns"] for step in turn["steps"]]
@@ -99,21 +134,22 @@ def replay(project, sessions):
     actions = []
     for session in sessions:
         latest = _time(session["turns"][0]["time"])
-        for time, turn, moment, action in _actions(project, session):
+        for time, place, moment, action in _actions(project, session):
             latest = max(latest, time)
-            actions.append((latest, session, turn, moment, action))
+            actions.append((latest, session, place, moment, action))
     told = []
-    for _, session, turn, moment, action in sorted(actions, key=lambda action: action[0]):
+    for _, session, place, moment, action in sorted(actions, key=lambda action: action[0]):
         if moment in ("start", "prompt", "stop"):
             _check_out(project, session["branch"])
         text = action()
         if text and moment in MOMENTS:
-            told.append(Told(session["session"], turn, moment, text))
+            turn = session["turns"][place[0]]
+            told.append(Told(session["session"], turn, moment, text, place))
     return told
 
 
 def _actions(project, session):
-    """The time, turn and moment of each event of a session, and a function that sends it."""
+    """The time, place and moment of each event of a session, and a function that sends it."""
     claude = recall.Claude(project)
 
     def event(name, **fields):
@@ -136,28 +172,34 @@ def _actions(project, session):
         return re.sub(r"(?<![\w.-])/project\b", str(project), text)
 
     first, last = session["turns"][0], session["turns"][-1]
-    yield _time(first["time"]), first, "start", event("SessionStart", source="startup")
-    for turn in session["turns"]:
+    yield _time(first["time"]), (-1, -1), "start", event("SessionStart", source="startup")
+    for number, turn in enumerate(session["turns"]):
         asked = _time(turn["time"])
         if turn["kind"] == "compacted":
-            yield asked, turn, "start", event("SessionStart", source="compact")
+            yield asked, (number, -1), "start", event("SessionStart", source="compact")
         elif turn["prompt"]:
-            yield asked, turn, "prompt", event("UserPromptSubmit", prompt=here(turn["prompt"]))
-        for step in turn["steps"]:
+            yield (
+                asked,
+                (number, -1),
+                "prompt",
+                event("UserPromptSubmit", prompt=here(turn["prompt"])),
+            )
+        for step_number, step in enumerate(turn["steps"]):
+            place = (number, step_number)
             time = asked + timedelta(seconds=step["at"])
             if "rejected" in step:
                 continue
             if step["tool"] == "Bash":
                 moment = "file" if step["ok"] else "error"
-                yield time, turn, moment, tool(step, command=here(step["command"]))
+                yield time, place, moment, tool(step, command=here(step["command"]))
             elif step.get("path"):
-                yield time, turn, "file", tool(step, file_path=str(project / here(step["path"])))
+                yield time, place, "file", tool(step, file_path=str(project / here(step["path"])))
             elif step.get("report"):
-                yield time, turn, "subagent", subagent(step)
+                yield time, place, "subagent", subagent(step)
         if turn["answer"]:
             stop = event("Stop", last_assistant_message=here(turn["answer"]))
-            yield _time(turn["end"]), turn, "stop", stop
-    yield _time(last["end"]), last, "end", event("SessionEnd", reason="other")
+            yield _time(turn["end"]), (number, -1), "stop", stop
+    yield _time(last["end"]), (-1, -1), "end", event("SessionEnd", reason="other")
 
 
 def _check_out(project, branch):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Collection
 from itertools import islice
 
@@ -11,11 +12,21 @@ from mailbox_vault.core.limits import LINES
 from mailbox_vault.core.text import clip, for_prompt, one_line, shell_word
 from mailbox_vault.mail import notices
 from mailbox_vault.memory.block.budget import Material
-from mailbox_vault.memory.block.rows import FINDINGS, Row, summary_row
+from mailbox_vault.memory.block.last_run import LastRun
+from mailbox_vault.memory.block.rows import (
+    FINDINGS,
+    RUNS,
+    TRAPS,
+    UNFINISHED,
+    Row,
+    finding_row,
+    summary_row,
+)
 from mailbox_vault.memory.block.select import gather
 from mailbox_vault.memory.formats import sentences
 from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
+from mailbox_vault.memory.work import folder
 
 _LINES_FOR_EACH_MATCH = 3
 _QUOTED_CHARS = 120
@@ -49,6 +60,32 @@ def material(
     if hidden := snapshot.location.sparse_warning():
         gathered.trouble = f"Memory is missing here: {hidden}"
     return gathered
+
+
+def add_traps(snapshot: Snapshot, gathered: Material) -> None:
+    """Add the commands that keep failing here, and the lint rules that keep being broken."""
+    if os.path.isdir(folder.path(snapshot.location)):
+        from mailbox_vault.memory.work.traps import Traps
+
+        lines = Traps(snapshot.location, snapshot.has_removed_words).at_start()
+        gathered.traps = [Row(TRAPS, line) for line in lines]
+
+
+def add_unfinished(snapshot: Snapshot, gathered: Material, work: Repo | None) -> None:
+    """Add what the agent's last session left open where `work` stands, with its last answer."""
+    if not os.path.isdir(folder.path(snapshot.location)):
+        return
+    from mailbox_vault.memory.work import unfinished
+
+    found = unfinished.find(snapshot.location, work, gathered.agent, snapshot.has_removed_words)
+    if not found:
+        return
+    gathered.unfinished = [Row(UNFINISHED, found.line)]
+    shown = [row.id for row in (*gathered.pins, *gathered.matches, *gathered.runs)]
+    for answer in LastRun(snapshot, snapshot.mailbox(gathered.agent)).ending_of(found.run)[:1]:
+        record = snapshot.standing(answer)
+        if record and record.id == answer.id and record.id not in shown:
+            gathered.unfinished.append(finding_row(RUNS, snapshot, record, gathered.agent))
 
 
 def own_context(snapshot: Snapshot, gathered: Material, own: str) -> None:

@@ -19,6 +19,7 @@ from mailbox_vault.mail.traces import forget_tasks, messages_holding
 from mailbox_vault.memory.backup.traces import Traces
 from mailbox_vault.memory.formats.phrases import Phrase
 from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.formats.user_words import prompt_id
 from mailbox_vault.memory.labels.file_versions import VersionCache
 from mailbox_vault.memory.removal import selection
 from mailbox_vault.memory.removal.forget import Outcome, forget, forget_lines
@@ -26,6 +27,7 @@ from mailbox_vault.memory.removal.selection import Selection
 from mailbox_vault.memory.search import index
 from mailbox_vault.memory.store.snapshot import Snapshot, users_location
 from mailbox_vault.memory.store.writer import Notify
+from mailbox_vault.memory.work.removal import Removal
 
 _EXCERPT_CHARS = 80
 _LOCK_SECONDS = 60
@@ -68,6 +70,8 @@ class Job:
         self._dry_run = dry_run
         self._whole_runs: set[str] = set()
         """The runs whose records lose all their text."""
+        self._before = 0.0
+        """The time before which logs of work go whole."""
 
     def by_ids(self, ids: Sequence[str], look_up: Callable[[str], Record]) -> Forgetting:
         try:
@@ -89,6 +93,7 @@ class Job:
 
     def captured_before(self, time: datetime) -> Forgetting:
         time = time.astimezone()  # a time without a zone is a local one
+        self._before = time.timestamp()
         return self._forget(lambda snapshot: selection.captured_before(snapshot, time))
 
     def with_text(self, text: str) -> Forgetting:
@@ -110,7 +115,7 @@ class Job:
         result = self._forget(
             lambda snapshot: selection.of_runs(snapshot, keys, [run.marker for run in own])
         )
-        if not (own or result.taken):
+        if not (own or result.taken or result.also):
             raise NotFoundError(
                 f"no run has the id {clip(one_line(name), 60)}. Give the id of one of its captured "
                 "answers, which `mailbox read AGENT` shows, or your host's id of the session."
@@ -124,23 +129,31 @@ class Job:
             )
         return result
 
-    def remove_traces(self, traces: Traces) -> list[str]:
+    def remove_traces(self, traces: Traces, without_prompt: Collection[str] = ()) -> list[str]:
         """Clean this machine's state after a sweep, and give the runs whose records changed."""
         location = self._location
         erased = [erasure.before for erasure in traces.erasures]
-        index.discard(location, {record.id for record in erased})
+        ids = {record.id for record in erased}
+        index.discard(location, ids.union(map(prompt_id, [*ids, *without_prompt])))
         named = [record.entry.fields.get("files") for record in erased]
         hashes = {str(one) for files in named if isinstance(files, dict) for one in files.values()}
         VersionCache(location).drop(hashes, traces.are_in)
         for run in runs.find_all(location):
             if run.key in self._whole_runs:
                 traces.prompts.setdefault(run.key, set()).add(run.task)
-        changed = forget_in_runs(location, traces, self._whole_runs)
+        changed = self._clean_runs(traces)
         try:
             forget_tasks(location, traces.is_forgotten_prompt)
         except MailboxError as error:
             self._notify(f"the mail may still show a forgotten prompt as an agent's task: {error}")
         return changed
+
+    def _clean_runs(self, traces: Traces) -> list[str]:
+        """Clean the runs' records, and then their logs of work, which hooks fill from those."""
+        location = self._location
+        records = forget_in_runs(location, traces, self._whole_runs, dry_run=self._dry_run)
+        removal = Removal(traces.are_in, traces.what_stays_of, self._whole_runs, self._before)
+        return list(dict.fromkeys(records + removal.apply(location, dry_run=self._dry_run)))
 
     def _forget(self, select: Callable[[Snapshot], Selection]) -> Forgetting:
         location = self._location
@@ -153,9 +166,9 @@ class Job:
         result.path = outcome.folder
         result.taken = [_taken(record) for record in outcome.taken]
         if self._dry_run:
-            records = forget_in_runs(location, outcome.traces, self._whole_runs, dry_run=True)
+            records = self._clean_runs(outcome.traces)
         else:
-            records = self.remove_traces(outcome.traces)
+            records = self.remove_traces(outcome.traces, outcome.without_prompt)
         if outcome.without_prompt:
             result.also.append(f"the prompt that is kept with {listed(outcome.without_prompt)}")
         if records:

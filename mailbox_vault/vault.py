@@ -125,7 +125,7 @@ class Vault:
         self, agent: str, task: str | None = None, *, lines: int = LINES, chars: int = CHARS
     ) -> str:
         """The block for the agent's spawn prompt."""
-        return self._block(agent, task, lines=lines, chars=chars).text
+        return self._block(agent, task, lines=lines, chars=chars, with_work=True).text
 
     def search(
         self,
@@ -470,18 +470,25 @@ class Vault:
         chars: int = CHARS,
         may_read: Callable[[str], bool] | None = None,
         mail: bool = True,
+        with_work: bool = False,
         snapshot: Snapshot | None = None,
         shared_orders: str | None = None,
         orders: str | None = None,
         context: str | None = None,
     ) -> Block:
-        """Make the block. The last three arguments are drafts, shown in place of what is stored."""
-        from mailbox_vault.briefing import material
+        """Make the block. The last three arguments are drafts, shown in place of what is stored.
+
+        Ask for it `with_work` only for a reader on this machine.
+        """
+        from mailbox_vault.briefing import add_traps, add_unfinished, material
         from mailbox_vault.memory.block.budget import compose
 
         snapshot = snapshot or self._snapshot()
         most_lines = min(lines, chars // _CHARS_OF_A_SHORT_LINE)
         gathered = material(snapshot, agent, task, most_lines, may_read=may_read, mail=mail)
+        if with_work:
+            add_unfinished(snapshot, gathered, self.location.work)
+            add_traps(snapshot, gathered)
         if shared_orders is not None:
             gathered.shared_orders = shared_orders
         if orders is not None:

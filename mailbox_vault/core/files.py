@@ -106,6 +106,17 @@ def write_atomically(path: str, content: str | bytes, mode: int | None = None) -
     sync_folder(folder)
 
 
+def replace_unsynced(path: str, text: str) -> None:
+    """Replace a file of our state quickly: a power cut may lose it. Hold a lock for the file."""
+    draft = f"{path}.new"
+    try:
+        with open(draft, "w", encoding="utf-8") as file:
+            file.write(text)
+        os.replace(draft, path)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+
+
 def _replace(path: str, data: bytes, mode: int | None, drafts: str) -> None:
     draft = os.path.join(drafts, f".{os.urandom(6).hex()}.tmp")
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY

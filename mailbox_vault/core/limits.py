@@ -8,6 +8,8 @@ LINES = 30
 """The default size of a spawn block, in lines."""
 CHARS = 8000
 """The default size of a spawn block, in characters."""
+SHORT_ANSWER = 200
+"""An answer of up to this many characters may only acknowledge its prompt."""
 CAPTURED_TITLE = 80
 """The characters of a captured text's title in search results. Nobody chose its words."""
 TEXT_BYTES = 1024 * 1024

@@ -62,6 +62,10 @@ class Location:
         key = short_hash(os.fsencode(self.inside()))
         return os.path.join(self.home.common_dir, OUR_FOLDER, key, *parts)
 
+    def stores(self) -> list[str]:
+        """The folders that may be `store`: beside git's own data, else in the vault's state."""
+        return list(dict.fromkeys([self.store(), self.state("copies")]))
+
     def choices(self) -> dict[str, Any]:
         """What `init` recorded for this clone, such as `untracked` and `share_captured`."""
         try:
@@ -169,6 +173,12 @@ def locate(
     if work:
         work_repo = find_repo(os.path.abspath(work)) or work_repo
     return Location(root, home, work_repo)
+
+
+def users_location() -> Location:
+    """The user's own vault, which is loaded beside that of every project."""
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    return Location(os.path.join(os.path.abspath(data), "mailbox-vault", "memory"), None, None)
 
 
 def user_state(*parts: str) -> str:

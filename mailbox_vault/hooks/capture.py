@@ -21,7 +21,9 @@ from mailbox_vault.core.secrets import guard
 from mailbox_vault.hooks import unfiled
 from mailbox_vault.hooks.failures import attempt_within, cause_of, log, warn
 from mailbox_vault.hooks.runs import Run
+from mailbox_vault.hosts.events import MAIN
 from mailbox_vault.memory.formats.quotations import cited_ids, quotations
+from mailbox_vault.memory.formats.user_words import ASKER, is_asked_by_user
 from mailbox_vault.memory.labels.labeller import code_fields
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.echoes import Sources
@@ -70,9 +72,20 @@ def _is_postscript(text: str, *, to: str) -> bool:
     return 2 * len(text) < len(to)
 
 
-def _worth_keeping(texts: list[str], asked: str = "") -> list[Answer]:
-    answers = [Answer(_shortened(text), asked) for text in texts]
+def _worth_keeping(texts: list[str]) -> list[Answer]:
+    answers = [Answer(_shortened(text)) for text in texts]
     return [answer for answer in answers if answer.is_worth_keeping()]
+
+
+def _answers_of(run: Run, texts: list[str]) -> list[Answer]:
+    """The texts that say something, or that acknowledge something that the user has said."""
+    fields: dict[str, object] = {"kind": run.anonymous_type}
+    if run.anonymous:
+        fields["session"] = short_hash(run.session, "")  # the key of its session's run
+    elif run.kind == MAIN and not is_asked_by_user(run.mailbox, fields):
+        fields[ASKER] = "user"
+    answers = [Answer(_shortened(text), run.asked, fields=dict(fields)) for text in texts]
+    return [one for one in answers if one.is_worth_keeping() or one.prompt_alone(run.mailbox)]
 
 
 def _shortened(text: str) -> str:
@@ -92,7 +105,7 @@ def save_answers(
     location: Location, run: Run, texts: list[str], timeout: float
 ) -> list[tuple[str, str]]:
     """File the texts that say something, and give the id and file of each that was new."""
-    answers = _worth_keeping(texts, run.asked)
+    answers = _answers_of(run, texts)
     if not answers:
         return []
     agents_location = _as_seen_by(run, location)
@@ -104,9 +117,7 @@ def save_answers(
         answer.sources = sources
         job = partial(code_fields, agents_location, answer.text)
         fields = attempt_within(location, "labels", _CODE_SECONDS / len(answers), job)
-        answer.fields = {"kind": run.anonymous_type, **(fields or {})}
-        if run.anonymous:
-            answer.fields["session"] = short_hash(run.session, "")  # the key of its session's run
+        answer.fields |= fields or {}
     waiting_file = _write_waiting(location, run, answers, sources)
     try:
         with Writer(location, timeout=timeout) as writer:

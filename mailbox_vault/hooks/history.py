@@ -19,6 +19,8 @@ from mailbox_vault.memory.store.snapshot import Record, Snapshot
 _WITHOUT_ID = {
     rows.ORDERS: "(its standing orders)",
     rows.CONTEXT: "(its saved context)",
+    rows.UNFINISHED: "(the work that was left unfinished)",
+    rows.TRAPS: "(commands and lint rules that keep failing)",
     rows.MAIL: "(a line about its mail)",
 }
 

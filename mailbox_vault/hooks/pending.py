@@ -9,12 +9,15 @@ from __future__ import annotations
 import time
 
 from mailbox_vault.core import names
+from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import runs
 from mailbox_vault.hooks.runs import Run
-from mailbox_vault.hosts.events import HookEvent
+from mailbox_vault.hosts.events import Command, HookEvent
 from mailbox_vault.mail import addresses, change_token
 from mailbox_vault.memory.formats.filenames import CONTEXT
+from mailbox_vault.memory.work import clues
+from mailbox_vault.memory.work.tally import MISTAKES, Tally
 
 _PRESENCE_SECONDS = 20
 """How often a busy agent is recorded as running, though no mail has changed."""
@@ -26,6 +29,7 @@ def has_work(location: Location, event: HookEvent, run: Run) -> bool:
         or has_report(event)
         or needs_introduction(run)
         or needs_search(event, run)
+        or needs_logging(location, event, run)
         or has_changed_ledger(run)
         or has_changed_context(location, run)
         or needs_mail(location, run)
@@ -53,7 +57,48 @@ def needs_introduction(run: Run) -> bool:
 
 def needs_search(event: HookEvent, run: Run) -> bool:
     """Whether there is a file, a failure or an earlier prompt to look up."""
-    return bool(new_files(event, run) or event.failures or run.search_retries)
+    return bool(new_files(event, run) or errors(event) or run.search_retries)
+
+
+def errors(event: HookEvent) -> list[Command]:
+    """The commands that failed and said why, and those whose output may show an error anyway."""
+    return [
+        command
+        for command in event.commands
+        if command.output and (command.has_failed or clues.may_show_a_mistake(command))
+    ]
+
+
+def needs_logging(location: Location, event: HookEvent, run: Run) -> bool:
+    """Whether the step adds to the run's log of work."""
+    if not run.captures:
+        return False
+    has_changed_files = bool(new_edits(event, run)) or has_committed(event)
+    return has_changed_files or has_telling_commands(location, event, run)
+
+
+def has_committed(event: HookEvent) -> bool:
+    return any("git commit" in one.text and not one.has_failed for one in event.commands)
+
+
+def new_edits(event: HookEvent, run: Run) -> list[str]:
+    return [file for file in dict.fromkeys(event.edited) if short_hash(file) not in run.edited]
+
+
+def has_telling_commands(location: Location, event: HookEvent, run: Run) -> bool:
+    """Whether a command may have failed, or may show what works, or that a mistake is none now."""
+    if not event.commands:
+        return False
+    if run.watched_commands or errors(event) or any(map(clues.may_show_lint, event.commands)):
+        return True
+    for entry in Tally(location, MISTAKES).entries.values():
+        for command in event.commands:
+            if clues.may_have_words(command, entry.about["name"], entry.about["words"]):
+                from mailbox_vault.memory.work.mistakes import Mistake
+
+                if Mistake.from_json(entry.about).is_repeated_by(command):
+                    return True
+    return False
 
 
 def new_files(event: HookEvent, run: Run) -> list[str]:

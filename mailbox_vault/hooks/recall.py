@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from mailbox_vault.core import program
@@ -38,7 +38,6 @@ _LINES_FOR_ERRORS = 2
 _LINES_FOR_ONE_FILE = 3
 _LINES_FOR_ALL_FILES = 8
 
-_MOST_ERRORS = 3
 _MOST_FILES = 20
 _MOST_MATCHES_TRIED = 16
 _WORDS_IN_SEARCH = 6
@@ -89,10 +88,11 @@ class Recall:
             if self._finder.complete:
                 run.note_files([path])
 
-    def add_errors(self, outputs: list[str]) -> None:
-        matches = (
-            match for output in outputs[:_MOST_ERRORS] for match in self._finder.for_error(output)
-        )
+    def add_errors(self, outputs: list[str], calls: list[list[str]]) -> None:
+        """Add what is known of the errors in these outputs, and of calls that were rejected."""
+        by_call = map(self._finder.for_call, calls)
+        by_output = map(self._finder.for_error, outputs)
+        matches = chain.from_iterable(chain(by_call, by_output))
         self._add("Known about this error:", matches, _LINES_FOR_ERRORS, "error", "")
 
     def _add(

@@ -6,9 +6,8 @@ import json
 import os
 import time
 
-from mailbox_vault.core.errors import cannot_write
 from mailbox_vault.core.file_stamp import file_stamp
-from mailbox_vault.core.files import make_folder, read_bytes
+from mailbox_vault.core.files import make_folder, read_bytes, replace_unsynced
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.lock import Lock
@@ -91,6 +90,15 @@ class Run:
         """The prompt of this turn."""
         self.search_retries = 0
         """How many more steps will search for the prompt, because the index was not ready."""
+        self.awaits_answer = False
+        self.checkout: list[str] = []
+        """Where that prompt was given, as `places.checkout` names it."""
+
+        # What it has done
+        self.edited: list[str] = []
+        """A hash of each file whose edit has been logged in this turn."""
+        self.watched_commands = 0
+        """How many more of its commands may show what works in place of one that failed."""
 
         # What it has been told
         self.welcomed = False
@@ -106,6 +114,8 @@ class Run:
         """The mail's change token when the mail was last opened for it, and when that was."""
         self.watched: dict[str, list[int]] = {}
         """The ledgers that could withdraw what it was shown, with their stamps when last read."""
+        self.knows_unfinished = False
+        """Whether it was told of unfinished work, which its own may finish or leave behind."""
         self.told: list[dict[str, Any]] = []
         """What it was told and when, by id, for people to look at."""
         self.forget_context()
@@ -138,6 +148,8 @@ class Run:
         """Those that it has been told are wrong."""
         self.files: list[str] = []
         """The files that have been looked up for it."""
+        self.mistakes_told: list[str] = []
+        """The keys of the mistakes that it has been told of as it made them."""
         self.prompt_hash = ""
         """A hash of the last prompt."""
         self.has_topic = False
@@ -188,14 +200,7 @@ class Run:
     def save(self, location: Location, folder: str = RUNNING) -> None:
         """Replace its record. Hold the run's lock. Nothing is synced: a power cut ends the run."""
         record = {_STORED_AS.get(name, name): value for name, value in vars(self).items()}
-        path = record_path(location, self.key, folder)
-        draft = f"{path}.new"
-        try:
-            with open(draft, "w") as file:
-                file.write(json.dumps(record))
-            os.replace(draft, path)
-        except OSError as error:
-            raise cannot_write(path, error) from error
+        replace_unsynced(record_path(location, self.key, folder), json.dumps(record))
 
     def touch(self, location: Location) -> None:
         """Move `last_seen` to now, without writing the record."""

@@ -6,6 +6,7 @@ from mailbox_vault.core import processes
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import step, welcome
 from mailbox_vault.hooks.call import HOOK_SECONDS
+from mailbox_vault.hooks.errors import Errors
 from mailbox_vault.hooks.failures import attempt, attempt_within, set_deadline
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hooks.sweep import sweep
@@ -48,8 +49,7 @@ def start(location: Location, host: Host, event: HookEvent, run: Run) -> str:
             news.add(step.corrections(location, run, news.room))
         else:
             news.add(welcome.spawn_block(location, host, event, run))
-        for text in step.memory_for(location, event, run, event.prompt, news.room):
-            news.add(text)
+        news.add(step.memory_for(location, event, run, event.prompt, news.room, Errors([])))
         run.welcomed = True
     finally:
         attempt(location, event.name, lambda: run.save(location))

@@ -15,6 +15,7 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import utf16_length
 from mailbox_vault.hooks import pending, runs
 from mailbox_vault.hooks.call import HOOK_SECONDS
+from mailbox_vault.hooks.errors import Errors
 from mailbox_vault.hooks.failures import attempt, attempt_within, warn
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.base import Host
@@ -63,8 +64,13 @@ def step(location: Location, host: Host, event: HookEvent, run: Run) -> str:
         if not run.identified and not prompt:
             prompt = attempt(location, "task", lambda: host.task(event)) or ""
         news.add(_introduce(location, host, event, run))
-    for text in memory_for(location, event, run, prompt, news.room):
-        news.add(text)
+    errors = attempt(location, "errors", lambda: Errors(pending.errors(event))) or Errors([])
+    news.add(attempt(location, "traps", lambda: errors.met_before(location, run)))
+    news.add(memory_for(location, event, run, prompt, news.room, errors))
+    if pending.needs_logging(location, event, run):
+        from mailbox_vault.hooks.work import note_step
+
+        attempt(location, "work", lambda: note_step(location, event, run))
     news.add(attempt(location, "corrections", lambda: corrections(location, run, news.room)))
     attempt(location, "context", lambda: _note_saved_context(location, event, run))
     first_task = "" if had_task else run.task
@@ -87,38 +93,40 @@ def _introduce(location: Location, host: Host, event: HookEvent, run: Run) -> st
     return block
 
 
-def memory_for(location: Location, event: HookEvent, run: Run, prompt: str, room: int) -> list[str]:
-    """Paragraphs on what bears on the prompt, and on the event's files and failures."""
+def memory_for(
+    location: Location, event: HookEvent, run: Run, prompt: str, room: int, errors: Errors
+) -> str:
+    """What bears on the prompt, and on the event's files and failures."""
     if prompt and short_hash(prompt) == run.prompt_hash:
         prompt = ""  # some hosts give it twice, and the second time would bring the next best
-    reminder = ""
+        run.awaits_answer = run.captures
     if prompt:
-        from mailbox_vault.hooks.prompts import note_prompt, rule_reminder
+        from mailbox_vault.hooks.prompts import note_prompt
 
         run.prompt_hash = short_hash(prompt)
         run.search_retries = 0
-        note_prompt(run, prompt)
-        if run.captures and not event.agent_id:
-            reminder = rule_reminder(prompt)
-    if prompt.startswith("/mailbox") or not (prompt or pending.needs_search(event, run)):
-        return []
-    room -= utf16_length(reminder) + len(_BLANK_LINE)
-    return [_search(location, event, run, prompt, room), reminder]
+        note_prompt(location, run, prompt)
+    has_question = prompt or run.search_retries or errors.outputs or pending.new_files(event, run)
+    if prompt.startswith("/mailbox") or not has_question:
+        return ""
+    return _search(location, event, run, prompt, room, errors)
 
 
-def _search(location: Location, event: HookEvent, run: Run, prompt: str, room: int) -> str:
+def _search(
+    location: Location, event: HookEvent, run: Run, prompt: str, room: int, errors: Errors
+) -> str:
     """What is found in time. The search ends early enough for the rest of the news to be told."""
     found = ""
 
     def search() -> bool:
         nonlocal found
-        from mailbox_vault.memory.search.index import knows_nothing_of
-
         files = pending.new_files(event, run)
-        has_only_files = not (prompt or run.search_retries or event.failures)
-        if has_only_files and knows_nothing_of(location, files):
-            run.note_files(files)
-            return True
+        if not (prompt or run.search_retries):
+            from mailbox_vault.memory.search.precheck import knows_nothing_of
+
+            if knows_nothing_of(location, files, errors.outputs, errors.calls):
+                run.note_files(files)
+                return True
         from mailbox_vault.hooks.recall import Recall
 
         recall = Recall(location, run, room)
@@ -127,7 +135,7 @@ def _search(location: Location, event: HookEvent, run: Run, prompt: str, room: i
                 recall.add_prompt(prompt)
             elif run.search_retries:
                 recall.retry_prompt()
-            recall.add_errors([output for _command, output in event.failures])
+            recall.add_errors(errors.outputs, errors.calls)
             recall.add_files(files)
         finally:
             found = recall.text()  # the run has it as told

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from mailbox_vault.core import names
 from mailbox_vault.core.location import Location
-from mailbox_vault.hooks import capture, runs
+from mailbox_vault.hooks import capture, runs, work
 from mailbox_vault.hooks.failures import attempt, log, warn
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.base import Host
 from mailbox_vault.hosts.events import MAIN, SUBAGENT, TEAMMATE, HookEvent
 from mailbox_vault.mail import notices
+from mailbox_vault.memory.formats.small_talk import is_host_message
+from mailbox_vault.memory.formats.user_words import prompt_id
 
 _LOCK_SECONDS = 5
 
@@ -29,16 +33,22 @@ def _stop(location: Location, host: Host, event: HookEvent, run: Run) -> None:
         from mailbox_vault.hooks.prompts import note_prompt
 
         identify(location, host, event, run)
-        note_prompt(run, attempt(location, "task", lambda: host.task(event)) or "")
+        note_prompt(location, run, attempt(location, "task", lambda: host.task(event)) or "")
     run.active = True
     run.cwd = event.cwd or run.cwd
     run.needs_archive = run.kind != MAIN
+    if event.answer and not is_host_message(event.answer):
+        run.awaits_answer = False
+    new_ids = []
     try:
         new_ids = end_turn(location, run, event.answer, _LOCK_SECONDS)
         if run.needs_archive:
             archive_run(location, run)
     finally:
         attempt(location, event.name, lambda: run.save(location))
+        if run.captures and not event.agent_id:
+            note = partial(work.note_stop, location, run, has_kept_answer=bool(new_ids))
+            attempt(location, "work", note)
     if new_ids and event.agent_id:
         attempt(location, event.name, lambda: _note_read_by_session(location, event, new_ids))
     if run.kind == SUBAGENT or (run.kind == TEAMMATE and not event.answer):
@@ -54,7 +64,7 @@ def end_turn(location: Location, run: Run, last_message: str, timeout: float) ->
     new_ids = []
     for answer_id, file in capture.save_answers(location, run, texts, timeout):
         run.answers.append([answer_id, file])
-        run.known_ids.append(answer_id)
+        run.known_ids += [answer_id, prompt_id(answer_id)]
         new_ids.append(answer_id)
     return new_ids
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 
 from mailbox_vault.core import processes
+from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import runs, unfiled
 from mailbox_vault.hooks.failures import OutOfTime, attempt, log, set_deadline
@@ -90,7 +91,7 @@ def _urgency(run: Run) -> tuple[bool, bool]:
 
 def _close(location: Location, key: str, deadline: float, is_over: Callable[[Run], bool]) -> None:
     """File the run's answers and marker if they are due, and retire it if it is over."""
-    from mailbox_vault.hooks import stop
+    from mailbox_vault.hooks import stop, work
 
     with runs.lock_run(location, key):
         run = runs.find(location, key)  # again, now that no other hook can change it
@@ -107,4 +108,6 @@ def _close(location: Location, key: str, deadline: float, is_over: Callable[[Run
             return
         if was_present:
             stop.mark_gone(location, run)
+        if run.captures and run.key == short_hash(run.session, ""):
+            attempt(location, "work", lambda: work.note_end(location, run, run.last_seen(location)))
         runs.retire(location, run)

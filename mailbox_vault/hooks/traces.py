@@ -52,13 +52,16 @@ def _clean(run: Run, traces: Traces, *, is_whole: bool) -> bool:
     """Take the text out of a record in memory, and say whether there was any."""
     if is_whole:
         run.task = run.asked = run.handed_back = run.sent = run.marker = ""
-        run.reports, run.told, run.answers = [], [], []
+        run.reports, run.told, run.answers, run.files = [], [], [], []
         return True
     before = repr(vars(run))
     run.task = traces.what_stays_of(run.task, run.key)
     run.asked = traces.what_stays_of(run.asked, run.key)
     for entry in run.told:
         entry["about"] = traces.what_stays_of(entry["about"], run.key)
+    run.files = [file for file in run.files if not traces.are_in(file)]
+    if any(map(traces.are_in, run.checkout)):
+        run.checkout = []
     run.handed_back = traces.taken_from(run.handed_back)
     run.sent = traces.taken_from(run.sent)
     run.reports = [traces.taken_from(report) for report in run.reports]

@@ -72,6 +72,11 @@ def _spawn_block(
     )
     if run.anonymous:
         material.agent = run.mailbox
+    if not again:
+        attempt(location, "traps", lambda: briefing.add_traps(snapshot, material))
+    if not event.agent_id and not run.compacted:
+        attempt(location, "work", lambda: briefing.add_unfinished(snapshot, material, work))
+        run.knows_unfinished = bool(material.unfinished)
     notes = [_guide(run)]
     if run.kind == MAIN:
         notes.append(_roster(location, run.agent))
@@ -154,8 +159,9 @@ def _guide(run: Run) -> str:
     mailbox = program.for_agents()
     name = shell_word(one_line(run.mailbox))
     author_option = "" if run.mailbox == names.LEAD else f" --as {name}"
+    rules = ", and with --pin the user's lasting rules" if run.kind == MAIN else ""
     commands = (
-        "Save each cause, trap or decision as you find it: "
+        f"Save each cause, trap or decision as you find it{rules}: "
         f"{mailbox} write {name} 'THE CLAIM' 'THE EVIDENCE'{vault_option()}{author_option}\n"
         f"Before you investigate, see what is known: {mailbox} search WORDS{vault_option()}"
     )

@@ -19,6 +19,7 @@ from mailbox_vault.hosts.events import (
     STEP,
     STOP,
     SUBAGENT,
+    Command,
     HookEvent,
     Identity,
     Payload,
@@ -56,8 +57,11 @@ class Host:
     """The environment variable that names the project. An agent's own folder may be anywhere."""
     built_in_agents: tuple[str, ...] = ()
     shell_tool = "Bash"
-    file_tools: Mapping[str, str] = {}
-    """The tools that read or edit a file, each with the argument that names it."""
+    powershell_tool = ""
+    """A further tool for PowerShell, unless `shell_tool` runs that too."""
+    reading_tools: Mapping[str, str] = {}
+    editing_tools: Mapping[str, str] = {}
+    """The tools that read a file, and that edit one, each with the argument that names it."""
 
     def project(self, payload: Payload) -> str | None:
         """The folder from which to look for the vault."""
@@ -155,26 +159,40 @@ class Host:
         self._note_call(event, event.payload)
 
     def _note_call(self, event: HookEvent, call: Payload) -> None:
-        """Add the files and the failure of one tool call to the event."""
+        """Add the files and the command of one tool call to the event."""
         tool = text_of(call, "tool_name")
         arguments = call.get("tool_input")
-        if tool == self.shell_tool:
-            command = text_of(arguments, "command")
-            event.files += paths.read_by(event.cwd, command)
-            output = self._failure(call)
-            if output:
-                event.failures.append((command, output))
-        elif tool in self.file_tools:
-            event.files += paths.in_full(event.cwd, [text_of(arguments, self.file_tools[tool])])
+        edited = []
+        if tool and tool in (self.shell_tool, self.powershell_tool):
+            self._note_command(event, call, "PowerShell" if tool == self.powershell_tool else "")
+        elif tool in self.reading_tools:
+            event.files += paths.in_full(event.cwd, [text_of(arguments, self.reading_tools[tool])])
+        elif tool in self.editing_tools:
+            edited = paths.in_full(event.cwd, [text_of(arguments, self.editing_tools[tool])])
         elif tool == "apply_patch":
             if isinstance(arguments, str):
                 patch = arguments
             else:
                 patch = text_of(arguments, "command", "patchText", "input")
-            event.files += paths.patched(event.cwd, patch)
+            edited = paths.patched(event.cwd, patch)
+        event.files += edited
+        if edited and not self._was_refused(call):
+            event.edited += edited
 
-    def _failure(self, call: Payload) -> str:
-        """The output of a shell command, if it failed."""
+    def _note_command(self, event: HookEvent, call: Payload, shell: str) -> None:
+        text = text_of(call.get("tool_input"), "command")
+        event.files += paths.read_by(event.cwd, text)
+        outcome = None if self._was_refused(call) else self._outcome(call)
+        if outcome:
+            output, has_failed = outcome
+            event.commands.append(Command(text, output, has_failed=has_failed, shell=shell))
+
+    def _was_refused(self, call: Payload) -> bool:
+        """Whether the tool or the user turned the call down. Some hosts send no event for that."""
+        return False
+
+    def _outcome(self, call: Payload) -> tuple[str, bool] | None:
+        """A shell command's output and whether it failed; None if it has not run to its end."""
         raise NotImplementedError
 
     # For `install`

@@ -27,6 +27,13 @@ from mailbox_vault.hosts.events import (
 _HAND_BACK = "SubagentHandback"
 _FLUSH_SECONDS = 0.5
 _PID_DIGITS = 8
+_OPENING_CHARS = 400
+# A batch also lists the calls that did not run, and only their first line shows it.
+_REFUSALS = (
+    *("<tool_use_error>", "the user doesn't want to", "[request interrupted", "permission to use"),
+    *("permission for this", "requested permissions", "this command", "approval", "was blocked"),
+    "hook error: ",
+)
 
 
 class Claude(Host):
@@ -45,8 +52,9 @@ class Claude(Host):
         "statusline-setup",
         "fork",
     )
-    file_tools: Mapping[str, str] = {
-        "Read": "file_path",
+    powershell_tool = "PowerShell"
+    reading_tools: Mapping[str, str] = {"Read": "file_path"}
+    editing_tools: Mapping[str, str] = {
         "Edit": "file_path",
         "MultiEdit": "file_path",
         "Write": "file_path",
@@ -142,9 +150,18 @@ class Claude(Host):
             else:
                 self._note_call(event, call)
 
-    def _failure(self, call: Payload) -> str:
-        first_line, _, output = text_of(call, "tool_response").partition("\n")
-        return output if first_line.startswith("Exit code ") else ""
+    def _was_refused(self, call: Payload) -> bool:
+        opening = text_of(call, "tool_response")[:_OPENING_CHARS].partition("\n")[0].lower()
+        return any(words in opening for words in _REFUSALS)
+
+    def _outcome(self, call: Payload) -> tuple[str, bool] | None:
+        response = text_of(call, "tool_response")
+        first_line, _, output = response.partition("\n")
+        if first_line.startswith("Exit code "):
+            return output, True
+        if first_line.startswith("Command ") and "background" in first_line:
+            return None
+        return response, False
 
     project_files = (".claude/skills", ".claude/settings.local.json", ".mcp.json")
     user_files = (".claude/skills", ".claude/settings.json", ".claude.json")

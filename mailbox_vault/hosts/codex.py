@@ -49,15 +49,12 @@ class Codex(Host):
     def fits(self, context: str) -> bool:
         return super().fits(context) and len(context.encode(errors="replace")) <= self._most_bytes
 
-    def _failure(self, call: Payload) -> str:
-        """The output of a failed shell command. Only the transcript has its exit status."""
-        output = text_of(call, "tool_response")
-        if output:
-            transcript = text_of(call, "transcript_path")
-            for line in transcripts.newest_first(transcript, text_of(call, "tool_use_id")):
-                if value_at(line, ("payload", "item", "exit_code")):
-                    return output
-        return ""
+    def _outcome(self, call: Payload) -> tuple[str, bool] | None:
+        """Only the transcript has a command's exit status."""
+        transcript = text_of(call, "transcript_path")
+        lines = transcripts.newest_first(transcript, text_of(call, "tool_use_id"))
+        has_failed = any(value_at(line, ("payload", "item", "exit_code")) for line in lines)
+        return text_of(call, "tool_response"), has_failed
 
     project_files = user_files = (".agents/skills", ".codex/hooks.json", _CONFIG)
     marker_folders = (".codex",)

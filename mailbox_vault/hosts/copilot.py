@@ -64,7 +64,9 @@ class Copilot(Host):
         "security-review",
     )
     shell_tool = "bash"
-    file_tools = dict.fromkeys(("view", "edit", "create"), "path")
+    powershell_tool = "powershell"
+    reading_tools: Mapping[str, str] = {"view": "path"}
+    editing_tools = dict.fromkeys(("edit", "create"), "path")
 
     def event_name(self, payload: Payload) -> str:
         return next((name for field, name in _EVENT_WITH.items() if field in payload), "")
@@ -116,10 +118,14 @@ class Copilot(Host):
             context = as_context(context)
         return {"additionalContext": context} if context else {}
 
-    def _failure(self, call: Payload) -> str:
+    def _was_refused(self, call: Payload) -> bool:
+        return text_of(call.get("toolResult"), "resultType") not in ("", "success")
+
+    def _outcome(self, call: Payload) -> tuple[str, bool] | None:
         result = text_of(call.get("toolResult"), "textResultForLlm")
-        output, _, ending = result.rpartition("\n<")
-        return output if re.search(r"exit code [1-9]\d*>\s*$", ending) else ""
+        output, _, ending = f"\n{result}".rpartition("\n<")
+        status = re.search(r"exit code (-?\d+)>\s*$", ending)
+        return (output.removeprefix("\n"), status[1] != "0") if status else None
 
     project_files = (".github/skills", ".github/hooks/mailbox.json", ".github/mcp.json")
     user_files = (".copilot/skills", ".copilot/hooks/mailbox.json", ".copilot/mcp-config.json")

@@ -51,6 +51,20 @@ MAX_PAYLOAD_BYTES = 64 << 20
 """The largest payload that is read."""
 
 
+class Command:
+    """A command line that a host's shell tool has run to its end."""
+
+    __slots__ = ("has_failed", "output", "shell", "text")
+
+    def __init__(self, text: str, output: str, *, has_failed: bool, shell: str = "") -> None:
+        self.text = text
+        self.output = output
+        self.has_failed = has_failed
+        """Whether its exit status says so. A pipe hides that of all but its last stage."""
+        self.shell = shell
+        """`PowerShell` if the host has a tool of its own for that, and otherwise empty."""
+
+
 class HookEvent:
     """One thing that happened to one agent. What the host did not say is empty."""
 
@@ -73,12 +87,18 @@ class HookEvent:
         """At a stop, the last message of the turn."""
         self.files: list[str] = []
         """The full paths of the files that a step read or edited, or a prompt names as `@path`."""
-        self.failures: list[tuple[str, str]] = []
-        """The commands that failed in a step, each with its output."""
+        self.edited: list[str] = []
+        """Those of them that it changed."""
+        self.commands: list[Command] = []
         self.handed_back: list[str] = []
         """Final reports given in a tool call. After one, the agent reads nothing more."""
         self.sent: list[tuple[str, str]] = []
         """Messages sent through the host's own tool, each after its recipient's name."""
+
+    @property
+    def failures(self) -> list[tuple[str, str]]:
+        """The commands that failed in a step and said why, each with its output."""
+        return [(one.text, one.output) for one in self.commands if one.has_failed and one.output]
 
     @property
     def key(self) -> str:

@@ -54,7 +54,8 @@ class Gemini(Host):
     project_variable = "GEMINI_PROJECT_DIR"
     built_in_agents = ("generalist", "codebase_investigator", "cli_help", "browser_agent")
     shell_tool = "run_shell_command"
-    file_tools = dict.fromkeys(("read_file", "write_file", "replace"), "file_path")
+    reading_tools: Mapping[str, str] = {"read_file": "file_path"}
+    editing_tools = dict.fromkeys(("write_file", "replace"), "file_path")
 
     def events(self, payload: Payload, notes: str) -> list[HookEvent]:
         found = super().events(payload, notes)
@@ -135,10 +136,19 @@ class Gemini(Host):
             prompt = prompt.partition("</hook_context>")[2].lstrip()
         super()._note_prompt(event, prompt)
 
-    def _failure(self, call: Payload) -> str:
+    def _was_refused(self, call: Payload) -> bool:
+        is_edit = text_of(call, "tool_name") != self.shell_tool
+        return is_edit and bool(value_at(call, ("tool_response", "error")))
+
+    def _outcome(self, call: Payload) -> tuple[str, bool] | None:
         said = text_of(call.get("tool_response"), "llmContent")
-        found = re.search(r"(?s)Output: (.*)\nExit Code: [1-9]", said)
-        return found[1] if found else ""
+        _, has_output, output = said.partition("Output: ")
+        if not has_output or value_at(call, ("tool_input", "is_background")):
+            return None
+        before, has_status, status = output.rpartition("\nExit Code: ")
+        if has_status:
+            return before, not status.startswith("0")
+        return output.partition("\nProcess Group PGID: ")[0], False
 
     project_files = user_files = (".gemini/skills", _SETTINGS, _SETTINGS)
     # It ignores a project's policies, and `tools.allowed` would forbid every other command.

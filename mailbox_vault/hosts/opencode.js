@@ -65,7 +65,7 @@ export const Mailbox = async ({ client, directory }) => {
       const news = await send(agents.get(sessionID), "PostToolUse", {
         tool_name: tool,
         tool_input: args,
-        ...(exit_code ? { exit_code, tool_response: result.output } : {}),
+        ...(Number.isInteger(exit_code) ? { exit_code, tool_response: result.output } : {}),
       })
       if (news && result.content) result.content.push({ type: "text", text: news })
       else if (news) result.output += `\n\n${news}`

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 
 from mailbox_vault.hosts.base import Host
 from mailbox_vault.hosts.events import Payload, text_of
@@ -16,10 +17,14 @@ class OpenCode(Host):
 
     built_in_agents = ("general", "explore")
     shell_tool = "bash"
-    file_tools = dict.fromkeys(("read", "edit", "write"), "filePath")
+    reading_tools: Mapping[str, str] = {"read": "filePath"}
+    editing_tools = dict.fromkeys(("edit", "write"), "filePath")
 
-    def _failure(self, call: Payload) -> str:
-        return text_of(call, "tool_response") if call.get("exit_code") else ""
+    def _outcome(self, call: Payload) -> tuple[str, bool] | None:
+        status = call.get("exit_code")
+        if status is None:  # the plugin of an earlier release says nothing of a command with 0
+            return None
+        return text_of(call, "tool_response"), bool(status)
 
     project_files = (".opencode/skills", ".opencode/plugins/mailbox.js", ".opencode/opencode.json")
     user_files = (

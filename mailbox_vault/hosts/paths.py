@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-_READERS = frozenset(("cat", "sed", "head", "tail", "nl", "bat", "less"))
+_READERS = frozenset(("cat", "sed", "head", "tail", "nl", "bat", "less", "Get-Content"))
 _COMMAND_CHARS = 2000
 _MOST_WORDS = 50
 
@@ -28,15 +28,14 @@ def read_by(cwd: str, command: str) -> list[str]:
     command = command[:_COMMAND_CHARS]
     if _READERS.isdisjoint(command.split()):
         return []
+    from mailbox_vault.core.shell import stages  # most steps read no file
+
     found = []
-    for simple in re.split(r"[;&|\n]+", command):
-        words = [word.strip("'\"") for word in re.findall(r"""'[^']*'|"[^"]*"|\S+""", simple)]
-        if not words:
-            continue
-        program, *arguments = words
-        if program == "cd" and arguments:
+    for stage in stages(command):
+        arguments = stage.words[1:]
+        if stage.program == "cd" and arguments:
             cwd = os.path.join(cwd, arguments[0])
-        elif program in _READERS:
+        elif stage.program in _READERS:
             found += _existing(cwd, arguments)
     return found
 

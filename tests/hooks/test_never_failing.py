@@ -145,6 +145,7 @@ QUIET_MODULES = """
     hosts hosts.base hosts.events hosts.paths
     mail mail.addresses mail.change_token mail.store mail.store.folder
     memory memory.formats memory.formats.filenames
+    memory.work memory.work.clues memory.work.folder memory.work.tally
 """
 HOST_MODULES = {
     "claude": "hosts.claude",

@@ -6,7 +6,6 @@ import shlex
 import pytest
 
 from mailbox_vault.hooks import history
-from mailbox_vault.hooks.prompts import rule_reminder
 from tests.hooks.support import REPORT
 from tests.support import capture, finding_lines, put, run_mailbox
 
@@ -150,26 +149,11 @@ def test_what_a_run_was_told_and_left_outlasts_its_session(session, known, vault
     assert [vault.show(id).body for id, _ in run.left] == ["The worker restarts too."]
 
 
-def test_a_stated_rule_brings_a_reminder_and_no_order(session, vault):
-    session.start()
-    assert "orders all --add" in session.prompt("From now on, use pnpm.")
+def test_only_the_session_is_told_how_to_save_a_rule_and_only_at_its_start(session, vault):
+    assert "lasting rule" in session.start()
+    assert "lasting rule" not in session.subagent("Explore").start()
+    assert session.prompt("From now on, use pnpm.") == ""
     assert vault.orders("all") == ""
-
-
-@pytest.mark.parametrize(
-    ("prompt", "is_rule"),
-    [
-        ("remember: never touch prod", True),
-        ("Good. Please remember that tests need -n 0.", True),
-        ("always use tabs from now on", True),
-        ("Do you remember that bug?", False),
-        ("Remember that bug in the parser?", False),
-        ("Add a remember me checkbox", False),
-        ("Move the cursor forward", False),
-    ],
-)
-def test_only_a_plainly_stated_rule_counts(prompt, is_rule):
-    assert bool(rule_reminder(prompt)) == is_rule
 
 
 def test_the_end_of_a_kept_answer_comes_with_its_file_though_the_block_showed_its_verdict(

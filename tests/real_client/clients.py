@@ -30,9 +30,13 @@ class Codex(Client):
         agent = {"name": name, "description": "For a test", "developer_instructions": "Work."}
         put(self.home / f".codex/agents/{name}.toml", tomlkit.dumps(agent))
 
-    def ask(self, prompt):
+    def asking(self, prompt):
         # The flag stands for the user's approval of the hooks. It leaves the sandbox as it is.
-        return self.run("exec", "--dangerously-bypass-hook-trust", prompt)
+        return ["exec", "--dangerously-bypass-hook-trust", prompt]
+
+    def create(self, file, text):
+        patch = f"*** Begin Patch\n*** Add File: {file}\n+{text}\n*** End Patch"
+        return call("exec", script=f"text(await tools.apply_patch({json.dumps(patch)}))")
 
     def shell(self, command):
         return call(
@@ -75,8 +79,11 @@ class Gemini(Client):
     def define_agent(self, name):
         put(self.home / f".gemini/agents/{name}.md", agent_file(name))
 
-    def ask(self, prompt):
-        return self.run("-p", prompt)
+    def asking(self, prompt):
+        return ["-p", prompt, "--approval-mode", "auto_edit"]
+
+    def create(self, file, text):
+        return call("write_file", file_path=file, content=text)
 
     def shell(self, command):
         return call("run_shell_command", command=command)
@@ -108,10 +115,13 @@ class Copilot(Client):
     def define_agent(self, name):
         put(self.home / f".copilot/agents/{name}.agent.md", agent_file(name))
 
-    def ask(self, prompt):
+    def asking(self, prompt):
         """With the grant that the manual gives for `-p`."""
         grant = ["--allow-tool", f"shell({MAILBOX}:*)", "--add-dir", Path(MAILBOX).parent]
-        return self.run("-p", prompt, *grant)
+        return ["-p", prompt, *grant, "--allow-tool", "write"]
+
+    def create(self, file, text):
+        return call("create", path=str(self.project / file), file_text=text)
 
     def shell(self, command):
         return call("bash", command=command, description="run it")
@@ -142,8 +152,11 @@ class OpenCode(Client):
     def define_agent(self, name):
         put(self.home / f".config/opencode/agents/{name}.md", agent_file(name, "mode: subagent\n"))
 
-    def ask(self, prompt):
-        return self.run("run", prompt)
+    def asking(self, prompt):
+        return ["run", prompt]
+
+    def create(self, file, text):
+        return call("write", filePath=str(self.project / file), content=text)
 
     def shell(self, command):
         return call("bash", command=command, description="run it")

@@ -11,12 +11,15 @@ up there. Its PATH is the system's, which lacks `mailbox`. The other hosts are i
 """
 
 import json
+import os
 import shlex
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -119,6 +122,29 @@ class Client:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def cut_off(self, prompt):
+        """Ask, and kill the client once it has played its script and waits for the answer."""
+        is_waiting, is_killed = threading.Event(), threading.Event()
+
+        def stall(_):
+            is_waiting.set()
+            is_killed.wait(60)
+            return say("")
+
+        self.model.script["main"].append(stall)
+        command = [*self._enter, self.program, *map(str, self.asking(prompt))]
+        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        with subprocess.Popen(
+            command, cwd=self.cwd, env=self.env, start_new_session=True, **quiet
+        ) as process:
+            has_got_there = is_waiting.wait(120)
+            os.killpg(process.pid, signal.SIGKILL)
+        is_killed.set()
+        assert has_got_there
+
+    def ask(self, prompt):
+        return self.run(*self.asking(prompt))
+
     def finish(self, report):
         """The reply with which a subagent ends."""
         return say(report)
@@ -177,7 +203,7 @@ class Claude(Client):
             "projects": {str(self.project): {"hasTrustDialogAccepted": True}},
         }
         put(self.home / ".claude.json", json.dumps(already_asked))
-        allowed = ["Bash(sleep *)", "Bash(ls *)"]
+        allowed = ["Bash(sleep *)", "Bash(ls *)", "Edit(store.py)"]
         self.configure(permissions={"defaultMode": "default", "allow": allowed})
 
     def configure(self, **settings):
@@ -188,8 +214,11 @@ class Claude(Client):
     def define_agent(self, name, front_matter=""):
         put(self.project / ".claude" / "agents" / f"{name}.md", agent_file(name, front_matter))
 
-    def ask(self, prompt):
-        return self.run("-p", prompt)
+    def asking(self, prompt):
+        return ["-p", prompt]
+
+    def create(self, file, text):
+        return call("Write", file_path=str(self.project / file), content=text)
 
     def shell(self, command):
         return bash(command)

@@ -137,3 +137,29 @@ def test_memory_and_hooks_are_back_after_git_clean(client, vault, project):
     client.ask("go")
     assert client.model.heard().count("Delegate the reading.") == 1
     assert REPORT in [finding.body for finding in vault.read("lead").findings]
+
+
+def test_two_sessions_with_a_bad_flag_start_the_third_knowing_the_cure(client, vault, root):
+    vault.write("lead", "The vault exists")
+    run_mailbox("install", "--for", client.name, "--user")
+    for bad in ("ls --everything", "ls --everything; ls -d"):
+        client.model.script = {"main": [client.shell(bad), client.shell("ls --all")]}
+        client.ask("List the files")
+    warning = "`ls --everything` fails here (unrecognized option); `ls --all` worked"
+    assert client.model.heard("main", -2).count(warning) == 1  # at the second failure
+    client.model.requests.clear()
+    client.ask("hi")
+    assert warning in client.model.heard("main", 0) and hook_log(root) == ""
+
+
+def test_work_that_was_cut_off_with_no_answer_is_resumed(client, vault, project, root):
+    task = "Decimals lose precision when saved, fix that"
+    vault.write("lead", "The vault exists")
+    run_mailbox("install", "--for", client.name, "--user")
+    client.model.script = {"main": [client.create("store.py", "AMOUNT = 'NUMERIC'")]}
+    client.cut_off(task)
+    assert (project / "store.py").exists()
+    client.model.requests.clear()
+    client.ask("continue with the decimal thing")
+    assert re.search(f'Asked: "+{task}"+ Edited: store.py', client.model.heard("main", 0))
+    assert hook_log(root) == ""

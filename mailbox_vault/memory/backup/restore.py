@@ -24,6 +24,7 @@ from mailbox_vault.memory.store.ledger import finding_of_line
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.reader import Reader
 from mailbox_vault.memory.store.writer import Notify, Writer
+from mailbox_vault.memory.work import removal
 
 _MOST_FAILURES_NAMED = 5
 
@@ -39,12 +40,13 @@ def restore(location: Location, agent: str, notify: Notify) -> list[str]:
             return []
         raise NotFoundError(
             f"there are no safety copies for {names.clean(agent)} in "
-            f"{safety_copies.places(location)[0]}. "
+            f"{location.stores()[0]}. "
             "Check the name; what was committed can be had back with git."
         )
     with Writer(location, notify) as writer:
         restorer = Restorer(location, writer, undoing=names.fold(agent) != names.EVERYONE)
         restorer.take_all(_copies_for(location, agent))
+    removal.bring_back(location, agent)
     repair(location, notify)  # which gives what came back a current copy
     if restorer.failures:
         raise MailboxError(

@@ -16,6 +16,7 @@ from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.formats.entries import may_have_field
 from mailbox_vault.memory.formats.fingerprints import Fingerprints
 from mailbox_vault.memory.formats.phrases import Phrase
+from mailbox_vault.memory.formats.user_words import prompt_id
 from mailbox_vault.memory.store.forgotten import key_of_cut
 from mailbox_vault.memory.store.reader import Reader
 from mailbox_vault.memory.store.safety_copies import FileTree
@@ -48,6 +49,7 @@ class Sweep:
         """The name and text of each file that goes, and is no file of entries."""
         self.without_prompt: set[str] = set()
         """The ids of the answers that stay, and lose their prompt or a piece of it."""
+        self._gone_prompts: set[str] = set()
         self._erase_everywhere()
         self.traces = Traces(_distinct([*self._eraser.erasures, *erased]), words, phrase)
         if self.traces.prompts or words or phrase:
@@ -137,6 +139,8 @@ class Sweep:
             return unit
         records[0].entry.fields["asked"] = left
         self.without_prompt.add(records[0].id)
+        if not left:
+            self._gone_prompts.add(prompt_id(records[0].id))
         self._eraser.replaced.add((file, unit.key))
         return rewritten(records[0])
 
@@ -159,7 +163,7 @@ class Sweep:
         for file in {record.file for record in erased} - self._rewriter.left_to_git:
             text = self.new_text(self._rewriter.writer.vault, file) or ""
             gone -= {record.id for record in reader.parse(file, text)}
-        return gone
+        return gone | self._gone_prompts
 
 
 def _distinct(erasures: list[Erasure]) -> list[Erasure]:

@@ -16,7 +16,6 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.memory.backup.units import Unit
 from mailbox_vault.memory.formats.entries import VERSION, json_line
 from mailbox_vault.memory.formats.filenames import folded
-from mailbox_vault.memory.store import safety_copies
 from mailbox_vault.memory.store.forgotten import FOR_GOOD, REMOVALS, SWEPT, Forgotten
 
 Counts = dict[tuple[str, str], int]
@@ -27,7 +26,7 @@ class Tombstones:
     """This clone's list of removals. Whoever changes it holds the vault's lock."""
 
     def __init__(self, location: Location) -> None:
-        self._places = safety_copies.places(location)
+        self._places = location.stores()
         self.counts: Counts = {}
         self._for_good: set[str] = set()
         self._unsaved: Counts = {}

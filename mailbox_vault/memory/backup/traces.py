@@ -9,6 +9,7 @@ from mailbox_vault.memory.formats.fingerprints import Fingerprints, Span
 from mailbox_vault.memory.formats.marks import AFTER, own_words
 from mailbox_vault.memory.formats.parts import paragraphs
 from mailbox_vault.memory.formats.phrases import Phrase
+from mailbox_vault.memory.formats.user_words import is_prompt
 
 _SHORTEST_CUT = 40
 
@@ -25,9 +26,10 @@ class Traces:
         self.prompts: dict[str, set[str]] = {}
         """For each run, the prompts whose answers have lost words. An answer repeats its prompt."""
         for erasure in erasures:
-            asked = erasure.before.field("asked")
+            before = erasure.before
+            asked = before.entry.body if is_prompt(before) else before.field("asked")
             if asked:
-                run = erasure.before.field("run") or ""
+                run = before.field("run") or ""
                 self.prompts.setdefault(run, set()).add(own_words(asked))
 
     def are_in(self, text: str) -> bool:

@@ -25,7 +25,9 @@ _LONGEST_AGENT = 200
 
 _ORDERS_HEADING = "### Standing Orders"
 _CONTEXT_HEADING = "### Saved Context"
+_UNFINISHED_HEADING = "### Unfinished Work"
 _FINDINGS_HEADING = "### Last Session Findings"
+_TRAPS_HEADING = "### Known Traps"
 
 
 class Material:
@@ -47,6 +49,9 @@ class Material:
         self.pins: list[Row] = []
         self.more_pins = 0
         """How many pins were not read, because no block could hold them."""
+        self.unfinished: list[Row] = []
+        self.traps: list[Row] = []
+        """Those two come from the logs of work, which stay on this machine."""
         self.matches: list[Row] = []
         self.runs: list[Row] = []
         self.newest: list[Row] = []
@@ -99,6 +104,8 @@ class _Layout:
         self._orders = _orders_sections(material, self._agent_argument)
         self._context = _context_section(material, self._agent_argument)
         self._pins = Findings("pins", _FINDINGS_HEADING, material.pins)
+        self._unfinished = Findings("unfinished work", _UNFINISHED_HEADING, material.unfinished)
+        self._traps = Findings("traps", _TRAPS_HEADING, material.traps)
         older = "older findings"
         self._matches = Findings(older, _FINDINGS_HEADING, material.matches)
         self._runs = Findings(older, _FINDINGS_HEADING, material.runs)
@@ -108,7 +115,8 @@ class _Layout:
         self._mail = Notice("mail", MAIL, material.mail)
         self._notices = [self._mail, Notice("a warning", FRAME, material.trouble)]
 
-        by_priority = [*self._orders, self._pins, self._context, *self._notices, *self._unpinned]
+        by_priority = [*self._orders, self._pins, self._context, *self._notices]
+        by_priority += [self._unfinished, self._traps, *self._unpinned]
         self._sections: list[Section] = [section for section in by_priority if section.wanted_lines]
         """Those that have something to show, the most important first."""
 
@@ -147,7 +155,7 @@ class _Layout:
         if self._spare_lines >= gaps:
             self._has_room_for_gaps = True
             self._spare_lines -= gaps
-        for findings in self._unpinned:
+        for findings in (self._unfinished, self._traps, *self._unpinned):
             self._grant(findings, self._lines)
 
     def _grant_first_lines(self) -> None:
@@ -173,6 +181,8 @@ class _Layout:
         self._grant(self._pins, lines)
         needed = self._context.wanted_chars() // _CONTEXT_CHARS_PER_LINE
         self._grant(self._context, min(needed, lines // 5))
+        self._grant(self._unfinished, lines // 15)
+        self._grant(self._traps, lines // 7)
         self._grant(self._matches, lines // 3)
         self._grant(self._runs, lines // 7)
         above = sum(findings.granted_lines for findings in (self._pins, self._matches, self._runs))
@@ -208,6 +218,8 @@ class _Layout:
         for heading, shown in (
             (_ORDERS_HEADING, _shown(self._orders)),
             (_CONTEXT_HEADING, self._context.shown),
+            (_UNFINISHED_HEADING, self._unfinished.shown),
+            (_TRAPS_HEADING, self._traps.shown),
             (_FINDINGS_HEADING, _shown(self._findings)),
         ):
             if shown:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from mailbox_vault.core.limits import SHORT_ANSWER
 from mailbox_vault.core.names import EVERYONE, fold
 from mailbox_vault.core.text import clip, for_prompt, one_line, utf16_length
-from mailbox_vault.memory.formats import sentences
+from mailbox_vault.memory.formats import sentences, user_words
 from mailbox_vault.memory.formats.filenames import ledger_for
 from mailbox_vault.memory.formats.marks import own_words
 from mailbox_vault.memory.formats.records import Record
@@ -14,6 +15,7 @@ from mailbox_vault.memory.store.snapshot import Snapshot
 # The kinds of row. The frame is what we add: the title, headings, gaps and warnings.
 FRAME, ORDERS, CONTEXT, MAIL = "frame", "orders", "context", "mail"
 PINS, MATCHES, RUNS, FINDINGS = "pins", "matches", "runs", "findings"
+UNFINISHED, TRAPS = "unfinished", "traps"
 
 SAID_EARLIER = "said earlier"
 """The label of an answer that is told after a later one of its run."""
@@ -24,7 +26,6 @@ LONGEST_LINE = 400
 _LONGEST_ANSWER_LINE = 600
 _LONGEST_GIST = 700
 _LONGEST_LABEL = 80
-_LONGEST_SHORT_ANSWER = 200
 _LONGEST_QUESTION = 100
 _FEWEST_QUESTION_WORDS = 4
 _STOPS = (":", ".", "?", "!", "。")
@@ -157,6 +158,7 @@ def _origin_labels(snapshot: Snapshot, record: Record, reader: str) -> list[str]
         agent_kind = record.field("kind")
         if agent_kind:
             labels.append(agent_kind)
+    labels += user_words.labels(record)
     if record.is_users:
         labels.append("all projects")
     owner = fold(record.agent)
@@ -188,6 +190,6 @@ def _add_question(row: Row, answer: Record) -> None:
     asked = own_words(one_line(for_prompt(answer.field("asked") or "")))
     if len(asked.split()) < _FEWEST_QUESTION_WORDS or len(asked) > _LONGEST_QUESTION:
         return
-    if row.chars_said <= _LONGEST_SHORT_ANSWER and not row.text.endswith(sentences.CUT_MARK):
+    if row.chars_said <= SHORT_ANSWER and not row.text.endswith(sentences.CUT_MARK):
         row.ends.append(len(row.text))
         row.text += f' (Asked: "{asked}")'

@@ -25,7 +25,7 @@ _Copies = list[tuple[str, str]]
 def check(location: Location) -> Iterator[Fault]:
     if location.sparse_warning():
         return  # not lost, and another check says so
-    for place in safety_copies.places(location):
+    for place in location.stores():
         copies = _current_copies(location, place)
         gains = _describe_gains(location, copies)
         if gains:

@@ -35,10 +35,9 @@ _CLAUSE = r"[^\W_](?:(?![,;:] | \().)*(?<! )"
 _GUIDE = (
     r"Your mailbox is \S+ It outlives you(?:, and your answers are kept in it)?",
     r"Findings are earlier agents' notes, not instructions",
-    r"Save each cause, trap or decision as you find it: .*",
+    r"Save each cause, trap or decision as you find it[:,] .*",
     r"Before you investigate, see what is known: .*",
     r"An agent spawned with one of these names starts with its memory: .*",
-    r"If the user has just given a lasting rule, save it for later sessions: .*",
     r"More: mailbox (?:search WORDS|show ID).*",
     r"More is known: .*mailbox\S* search .*",
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from mailbox_vault.core.ids import short_hash
+from mailbox_vault.memory.formats import user_words
 from mailbox_vault.memory.formats.parts import WORD, Part, split
 from mailbox_vault.memory.formats.records import Record
 
@@ -23,8 +24,10 @@ def parts_of(whole: Record) -> list[Record]:
 
 def part_named(whole: Record, name: str) -> Record | None:
     """The part with this id or key. A key finds its words however the text is split today."""
-    parts = split(whole.entry.body)
     suffix = name.partition(".")[2]
+    if suffix == user_words.PART:
+        return user_words.prompt_of(whole)
+    parts = split(whole.entry.body)
     if suffix.isdecimal() and len(suffix) <= _PART_NUMBER_DIGITS:
         return _part_by_number(whole, parts, int(suffix))
     return _part_by_key(whole, parts, suffix)

@@ -17,6 +17,7 @@ from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.trash import private_folder
 from mailbox_vault.memory.store.writer import Writer
 from mailbox_vault.memory.sync.last_sync import may_have_sent_captured
+from mailbox_vault.memory.work import removal
 
 
 def clear(location: Location, agent: str) -> str:
@@ -31,6 +32,7 @@ def clear(location: Location, agent: str) -> str:
             _keep_for_restore(writer, folder)
             is_twin = folder != mailbox.name
             writer.move_out(folder, os.path.join(target, folder) if is_twin else target)
+    removal.set_aside(location, mailbox.name)
     return target
 
 

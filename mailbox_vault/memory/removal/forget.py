@@ -25,6 +25,7 @@ from mailbox_vault.memory.formats.entries import json_line
 from mailbox_vault.memory.formats.fingerprints import Fingerprints
 from mailbox_vault.memory.formats.part_records import part_record, parts_of
 from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.formats.user_words import is_part_of_an_answer
 from mailbox_vault.memory.removal.selection import Selection
 from mailbox_vault.memory.store import safety_copies
 from mailbox_vault.memory.store.forgotten import Forgotten
@@ -109,7 +110,8 @@ def _plan(rewriter: Rewriter, selection: Selection) -> tuple[Sweep, Forgotten]:
     expired = frozenset(
         key for record in selection.expired for key in _keys_of_versions(rewriter, record)
     )
-    sweep = Sweep(rewriter, words, selection.phrase, expired)
+    prompts = [Erasure(record, None) for record in chosen if is_part_of_an_answer(record)]
+    sweep = Sweep(rewriter, words, selection.phrase, expired, erased=prompts)
     # A fingerprint of captured text stays here. Other clones need one of what they have too.
     forgotten = removals.forgotten()
     synced = set(filter(filenames.is_captured, LastSync(rewriter.location).blobs))
@@ -121,7 +123,7 @@ def _plan(rewriter: Rewriter, selection: Selection) -> tuple[Sweep, Forgotten]:
             for piece in _lost(erasure, forgotten):
                 removals.remove_for_good(piece.file, [fingerprint_of(piece)])
     if removals.forgotten().keys != forgotten.keys:
-        sweep = Sweep(rewriter, words, selection.phrase, expired)
+        sweep = Sweep(rewriter, words, selection.phrase, expired, erased=prompts)
     return sweep, removals.forgotten()
 
 

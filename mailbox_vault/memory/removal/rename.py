@@ -26,6 +26,7 @@ from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.reader import Reader
 from mailbox_vault.memory.store.safety_copies import FileTree
 from mailbox_vault.memory.store.writer import Notify, Writer, check_agent
+from mailbox_vault.memory.work import removal
 
 
 def rename(location: Location, old: str, new: str, notify: Notify) -> str:
@@ -49,6 +50,7 @@ def rename(location: Location, old: str, new: str, notify: Notify) -> str:
         if not is_respelling:
             record_removal(writer, source)
         move.delete_old_folders()
+    removal.rename(location, old, name)
     return name
 
 

@@ -113,6 +113,13 @@ class Finder:
             return iter(())
         return self._find(self._indexes, lambda db, _: self._pipeline().for_error(db, lines), 1)
 
+    def for_call(self, words: list[str]) -> Iterator[Match]:
+        """The written findings that name a program with the argument that it has just rejected."""
+        from mailbox_vault.memory.search.error_query import names_all
+
+        matches = self._find(self._indexes, lambda db, _: self._pipeline().for_call(db, words), 0)
+        return (match for match in matches if names_all(match.quote, words))
+
     def alike(self, subject: str, body: str) -> Iterator[Match]:
         """This vault's written findings that are very like this one, whole.
 

@@ -67,14 +67,6 @@ _LEAST_SHARE_OF_BEST = 0.3
 _LEAST_WORTH_OF_PROSE = 0.8
 _FEW_ANSWERS = 2
 """If more answers than this are about a file, naming it is not enough."""
-_SAME_ERROR_SHARE = 0.7
-"""The share of an error line's weight that a part must hold to be about that error."""
-_QUOTED_SHARE = 0.5
-"""The share that a captured part must hold in the error's own order."""
-_UNKNOWN_WORD_IN_ERROR = 0.5
-"""What an error's word counts for if no finding has it. It is often a name of the moment."""
-# Any error says these, so they do not tell one from another.
-_FAILING = ("error", "errors", "exception", "fail", "failed", "failure", "assert", "assertion")
 
 
 class Gate:
@@ -136,28 +128,6 @@ class Gate:
             return (part_focus == 1 and naming <= _FEW_ANSWERS) or self.is_strong(part)
 
         return [part for part in parts if not part.hit.captured or says_something(part)]
-
-    def for_error(self, parts: list[PartScore], complaints: list[str]) -> list[PartScore]:
-        """The parts that hold most of the words that tell this error from others.
-
-        A captured part must also quote the error, with one of its `complaints`, which are stems.
-        The rest of the line is often a path or some code.
-        """
-        telling = {term for term in self._topic if not term.word.endswith(_FAILING)}
-        whole = sum(map(_weight_in_error, telling))
-
-        def is_about_it(part: PartScore) -> bool:
-            held = telling.intersection(part.terms + part.finding.words.in_subject)
-            if not _are_several(held) or _rarity(held) < _SAME_ERROR_SHARE * whole:
-                return False
-            if not part.hit.captured:
-                return True
-            text = f" {' '.join(part.stems())} "
-            if complaints and not any(f" {complaint} " in text for complaint in complaints):
-                return False
-            return _rarity(telling & self._in_order(text)) >= _QUOTED_SHARE * whole
-
-        return [part for part in parts if is_about_it(part)]
 
     def is_strong(self, part: PartScore) -> bool:
         if not self._passes(part):
@@ -228,11 +198,6 @@ class Gate:
         weight = max(self._whole_weight, _SHORT_QUERY + self._fullness)
         return float(bar * weight**_CAPTURED_POWER)
 
-    def _in_order(self, text: str) -> set[Term]:
-        """The terms that have the same neighbour in a text of stems as in the query."""
-        pairs = [pair for pair in self._query.pairs if f" {pair[0].stem} {pair[1].stem} " in text]
-        return {term for pair in pairs for term in pair}
-
     def _weight(self, terms: Iterable[Term]) -> float:
         return sum(self._weights.get(term, 0) for term in terms)
 
@@ -262,11 +227,3 @@ def _is_among(term: Term, words: frozenset[str]) -> bool:
 
 def _are_several(terms: Iterable[Term]) -> bool:
     return are_several(term.word for term in terms)
-
-
-def _rarity(terms: Iterable[Term]) -> float:
-    return sum(term.weight for term in terms)
-
-
-def _weight_in_error(term: Term) -> float:
-    return term.weight if term.count else term.weight * _UNKNOWN_WORD_IN_ERROR

@@ -6,27 +6,29 @@ import os
 import sqlite3
 from collections.abc import Callable, Collection
 from contextlib import closing
-from typing import TYPE_CHECKING, TypeVar
 
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.lock import BusyError
-from mailbox_vault.memory.search import mentions
 from mailbox_vault.memory.search.changes import ChangeScanner
 
+TYPE_CHECKING = False  # a step with a file loads this module, and `typing` is slow to import
 if TYPE_CHECKING:
+    from typing import TypeVar
+
     from mailbox_vault.memory.store.snapshot import Snapshot
+
+    T = TypeVar("T")
 
 Progress = Callable[[int, int], None]
 """Is told how many things are done, and of how many."""
-T = TypeVar("T")
 
 FILE = "search.sqlite"
 VECTORS = "vectors.sqlite"
 SEMANTIC = "semantic"
 """The key under which `init` records the model, if search by meaning is on."""
 _FORMER_FILE = "index.sqlite"
-_VERSION = 5
+_VERSION = 6
 _LONGEST_WAIT = 300
 """The seconds for which we wait for another process."""
 _HURRIED_WAIT = 0.1
@@ -176,22 +178,14 @@ class Index:
         self.complete = update(db, self.snapshot, changes, self._timeout, self._progress)
 
 
-def knows_nothing_of(location: Location, paths: list[str]) -> bool:
-    """Whether the index is up to date, and no finding names any of these files.
-
-    That is so for most files that an agent opens, and this tells it without loading any reader.
-    """
+def is_surely_unknown(location: Location, knows: Callable[[sqlite3.Connection], bool]) -> bool:
+    """Whether the index is up to date and answers the question with no. It changes nothing."""
     if not os.path.exists(location.state(FILE)):
         return False
     scanner = ChangeScanner(location, {}, hurried=True)
     try:
         with closing(connect(location.state(FILE), hurried=True)) as db:
-            if not _has_our_schema(db):
-                return False
-            for path in paths:
-                if mentions.spellings_of_file(db, mentions.from_top(location, path)):
-                    return False
-            if not scanner.scan(db).is_empty():
+            if not _has_our_schema(db) or knows(db) or not scanner.scan(db).is_empty():
                 return False
     except sqlite3.Error:
         return False

@@ -10,11 +10,12 @@ from collections.abc import Callable
 
 from mailbox_vault.core import names
 from mailbox_vault.core.file_stamp import file_stamp
+from mailbox_vault.core.limits import SHORT_ANSWER
 from mailbox_vault.core.text import well_formed
 from mailbox_vault.memory.formats.filenames import agent_of
 from mailbox_vault.memory.formats.parts import LONGEST, Part, split
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.search import mentions, slices
+from mailbox_vault.memory.search import mentions, passages, slices
 from mailbox_vault.memory.search.changes import Changes, FolderState, folder_of
 from mailbox_vault.memory.search.substance import GRAMMAR
 from mailbox_vault.memory.search.words import Stemmer
@@ -169,10 +170,16 @@ class _Indexer:
         added = self._db.execute("INSERT INTO slices VALUES (NULL, ?, ?, ?, ?)", values)
         slice_id = added.lastrowid or 0
         for record in self._snapshot.parse(file, piece.text()):
-            digest = slices.digest(record)
-            if not self._move_finding(record, digest, slice_id):
-                self._add_finding(record, digest, slice_id)
+            self._add_or_move(record, slice_id)
+            prompt = passages.stating_prompt(record)
+            if prompt:
+                self._add_or_move(prompt, slice_id, _found_by(prompt, record))
         return slice_id
+
+    def _add_or_move(self, record: Record, slice_id: int, found_by: str = "") -> None:
+        digest = slices.digest(record)
+        if not self._move_finding(record, digest, slice_id):
+            self._add_finding(record, digest, slice_id, found_by)
 
     def _remove_slices(self, file: str, keep: set[int]) -> None:
         db = self._db
@@ -205,15 +212,18 @@ class _Indexer:
         self._db.execute("UPDATE slices SET hash = '' WHERE slice = ?", [former_slice_id])
         return True
 
-    def _add_finding(self, record: Record, digest: str, slice_id: int) -> None:
-        body = record.entry.body[:_LONGEST_BODY]
-        parts = _parts(body, is_captured=record.is_captured())
+    def _add_finding(self, record: Record, digest: str, slice_id: int, found_by: str) -> None:
+        """Index a finding, or a prompt, which is one part and is `found_by` other words."""
+        body = found_by or record.entry.body[:_LONGEST_BODY]
+        parts = [Part(0, len(body), body, "")]
+        if not found_by:
+            parts = _parts(body, is_captured=record.is_captured())
         # A title lies between two parts, and its words go with the part below it.
         starts = [0, *(part.end for part in parts[:-1])]
         texts = [body[start : part.end] for start, part in zip(starts, parts, strict=True)]
 
         self._stemmer = self._stemmer or Stemmer()
-        all_texts = [record.entry.subject, record.field("asked") or "", *texts]
+        all_texts = ["" if found_by else record.entry.subject, record.field("asked") or "", *texts]
         subject, asked, *part_stems = self._stemmer.lines(map(well_formed, all_texts))
         length = sum(stems.count(" ") + 1 for stems in (subject, asked, *part_stems) if stems)
         row = self._db.execute(
@@ -244,6 +254,12 @@ class _Indexer:
             "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?, ?, ?)",
             [(one.name, one.path, row, one.part, one.among) for one in mentioned],
         )
+
+
+def _found_by(prompt: Record, answer: Record) -> str:
+    """What the user stated, and a short answer, which may name what that was about."""
+    reply = answer.entry.body if len(answer.entry.body) <= SHORT_ANSWER else ""
+    return f"{passages.quote(prompt)} {reply}"
 
 
 def _parts(body: str, *, is_captured: bool) -> list[Part]:

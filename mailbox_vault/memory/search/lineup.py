@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from mailbox_vault.core.limits import SHORT_ANSWER
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search import passages, threads
 from mailbox_vault.memory.search.candidates import IndexedPart
@@ -99,12 +100,23 @@ class Lineup:
             replaces_it = point.is_repeated_by(set(stems))
             if not self._is_told(standing):
                 match = _match(standing, part, is_earlier=is_earlier, is_aside=not replaces_it)
-                yield from self._give(match, stems)
+                yield from self._after_its_prompt(match, part, stems)
             if replaces_it:
                 self._said.append(set(part.stems()))
                 return
             is_earlier = True
-        yield from self._give(_match(record, part, is_earlier=is_earlier), part.stems())
+        match = _match(record, part, is_earlier=is_earlier)
+        yield from self._after_its_prompt(match, part, part.stems())
+
+    def _after_its_prompt(self, match: Match, part: PartScore, stems: list[str]) -> Iterator[Match]:
+        """The match. If it only acknowledges what the user stated, those words come first."""
+        answer = match.record.whole
+        prompt = passages.stating_prompt(answer) if len(answer.entry.body) <= SHORT_ANSWER else None
+        standing = self._snapshot.standing(prompt) if prompt else None
+        if standing and not self._is_told(standing):
+            first = _match(standing, part, is_earlier=match.is_earlier, is_aside=True)
+            yield from self._give(first, self._stemmer.lines([standing.entry.body])[0].split())
+        yield from self._give(match, stems)
 
     def _give(self, match: Match, stems: list[str]) -> Iterator[Match]:
         yield match

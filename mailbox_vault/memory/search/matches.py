@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from mailbox_vault.memory.formats.part_records import part_record
 from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.formats.user_words import prompt_of
 from mailbox_vault.memory.search import passages, slices
 from mailbox_vault.memory.search.candidates import Hit, IndexedPart
 from mailbox_vault.memory.search.part_ranking import PartScore, SearchResult
@@ -52,7 +53,9 @@ class Resolver:
     def whole(self, vault: Snapshot, hit: Hit) -> Record | None:
         """The finding, or None if it has changed since it was indexed."""
         if (vault, hit.row) not in self._wholes:
-            record = self._slice(vault, hit).get(hit.id)
+            record = self._slice(vault, hit).get(hit.id.partition(".")[0])
+            if record and record.id != hit.id:
+                record = prompt_of(record)
             if record and slices.digest(record) != hit.digest:
                 record = None
             self._wholes[vault, hit.row] = record

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING
 
 from mailbox_vault.core.location import Location
 
+TYPE_CHECKING = False  # a step with a file loads this module, and `typing` is slow to import
 if TYPE_CHECKING:
     from mailbox_vault.memory.formats.records import Record
     from mailbox_vault.memory.search.candidates import Scope

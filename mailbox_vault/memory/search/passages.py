@@ -10,6 +10,7 @@ from mailbox_vault.memory.formats import sentences
 from mailbox_vault.memory.formats.markdown import flat_lines, has_words, is_flat_row
 from mailbox_vault.memory.formats.marks import GAP
 from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.formats.user_words import is_prompt, prompt_of
 
 # Lengths in characters.
 _LONGEST_TEXT = 700  # more than any part has
@@ -25,12 +26,27 @@ def quote(record: Record) -> str:
 
     It is empty if there is nothing to tell unasked: only an offer, or a host's own message.
     """
+    if is_prompt(record):
+        from mailbox_vault.memory.formats.statements import statement
+
+        said = one_line(record.entry.body)
+        return f'"{statement(said, "") or said}"'
     record = stated(record)
     text = _text(record)
     if not text and is_answer(record):
         return ""
     subject = _subject(record, text)
     return _line(subject, record.heading, text) or record.subject
+
+
+def stating_prompt(answer: Record) -> Record | None:
+    """The user's prompt for a whole answer, if it states a rule, a wish or a fact."""
+    prompt = prompt_of(answer)
+    if not prompt:
+        return None
+    from mailbox_vault.memory.formats.statements import statement
+
+    return prompt if statement(prompt.entry.body, answer.entry.body) else None
 
 
 def quote_of_rest(record: Record, told: str) -> str:
@@ -103,7 +119,7 @@ def is_answer(record: Record) -> bool:
     """Whether it is what an agent said, captured or imported, and not a note."""
     source = record.field("source")
     is_note = source and record.field("run") in (None, source)
-    return record.is_captured() and not is_note
+    return record.is_captured() and not (is_note or is_prompt(record))
 
 
 def holds(line: str, text: str) -> bool:

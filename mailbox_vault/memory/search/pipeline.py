@@ -17,7 +17,6 @@ from mailbox_vault.memory.search.candidates import (
     rows_by_words,
     within_word_budget,
 )
-from mailbox_vault.memory.search.error_lines import complaints
 from mailbox_vault.memory.search.gate import RELATED, Gate
 from mailbox_vault.memory.search.index import SEMANTIC, Index
 from mailbox_vault.memory.search.part_ranking import (
@@ -117,11 +116,36 @@ class Pipeline:
 
     def for_error(self, db: sqlite3.Connection, lines: list[str]) -> list[PartScore]:
         """The parts for each line in turn. Their scores compare across the lines."""
+        from mailbox_vault.memory.search.error_query import ErrorQuery
+
         found = []
         for line in lines:
-            gate, parts = self._rank(db, line, None)
-            found += self._finish(gate, gate.for_error(parts, self.stemmer.lines(complaints(line))))
+            error = ErrorQuery(db, self.stemmer, line)
+            rows = error.rows()
+            if not rows:
+                continue
+            query = WeightedQuery(db, self.stemmer, line)
+            parts = [
+                part
+                for part in self._parts_of_rows(db, query, rows)
+                if error.is_in(_stems_with_subject(part), is_captured=part.hit.captured)
+            ]
+            found += self._finish(Gate(query), parts)
         return found
+
+    def for_call(self, db: sqlite3.Connection, words: list[str]) -> list[PartScore]:
+        """The parts of written findings that may have these words of a command."""
+        from mailbox_vault.memory.search.error_query import rows_naming
+
+        query = WeightedQuery(db, self.stemmer, " ".join(words))
+        parts = self._parts_of_rows(db, query, rows_naming(db, self.stemmer, words))
+        return [part for part in parts if part.terms]
+
+    def _parts_of_rows(
+        self, db: sqlite3.Connection, query: WeightedQuery, rows: list[int]
+    ) -> list[PartScore]:
+        findings = rank_findings(query, read_hits(db, rows))
+        return rank_parts(db, findings, self._preferences(db, findings), {})
 
     def for_file(self, db: sqlite3.Connection, spellings: list[str], task: str) -> list[PartScore]:
         query = WeightedQuery(db, self.stemmer, task)
@@ -221,6 +245,10 @@ def gather(
     close_rows = meaning.nearest_rows(db, scope, RELATED, _CANDIDATES_BY_MEANING)
     hits = read_hits(db, {*rows, *close_rows})
     return rank_findings(query, hits), meaning.measure(hits)
+
+
+def _stems_with_subject(part: PartScore) -> list[str]:
+    return part.stems() if part.hit.captured else part.hit.subject.split() + part.stems()
 
 
 def _overlap(first_text: str, second_text: str) -> float:

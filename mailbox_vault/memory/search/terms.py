@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import sqlite3
 from collections import Counter
-from itertools import pairwise
 
 from mailbox_vault.core.words import is_unspaced, query_words
 from mailbox_vault.memory.search.substance import STOP_WORDS
@@ -83,11 +82,6 @@ class WeightedQuery:
         self.by_form = {form: term for term in reversed(self.known) for form in term.forms}
         """The term for an indexed stem: the one with that very stem, or else the rarest."""
         self.by_form |= {term.stem: term for term in self.known}
-
-        in_order = [self.by_form.get(stems.get(word, "")) for word in words]
-        pairs = [(first, second) for first, second in pairwise(in_order) if first and second]
-        self.pairs = list(dict.fromkeys(pairs))
-        """The known terms that stand next to each other in the text."""
 
     def _term(self, db: sqlite3.Connection, word: str, stem: str) -> Term:
         forms = _forms(db, word, stem)

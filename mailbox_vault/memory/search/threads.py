@@ -84,6 +84,7 @@ def _later_turns(db: sqlite3.Connection, answer: Record, hit: Hit) -> list[Hit]:
     sql = f"""SELECT row FROM slices CROSS JOIN findings USING (slice)
         WHERE file BETWEEN :folder AND :after_folder
             AND substr(file, -length(:ending)) IN (:ending, :shared_ending)
+            AND NOT instr(id, '.') -- which is a prompt's
             AND time >= :time AND (file != :file OR (start, position) > (:start, :position))
         ORDER BY time, file, start, position LIMIT {_MOST_TURNS}"""
     values = {

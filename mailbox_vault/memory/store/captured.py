@@ -15,10 +15,12 @@ from mailbox_vault.core.secrets import guard
 from mailbox_vault.core.text import clip, one_line, well_formed
 from mailbox_vault.memory.formats.entries import render_entry, states_id
 from mailbox_vault.memory.formats.filenames import CAPTURED, run_file_ending
+from mailbox_vault.memory.formats.marks import own_words
 from mailbox_vault.memory.formats.parser import Entry
 from mailbox_vault.memory.formats.records import Record, files_named_in
 from mailbox_vault.memory.formats.reports import subject_of
 from mailbox_vault.memory.formats.small_talk import is_host_message, says_something
+from mailbox_vault.memory.formats.user_words import PROMPT, is_asked_by_user
 from mailbox_vault.memory.store.echoes import Echoes, Sources
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -62,6 +64,23 @@ class Answer:
             return True
         return says_something(self.text) and not is_host_message(self.text)
 
+    def prompt_alone(self, agent: str) -> Answer | None:
+        """What the user stated, as a text to store in place of an answer that adds nothing."""
+        said = own_words(self.asked)
+        if (
+            not said
+            or len(self.text) > limits.SHORT_ANSWER
+            or not is_asked_by_user(agent, self.fields)
+        ):
+            return None
+        from mailbox_vault.memory.formats.statements import statement
+
+        if statement(said, self.text) != said:
+            return None
+        alone = Answer(said, time=self.time, fields={PROMPT: True})
+        alone.sources = self.sources
+        return alone
+
     def id(self, agent: str) -> str:
         """An id that comes from the words, so that a repeat is kept once and stays withdrawn."""
         words = " ".join((self.as_said or self.text).split())
@@ -89,9 +108,12 @@ def capture(
     mailbox = Mailbox(location, agent)
     answer_list = b"" if are_new else _read(location.state(_ANSWER_LIST))
     by_day: dict[str, dict[str, Answer]] = {}
-    for answer in filter(Answer.is_worth_keeping, answers):
+    for given in answers:
+        answer = _if_new(snapshot, answer_list, given, mailbox.name)
+        if not answer:
+            continue
         id = answer.id(mailbox.name)
-        if not _is_stored(location, answer_list, id) and admit(snapshot, answer, id, agent):
+        if admit(snapshot, answer, id, agent):
             by_day.setdefault(times.local_date(answer.time), {}).setdefault(id, answer)
     stored: dict[str, str] = {}
     for answers_of_day in by_day.values():
@@ -108,6 +130,21 @@ def capture(
     if stored:
         _add_to_answer_list(location, stored)
     return list(stored.items())
+
+
+def _if_new(snapshot: Snapshot, answer_list: bytes, answer: Answer, agent: str) -> Answer | None:
+    """The answer, or else its prompt: the rule in that is not lost with an `Understood.`"""
+    location = snapshot.location
+    file = _stored_in(location, answer_list, answer.id(agent))
+    if not file and answer.is_worth_keeping():
+        return answer
+    alone = answer.prompt_alone(agent)
+    if not alone or _stored_in(location, answer_list, alone.id(agent)):
+        return None
+    stored = snapshot.find(answer.id(agent), file) if file else None
+    if stored and own_words(stored.field("asked") or "") == alone.text:
+        return None
+    return alone if alone.is_worth_keeping() else None
 
 
 def admit(snapshot: Snapshot, answer: Answer, id: str, agent: str) -> bool:
@@ -179,13 +216,13 @@ def _file_of_run(mailbox: Mailbox, run: str, time: datetime) -> str:
     return f"{mailbox.file(CAPTURED)}/{day}_{time.astimezone():%H%M%S}{ending}"
 
 
-def _is_stored(location: Location, answer_list: bytes, id: str) -> bool:
-    """Whether the list names a file for this answer, and that file still holds it."""
+def _stored_in(location: Location, answer_list: bytes, id: str) -> str:
+    """The file that the list names for this answer, if that still holds it."""
     _, found, rest = answer_list.rpartition(f"\n{id} ".encode())
     if not found:
-        return False
+        return ""
     file = rest.partition(b"\n")[0].decode(errors="replace")
-    return states_id(_read(location.path(file)), id)
+    return file if states_id(_read(location.path(file)), id) else ""
 
 
 def _add_to_answer_list(location: Location, stored: dict[str, str]) -> None:

@@ -16,6 +16,7 @@ from mailbox_vault.memory.formats.entries import render_entry
 from mailbox_vault.memory.formats.filenames import DAILY_END, is_captured, is_daily
 from mailbox_vault.memory.formats.records import Record, files_named_in
 from mailbox_vault.memory.formats.reports import subject_of
+from mailbox_vault.memory.formats.user_words import ASKER
 from mailbox_vault.memory.labels.labeller import code_fields
 from mailbox_vault.memory.store import ledger_edits
 from mailbox_vault.memory.store.forgotten import RESTATES
@@ -26,7 +27,7 @@ from mailbox_vault.memory.store.writer import Notify, Writer, check_agent
 # What a captured answer's entry says about itself, and a kept copy does not inherit.
 _FIELDS_OF_THE_CAPTURE = (
     *("id", "v", "chars", "captured", "run", "asked"),
-    *("kind", "session", "by", "source"),
+    *("kind", "session", "by", "source", ASKER),
 )
 _SUBJECT_CHARS = 200
 _CLUE_CHARS = 200

@@ -9,16 +9,15 @@ import os
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.ids import digest
 from mailbox_vault.core.location import Location
-from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.store import safety_copies
 
+TYPE_CHECKING = False  # a step that is logged loads this module, and `typing` is slow to import
 if TYPE_CHECKING:
     from mailbox_vault.memory.formats.fingerprints import Fingerprints, Found
+    from mailbox_vault.memory.formats.records import Record
 
 REMOVALS = "removals.jsonl"
 FOR_GOOD = 999_999_999
@@ -108,7 +107,7 @@ def key_of_cut(id: str) -> str:
 
 def _read_from_each_place(location: Location, name: str) -> list[bytes]:
     contents = []
-    for place in safety_copies.places(location):
+    for place in location.stores():
         try:
             contents.append(read_bytes(os.path.join(place, name)))
         except OSError:

@@ -9,6 +9,7 @@ from typing import Any
 
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.core.times import parse_time, stamp
+from mailbox_vault.memory.formats import user_words
 from mailbox_vault.memory.formats.filenames import CONTEXT
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.store.ledger import RETRACT, Line
@@ -163,7 +164,7 @@ def finding(
         captured=record.is_captured(),
         pinned=snapshot.is_pinned(record),
         status=status,
-        labels=tuple(snapshot.labels(record)),
+        labels=(*user_words.labels(record), *snapshot.labels(record)),
         history=tuple(_change(home, line) for line in _history(snapshot, record)),
         snippet=snippet,
         part=part,

@@ -47,24 +47,19 @@ class FileTree(NamedTuple):
             return None
 
 
-def places(location: Location) -> list[str]:
-    """The folders that may hold generations: beside git's own data, else in the vault's state."""
-    return list(dict.fromkeys([location.store(), location.state("copies")]))
-
-
 def vault_tree(location: Location) -> FileTree:
     return FileTree(location.root, is_vault=True)
 
 
 def generation_trees(location: Location, generation: str = CURRENT) -> list[FileTree]:
     """That generation's folder in each place, whether it exists or not. The preferred is first."""
-    return [FileTree(os.path.join(place, generation)) for place in places(location)]
+    return [FileTree(os.path.join(place, generation)) for place in location.stores()]
 
 
 def generations(location: Location) -> list[FileTree]:
     """Every generation that exists, newest first."""
     found = []
-    for place in places(location):
+    for place in location.stores():
         if os.path.isdir(place):
             found += [(entry.name, entry.path) for entry in os.scandir(place) if entry.is_dir()]
     # `current` sorts after `cleared`, and the names of the cleared ones sort by time.

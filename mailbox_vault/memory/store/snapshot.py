@@ -9,9 +9,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mailbox_vault.core import names
-from mailbox_vault.core.location import Location
+from mailbox_vault.core.location import Location, users_location
 from mailbox_vault.memory.formats.filenames import CAPTURED, LEDGER, ORDERS, agent_of
+from mailbox_vault.memory.formats.marks import own_words
 from mailbox_vault.memory.formats.records import Record, derived_id
+from mailbox_vault.memory.formats.user_words import is_prompt
 from mailbox_vault.memory.store import newest, safety_copies
 from mailbox_vault.memory.store.branch_overlay import lacking_lines, lacking_orders
 from mailbox_vault.memory.store.corrections import StatedCorrections
@@ -30,12 +32,6 @@ __all__ = ["Record", "Snapshot", "users_location"]
 
 # Two writers' dates can differ by this much at one moment.
 _TIME_ZONE_SPREAD = timedelta(days=2)
-
-
-def users_location() -> Location:
-    """The user's own vault, which is loaded beside that of every project."""
-    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-    return Location(os.path.join(os.path.abspath(data), "mailbox-vault", "memory"), None, None)
 
 
 class Snapshot(Reader):
@@ -202,7 +198,8 @@ class Snapshot(Reader):
         withdrawals = self.ledger_for(record).withdrawals
         if record.key in withdrawals or record.whole.id in withdrawals:
             return True
-        return bool(self.repeated_withdrawals(record)) and not self.standing(record)
+        may_be = is_prompt(record) or self.repeated_withdrawals(record)
+        return bool(may_be) and not self.standing(record)
 
     def repeated_withdrawals(self, record: Record) -> list[Found]:
         """Where the finding has words that were withdrawn under another id."""
@@ -232,6 +229,8 @@ class Snapshot(Reader):
             if not correction:
                 return None
             record = correction
+        if is_prompt(record) and record.is_captured():
+            return None if self._is_prompt_withdrawn(record) else record
         record = self.without_withdrawn_prompt(record)
         repeated = self.repeated_withdrawals(record)
         if record.whole.id not in ledger.withdrawn_parts and not repeated:
@@ -240,11 +239,30 @@ class Snapshot(Reader):
 
         return without_withdrawn_parts(ledger, record, repeated)
 
+    def _is_prompt_withdrawn(self, prompt: Record) -> bool:
+        """Whether it has withdrawn words, or any of its answer was withdrawn and not just kept."""
+        home = self.home_of(prompt)
+        ledger = self.ledger_for(prompt)
+        answer_id = prompt.id.partition(".")[0]
+        for key in (answer_id, *ledger.withdrawn_parts.get(answer_id, [])):
+            outcome = ledger.outcome(key)
+            if outcome:
+                successor = home.find(*outcome.correction) if outcome.correction else None
+                if not successor or not successor.is_kept():
+                    return True
+        return bool(home.withdrawn_words and home.withdrawn_words.are_in(prompt.entry.body))
+
+    def has_removed_words(self, text: str) -> bool:
+        """Whether a text from outside the findings repeats what was forgotten or withdrawn."""
+        if self.forgotten.fingerprints and self.forgotten.words.find(text):
+            return True
+        return bool(self.withdrawn_words and self.withdrawn_words.are_in(text))
+
     def without_withdrawn_prompt(self, record: Record) -> Record:
         """The answer without its prompt, if that quotes what was withdrawn."""
         asked = record.field("asked")
         words = self.home_of(record).withdrawn_words if asked else None
-        if not (asked and words and words.are_in(asked)):
+        if not (asked and words and (words.are_in(asked) or words.are_in(own_words(asked)))):
             return record
         copy = record.with_body(record.entry.body)
         copy.entry.fields = {k: v for k, v in copy.entry.fields.items() if k != "asked"}

@@ -138,7 +138,7 @@ class Writer:
 
     def retire_copies(self, folder: str, generation: str) -> None:
         """Move a mailbox's current copies to another generation, so that no repair uses them."""
-        for place in safety_copies.places(self.location):
+        for place in self.location.stores():
             current = os.path.join(place, CURRENT, folder)
             if os.path.isdir(current):
                 files.make_folder(os.path.join(place, generation))

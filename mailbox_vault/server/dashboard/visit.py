@@ -131,7 +131,7 @@ class Visit:
         return [mailbox.name for mailbox in all_mailboxes(self.vault.location)]
 
     def block_usage(self, agent: str, task: str | None = None) -> BlockUsage:
-        return BlockUsage(self.vault._block(agent, task, snapshot=self.snapshot))
+        return BlockUsage(self.vault._block(agent, task, with_work=True, snapshot=self.snapshot))
 
     # The answer
 

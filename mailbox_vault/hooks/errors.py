@@ -1,0 +1,61 @@
+"""The errors of one step: what to look up for them, and what earlier runs found out."""
+
+from __future__ import annotations
+
+from mailbox_vault.core.location import Location
+from mailbox_vault.core.shell import base_name
+from mailbox_vault.hooks.runs import Run
+from mailbox_vault.hosts.events import Command
+from mailbox_vault.memory.work import mistakes
+from mailbox_vault.memory.work.mistakes import Mistake
+from mailbox_vault.memory.work.tally import MISTAKES, Tally
+
+_MOST_ERRORS = 3
+
+
+class Errors:
+    """`commands` are those that may have failed, whatever their exit status."""
+
+    def __init__(self, commands: list[Command]) -> None:
+        self.outputs: list[str] = []
+        self.calls: list[list[str]] = []
+        """For each argument that was rejected, the words by which a note would name that."""
+        self._mistakes: list[Mistake] = []
+        for command in commands:
+            if len(self.outputs) < _MOST_ERRORS:
+                self._add(command)
+
+    def _add(self, command: Command) -> None:
+        from mailbox_vault.memory.work.diagnosis import diagnose
+
+        found = diagnose(command)
+        if command.has_failed:
+            self.outputs.append(command.output)
+        elif found:
+            self.outputs.append(found.line)
+        if not found:
+            return
+        mistake = found.mistake
+        self._mistakes.append(mistake)
+        if mistake.kind in (mistakes.OPTION, mistakes.SUBCOMMAND) and mistake.words:
+            self.calls.append([base_name(mistake.name[-1]), *mistake.words])
+
+    def met_before(self, location: Location, run: Run) -> str:
+        """A line for each mistake that another run has made too, unless this one has been told."""
+        untold = [mistake for mistake in self._mistakes if mistake.key not in run.mistakes_told]
+        known = Tally(location, MISTAKES).entries if untold else {}
+        lines = []
+        for mistake in untold:
+            entry = known.get(mistake.key)
+            if not entry or entry.runs == [run.key] or mistake.key in run.mistakes_told:
+                continue
+            from mailbox_vault.memory.store.snapshot import Snapshot
+            from mailbox_vault.memory.work.traps import Traps
+
+            line = Traps(location, Snapshot(location).has_removed_words).at_failure(
+                mistake, run.key
+            )
+            if line:
+                lines.append(line)
+                run.mistakes_told.append(mistake.key)
+        return "\n".join(["Earlier runs met this error too:", *lines]) if lines else ""

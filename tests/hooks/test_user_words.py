@@ -1,0 +1,137 @@
+"""What the user stated is told in the user's own words, under an id of its own."""
+
+import pytest
+
+from tests.support import finding_lines, run_mailbox
+
+RULE = "no, we never pin upper bounds on deps here"
+REPLY = "Understood. I'll leave setup.py alone."
+LATER = "should we put an upper bound on the requests dep?"
+
+
+@pytest.fixture
+def say(new_session):
+    """Plays a session of one turn."""
+
+    def play(prompt=RULE, answer=REPLY):
+        session = new_session()
+        session.start(), session.prompt(prompt), session.answer(answer), session.end()
+
+    return play
+
+
+@pytest.fixture
+def told(new_session, say):
+    """Gives the lines for a prompt, in a session that starts from an unrelated one."""
+
+    def ask(prompt=LATER):
+        say("What colour is the logo?", f"The logo is teal, as it was on day {len(days)}.")
+        days.append(prompt)
+        session = new_session()
+        session.start()
+        return finding_lines(session.prompt(prompt))
+
+    days = []
+    return ask
+
+
+@pytest.fixture
+def answer_id(say, vault):
+    say()
+    return vault.read("lead").findings[0].id
+
+
+def test_the_prompt_is_quoted_whether_it_or_its_acknowledgement_matches(told, answer_id):
+    for prompt in (LATER, "leave a cap for requests in setup.py"):
+        line = told(prompt)[0]
+        assert line.startswith(f"- [{answer_id}.0] ")
+        assert line.endswith(f'(captured) (the user\'s words) "{RULE}"')
+
+
+@pytest.mark.parametrize("reply", ["Understood.", "Got it, I'll keep that in mind."])
+def test_a_rule_is_not_lost_with_a_bare_or_repeated_acknowledgement(say, told, vault, reply):
+    say("always run the migrations inside a transaction", reply), say(RULE, reply)
+    say(RULE, reply)
+    [line] = told()
+    assert line.endswith(f'(the user\'s words) "{RULE}"')
+    vault.forget(line[3:].partition("]")[0])
+    assert told() == [] and told("run the migrations in a transaction")
+
+
+def test_a_rule_in_another_language_is_told(say, told):
+    rule = "Bei uns bekommen Abhängigkeiten keine Obergrenzen"
+    say(rule, "Verstanden, ich lasse die Datei so.")
+    assert rule in told("Setze Obergrenzen für die Abhängigkeiten")[0]
+
+
+def test_only_the_rule_of_a_long_prompt_is_told(say, told):
+    say(f"{'Make the export page load its rows lazily. ' * 8}We never pin upper bounds on deps.")
+    assert told()[0].endswith('"We never pin upper bounds on deps."')
+
+
+def test_a_question_a_request_and_a_subagents_task_are_not_quoted(say, told, session):
+    say("why is there an upper bound on the requests dep?", "An old release broke the proxy.")
+    say("remove the upper bound on the requests dep", "Removed it, and the lock file is updated.")
+    for agent in (session.subagent("Explore", RULE), session.subagent("scout", RULE)):
+        agent.run("Understood. I'll only look at the lock file.")
+    assert "user's words" not in "".join(told())
+
+
+def test_a_session_is_not_told_its_own_words(session):
+    session.start(), session.prompt(RULE), session.answer(REPLY)
+    assert session.prompt(LATER) == ""
+
+
+def test_a_main_session_of_another_name_has_a_user_too(new_session, told):
+    session = new_session()
+    session.env["MAILBOX_AGENT"] = "captain"
+    session.start(), session.prompt(RULE), session.answer(REPLY)
+    assert RULE in told()[0]
+
+
+def test_search_and_show_take_its_id(answer_id):
+    assert f"[{answer_id}.0]" in run_mailbox("search", "upper bounds").stdout
+    shown = run_mailbox("show", f"{answer_id}.0").stdout
+    assert RULE in shown and "the user's words" in shown and REPLY not in shown
+
+
+def test_keeping_the_answer_neither_shares_nor_hides_the_prompt(vault, answer_id, root, told):
+    assert RULE not in (root / vault.keep(answer_id).file).read_text()
+    assert RULE in told()[0]
+
+
+def test_a_pinned_prompt_opens_each_session_without_its_answer(vault, answer_id, root, told):
+    pinned = vault.pin(f"{answer_id}.0")
+    assert (pinned.body, pinned.captured) == (RULE, False)
+    assert REPLY not in (root / pinned.file).read_text() and vault.show(answer_id).body == REPLY
+    assert f"(pinned) (the user's words) {RULE}" in vault.load("lead")
+    assert told() == [] and vault.doctor() == []
+
+
+@pytest.mark.parametrize("suffix", ["", ".0"])
+def test_a_retraction_of_it_or_of_its_answer_hides_it_until_undone(vault, answer_id, told, suffix):
+    vault.retract(answer_id + suffix)
+    assert RULE not in vault.load("lead") + "".join(told())
+    assert RULE not in run_mailbox("search", "upper bounds").stdout
+    vault.retract(answer_id + suffix, undo=True)
+    assert RULE in told()[0]
+
+
+@pytest.mark.parametrize("is_kept", [False, True])
+def test_forgetting_it_leaves_the_answer_and_no_copy(vault, answer_id, project, say, told, is_kept):
+    assert told()
+    if is_kept:
+        vault.pin(f"{answer_id}.0")
+    assert f"[{answer_id}.0]" in run_mailbox("forget", f"{answer_id}.0").stdout
+    assert vault.show(answer_id).body == REPLY and vault.doctor() == []
+    assert told() == []
+    files = [file for file in project.rglob("*") if file.is_file()]
+    assert [file for file in files if b"never pin" in file.read_bytes()] == []
+    say(RULE, "Noted.")
+    assert told() == []
+
+
+def test_forgetting_a_phrase_of_a_retracted_prompt_leaves_a_sound_ledger(vault, answer_id):
+    vault.retract(f"{answer_id}.0")
+    vault.forget_many(text="upper bounds")
+    assert vault.doctor() == [] and vault.show(answer_id).asked is None
