@@ -94,6 +94,10 @@ class Job:
     def captured_before(self, time: datetime) -> Forgetting:
         time = time.astimezone()  # a time without a zone is a local one
         self._before = time.timestamp()
+        for run in runs.find_all(self._location, runs.PAST):
+            is_resumed = runs.find(self._location, run.key)
+            if run.last_seen(self._location, runs.PAST) < self._before and not is_resumed:
+                self._whole_runs.add(run.key)
         return self._forget(lambda snapshot: selection.captured_before(snapshot, time))
 
     def with_text(self, text: str) -> Forgetting:

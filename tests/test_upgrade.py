@@ -1,12 +1,14 @@
 """The first release and this one, taking turns on one project."""
 
 import json
+import shutil
 import subprocess
+import time
 
 import pytest
 
 from tests.hooks.support import REPORT, Session, bodies
-from tests.support import capture, git, put, run_release, snapshot, source_of_release
+from tests.support import REPOSITORY, capture, git, put, run_release, snapshot, source_of_release
 
 FIRST_RELEASE = "4bcfabc"
 
@@ -77,3 +79,13 @@ def test_the_first_release_damages_nothing_that_this_one_stored(first, mailbox, 
     assert "Which port?" in first("check", "--as", "scout")
     assert vault.load("lead") == block and vault.search("zebra") == []
     assert "scout" in vault.mail.get(sent.id).to_json()["readBy"]
+
+
+def test_logs_of_work_in_their_first_format_are_told(vault, project, monkeypatch):
+    shutil.copytree(REPOSITORY / "tests/fixtures/work-1", f"{vault.location.store()}-work")
+    put(project / "src/store.py", "uncommitted\n")
+    monkeypatch.setattr(time, "time", lambda: 1_776_100_000)
+    block = vault.load("lead")
+    assert 'Asked: "Decimals lose precision when saved, fix that" Edited: src/store.py' in block
+    assert "`cat -A` fails here (illegal option); `cat -v` worked" in block
+    assert "F401 (ruff)" in block

@@ -73,6 +73,7 @@ def _note_edits(location: Location, own: WorkLog, run: Run, files: list[str]) ->
     task = own.task(_admitted_prompt(location, run), commit)
     task.files = list(dict.fromkeys([*task.files, *files]))[:_MOST_FILES_OF_A_TASK]
     task.commit = commit
+    task.time = own.time
     _note_place(location, own, run, run.checkout)
 
 

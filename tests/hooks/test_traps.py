@@ -171,3 +171,29 @@ def test_clear_sets_traps_aside_and_restore_and_rename_keep_them(stumble, new_se
     run_mailbox("rename", "lead", "captain")
     vault.clear("captain")
     assert traps(new_session()) == []
+
+
+def test_a_program_that_runs_failing_tests_is_a_cure(new_session):
+    for session in (new_session(), new_session()):
+        fail(session, "pytest", "bash: pytest: command not found")
+        fail(session, "poetry run pytest", "The lock file is broken")
+        fail(session, "uv run pytest", "FAILED a.py::test_a - wrong total\n1 failed, 3 passed")
+    assert traps(new_session()) == [
+        "- `pytest` fails here (command not found); `uv run pytest` worked"
+    ]
+
+
+def test_a_set_up_that_the_failed_command_had_too_is_no_cure(stumble, new_session):
+    command = "source .venv/bin/activate && pytest"
+    stumble(command, "bash: pytest: command not found", "ls")
+    stumble(command, "bash: pytest: command not found", command)
+    assert traps(new_session()) == []
+
+
+def test_the_kind_of_an_exception_is_not_enough_and_a_busy_port_may_be_any(session, vault):
+    session.start()
+    vault.write("builder", "sqlite3.OperationalError: database is locked means xdist is on")
+    vault.write("builder", "listen tcp 127.0.0.1:8080: bind: address already in use: stop air")
+    assert fail(session, "pytest", "sqlite3.OperationalError: no such table: users") == ""
+    busy = "2026/04/13 10:00:00 listen tcp 0.0.0.0:9090: bind: address already in use"
+    assert "stop air" in fail(session, "go run .", busy)

@@ -163,3 +163,15 @@ def test_an_answer_about_it_or_two_about_other_things_end_it(work, told):
 def test_a_prompt_with_no_edit_and_no_answer_counts_if_it_is_a_task(work, told, prompt, is_told):
     work(prompt, None)
     assert bool(told()) == is_told
+
+
+def test_edits_that_the_session_took_back_itself_are_not_open(session, project, told):
+    (
+        session.start(),
+        session.prompt(TASK),
+        edit(session, project),
+        session.answer("It is a NUMERIC now."),
+    )
+    session.prompt("never mind, revert that"), git("restore", "src/store.py")
+    session.answer("Reverted the column to a float."), session.end()
+    assert told() == ""

@@ -135,3 +135,24 @@ def test_forgetting_a_phrase_of_a_retracted_prompt_leaves_a_sound_ledger(vault, 
     vault.retract(f"{answer_id}.0")
     vault.forget_many(text="upper bounds")
     assert vault.doctor() == [] and vault.show(answer_id).asked is None
+
+
+@pytest.mark.parametrize(
+    ("rule", "later"),
+    [
+        (RULE, "add httpx to the deps"),
+        ("use pnpm, not npm", "install the date library with npm"),
+        ("we use structlog for logging, not print", "add some logging to the uploader"),
+        ("stop mocking the database in tests", "add a test for the database truncate function"),
+        ("don't put emoji in commit messages", "write the commit message for this"),
+    ],
+)
+def test_a_short_rule_is_told_when_a_prompt_touches_it(say, told, rule, later):
+    say(rule, "I have changed it everywhere. " * 9)
+    assert rule in told(later)[0]
+    assert told("add a test for the uploader's retry delay") == []
+
+
+def test_the_newer_of_two_rules_comes_first(say, told):
+    say("always indent with tabs", "Noted."), say("don't indent with tabs any more", "Noted.")
+    assert "any more" in told("indent the parser")[0]

@@ -70,7 +70,7 @@ def test_forget_takes_it_and_a_dry_run_does_not(work, vault, project, new_sessio
     for arguments in ways:
         vault.forget_many(**arguments)
     assert "lobex" not in new_session().start()
-    assert holding(project / (".git" if way == "before" else ""), "lobex") == []
+    assert holding(project, "lobex") == []
 
 
 def test_forget_reaches_a_cleared_mailbox(work, vault, project):

@@ -16,6 +16,7 @@ PROMPT = "prompt"
 """The field that marks a record whose text is the user's."""
 ASKER = "asker"
 """The field that marks the answer of a main session whose mailbox is not the lead's."""
+LABEL = "the user's words"
 _LONGEST_SUBJECT = 120
 
 
@@ -24,7 +25,7 @@ def is_prompt(record: Record) -> bool:
 
 
 def labels(record: Record) -> list[str]:
-    return ["the user's words"] if is_prompt(record) else []
+    return [LABEL] if is_prompt(record) else []
 
 
 def prompt_id(answer_id: str) -> str:

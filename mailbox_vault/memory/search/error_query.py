@@ -53,11 +53,12 @@ class ErrorQuery:
         self._pairs = list(pairwise(in_order.split()))
         self._telling = telling(words)
         lasting = [word for word in words if not _is_of_the_moment(word, line)]
-        self._lasting = telling(word for word in lasting if not word.endswith(_LABELS))
+        self._message = telling(word for word in lasting if not word.endswith(_LABELS))
+        self._lasting = self._message
         if len(self._lasting) < _QUOTED_WORDS:  # too few to tell it without its label
             self._lasting = telling(lasting)
         self._codes = telling(filter(_is_code, lasting))
-        self._port = _port(words)
+        self._port = _port(words) if "connect" in line.lower() else ""
         self._weights: dict[str, float] = {}
 
     def rows(self) -> list[int]:
@@ -79,7 +80,7 @@ class ErrorQuery:
         A captured text must also quote the complaint: the rest is often a path or some code.
         """
         held = self._telling.intersection(stems)
-        if not are_several(held) or held.isdisjoint(self._lasting):
+        if not are_several(held) or held.isdisjoint(self._message or self._lasting):
             return False
         if self._port and self._port not in stems and any(map(_may_be_a_port, stems)):
             return False
@@ -89,6 +90,8 @@ class ErrorQuery:
             return True
         whole = self._weight(self._lasting | held)
         if self._weight(held) < _SAME_ERROR_SHARE * whole:
+            return False
+        if self._weight(held & self._message) < _QUOTED_SHARE * self._weight(self._message):
             return False
         if not is_captured:
             return True
@@ -133,7 +136,7 @@ def _best(db: sqlite3.Connection, words: str, *, is_captured: bool) -> list[tupl
     if not words:
         return []
     sql = f"""SELECT row, subject, body FROM words CROSS JOIN findings ON row = words.rowid
-        WHERE words MATCH ? AND captured = ? AND NOT instr(id, '.') -- which is a prompt's
+        WHERE words MATCH ? AND captured = ? AND row NOT IN (SELECT row FROM statements)
         ORDER BY bm25(words) LIMIT {_MOST_CANDIDATES}"""
     return db.execute(sql, [words, is_captured]).fetchall()
 

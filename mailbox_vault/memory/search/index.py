@@ -49,6 +49,7 @@ CREATE TABLE findings (
 CREATE INDEX findings_by_id ON findings (id);
 CREATE INDEX findings_by_slice ON findings (slice);
 CREATE TABLE layouts (row INTEGER PRIMARY KEY, layout TEXT);
+CREATE TABLE statements (row INTEGER PRIMARY KEY, topic TEXT);
 CREATE TABLE mentions (
     name TEXT, path TEXT, row INTEGER, part INTEGER, among INTEGER,
     PRIMARY KEY (name, path, row, part)

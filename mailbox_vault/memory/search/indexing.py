@@ -15,7 +15,8 @@ from mailbox_vault.core.text import well_formed
 from mailbox_vault.memory.formats.filenames import agent_of
 from mailbox_vault.memory.formats.parts import LONGEST, Part, split
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.search import mentions, passages, slices
+from mailbox_vault.memory.formats.user_words import is_prompt
+from mailbox_vault.memory.search import mentions, passages, slices, wishes
 from mailbox_vault.memory.search.changes import Changes, FolderState, folder_of
 from mailbox_vault.memory.search.substance import GRAMMAR
 from mailbox_vault.memory.search.words import Stemmer
@@ -187,7 +188,7 @@ class _Indexer:
         for slice_id in {slice_id for (slice_id,) in indexed} - keep:
             rows = db.execute("SELECT row FROM findings WHERE slice = ?", [slice_id]).fetchall()
             db.executemany("DELETE FROM words WHERE rowid = ?", rows)
-            for table in ("findings", "layouts", "mentions"):
+            for table in ("findings", "layouts", "mentions", "statements"):
                 db.executemany(f"DELETE FROM {table} WHERE row = ?", rows)
             db.execute("DELETE FROM slices WHERE slice = ?", [slice_id])
 
@@ -241,6 +242,9 @@ class _Indexer:
             ],
         ).lastrowid
         self._pending_words.append((row, subject, asked, "\n".join(part_stems)))
+        if is_prompt(record):
+            topic = wishes.topic_of(self._stemmer.lines([passages.quote(record)])[0])
+            self._db.execute("INSERT INTO statements VALUES (?, ?)", [row, topic])
 
         layout = []
         for part, stems in zip(parts, part_stems, strict=True):

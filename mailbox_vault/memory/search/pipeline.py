@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from mailbox_vault.core import names
 from mailbox_vault.memory.formats.filenames import agent_of
-from mailbox_vault.memory.search import mentions
+from mailbox_vault.memory.search import mentions, wishes
 from mailbox_vault.memory.search.candidates import (
     Scope,
     read_hits,
@@ -48,6 +48,9 @@ _OWN_MAILBOX_FACTOR = 1.1
 """A written finding counts for this much more in the agent's own mailbox, or in everyone's."""
 _OWN_PACKAGE_FACTOR = 1.4
 """A finding counts for this much more if it names a file in the package where the agent works."""
+
+_STATED_SCORE = 10.0
+"""This puts the user's statements before all else, whose scores go up to 1."""
 
 _ALIKE_OVERLAP = 0.6
 """Findings are alike if their subjects, or their whole texts, share this much of the stems."""
@@ -105,14 +108,23 @@ class Pipeline:
     def for_prompt(
         self, db: sqlite3.Connection, text: str, meaning: Meaning | None, *, is_first: bool
     ) -> list[PartScore]:
-        gate, parts = self._rank(db, text, meaning)
-        return self._finish(gate, gate.for_prompt(parts, self._told, is_first=is_first))
+        """The user's statements that it touches, newest first, and then what passes the gate."""
+        query = WeightedQuery(db, self.stemmer, text)
+        gate = Gate(query)
+        parts = gate.for_prompt(self._rank(db, query, meaning), self._told, is_first=is_first)
+        rows = wishes.rows_touched_by(db, query)
+        others = self._finish(gate, [part for part in parts if part.hit.row not in rows])
+        stated = self._parts_of_rows(db, query, rows) if rows else []
+        for part in stated:
+            part.score = _STATED_SCORE - rows.index(part.hit.row)
+        return [*sorted(stated, key=lambda part: -part.score), *others]
 
     def for_task(
         self, db: sqlite3.Connection, text: str, meaning: Meaning | None
     ) -> list[PartScore]:
-        gate, parts = self._rank(db, text, meaning)
-        return self._finish(gate, gate.for_task(parts))
+        query = WeightedQuery(db, self.stemmer, text)
+        gate = Gate(query)
+        return self._finish(gate, gate.for_task(self._rank(db, query, meaning)))
 
     def for_error(self, db: sqlite3.Connection, lines: list[str]) -> list[PartScore]:
         """The parts for each line in turn. Their scores compare across the lines."""
@@ -191,16 +203,15 @@ class Pipeline:
         return sorted(found, key=lambda part: -part.score)
 
     def _rank(
-        self, db: sqlite3.Connection, text: str, meaning: Meaning | None
-    ) -> tuple[Gate, list[PartScore]]:
-        query = WeightedQuery(db, self.stemmer, text)
+        self, db: sqlite3.Connection, query: WeightedQuery, meaning: Meaning | None
+    ) -> list[PartScore]:
         rows = rows_by_words(db, query, Scope(), _FEWEST_CANDIDATES, told=self._told)
         findings, similarities = gather(db, query, Scope(), rows, meaning)
         preferences = self._preferences(db, findings)
         parts = rank_parts(db, findings, preferences, similarities)
         if meaning:
             parts = rank_parts(db, findings, preferences, meaning.measure_with_feedback(parts))
-        return Gate(query), parts
+        return parts
 
     def _preferences(
         self, db: sqlite3.Connection, findings: list[FindingScore]

@@ -76,7 +76,7 @@ class Finding(_View):
     status: str
     """`current`, `retracted` or `superseded`."""
     labels: tuple[str, ...]
-    """Reasons for doubt, such as `auth.py changed since`."""
+    """Reasons for doubt, such as `auth.py changed since`, or that these are the user's words."""
     history: tuple[Change, ...]
     snippet: str | None
     """In search results, the passage that matched."""
@@ -172,6 +172,10 @@ def finding(
         user=record.is_users,
         passages=tuple(passages),
     )
+
+
+def is_doubtful(found: Finding) -> bool:
+    return any(label != user_words.LABEL for label in found.labels)
 
 
 def status_of(snapshot: Snapshot, record: Record) -> str:

@@ -37,12 +37,20 @@ class CommandLogger:
             return
         if clues.may_show_lint(command):
             self._note_lint(command)
-        if diagnose(command) or command.has_failed:
-            self._note_failure(command)
-        else:
+        found = diagnose(command)
+        if not found and (not command.has_failed or self._may_be_called_rightly(command)):
             self._note_success(command)
+        if found or command.has_failed:
+            self._note_failure(command)
         for failure in self._log.failures:
             failure.watched = max(failure.watched - 1, 0)
+
+    def _may_be_called_rightly(self, failed: Command) -> bool:
+        """Whether a failed command bears on a known mistake, and got as far as running checks."""
+        is_watching = any(failure.watched and failure.mistake for failure in self._log.failures)
+        known = (Mistake(**one.about) for one in Tally(self._location, MISTAKES).entries.values())
+        bears_on_one = is_watching or any(mistake.is_repeated_by(failed) for mistake in known)
+        return bears_on_one and cures.has_run_its_checks(failed)
 
     def _note_lint(self, command: Command) -> None:
         broken = lint.broken_rules(without_private(command.output))[:_MOST_RULES]
@@ -79,10 +87,14 @@ class CommandLogger:
         self._log.failures.append(failure)
 
     def _note_success(self, command: Command) -> None:
+        has_failed_checks = command.has_failed
+        command = Command(command.text, command.output, has_failed=False, shell=command.shell)
         tally = Tally(self._location, MISTAKES)
         entries = tally.entries.items()
         gone = [key for key, one in entries if cures.disproves(command, Mistake(**one.about))]
         watched = [failure for failure in self._log.failures if failure.watched]
+        if has_failed_checks:
+            watched = [failure for failure in watched if failure.mistake]
         text = self._admission.admitted(command.text) if watched else ""
         admitted = Command(text, command.output, has_failed=False, shell=command.shell)
         for failure in watched:

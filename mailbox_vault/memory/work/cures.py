@@ -16,12 +16,13 @@ _LONGEST_CURE = 70
 _OPENING_CHARS = 500
 _SHOW_ALL_ERRORS = ("head", "tail", "cat", "tee")
 _DISCARDING = ("2>/dev/null", "&>/dev/null", "2>$null", "*>$null")
-_SETTING_UP = ("export", "nvm", "conda", "eval", "fnm", "pyenv")
 _LAUNCHERS = (
     *("-m", "--", "npx", "bunx", "uvx", "uv", "pnpm", "yarn", "dlx", "tool", "bash", "sh"),
     *("node", "python", "python3", "run", "exec"),
 )
 """A program's name after one of these runs it. After `which` or `install`, it does not."""
+_RESULTS = r"\d (?:passed|failed|problem)|Found \d+ error"
+_LOOKING_LETTERS = "chilnr"
 _FEWEST_SHARED_LETTERS = 3
 _FEWEST_SHARED_OPERANDS = 2
 
@@ -54,25 +55,24 @@ def _shows_errors(stage: Stage, later: list[Stage]) -> bool:
     return True
 
 
+def has_run_its_checks(command: Command) -> bool:
+    """Whether it failed only because tests or checks did, and so was called rightly."""
+    if not any(word in command.output for word in ("passed", "failed", "Found ", "problem")):
+        return False
+    own = [one for one in stages(command.text) if one.before != "|" and one.program != "cd"]
+    is_single = len([stage for stage in own if not mistakes.is_setting_up(stage)]) == 1
+    return is_single and bool(re.search(_RESULTS, command.output[-_OPENING_CHARS:]))
+
+
 def disproves(command: Command, mistake: Mistake) -> bool:
     """Whether a command that showed no error did the very thing, and needed no help for it."""
     if not mistake.is_repeated_by(command):
         return False
     all_stages = stages(command.text)
     return any(
-        mistake.is_in(stage, command) and not _set_up(mistake, stage, all_stages)
+        mistake.is_in(stage, command) and not mistake.new_set_up(stage, all_stages)
         for stage in clean_stages(command, all_stages)
     )
-
-
-def _set_up(mistake: Mistake, stage: Stage, all_stages: list[Stage]) -> str:
-    """What the command does before the stage that may change which program runs, if anything."""
-    if mistake.kind == mistakes.SYNTAX:
-        return ""
-    for earlier in all_stages[: all_stages.index(stage)]:
-        if earlier.program in _SETTING_UP or earlier.wrappers[:1] in (["source"], ["."]):
-            return " ".join([*earlier.wrappers, *earlier.typed, "&&"])
-    return " ".join(setting for setting in stage.settings if "PATH=" in setting)
 
 
 def cure(mistake: Mistake, failed: str, stage_number: int, command: Command) -> str:
@@ -108,21 +108,25 @@ class _Retry:
         self._command = command
         self._old = old
         self._new = new
-        self._set_up = _set_up(mistake, new, new_stages)
+        self._set_up = mistake.new_set_up(new, new_stages)
+        self._after_and = [stage.words for stage in old_stages if stage.before == "&&"]
         self._old_input = _piped_from(old, old_stages)
         self._new_input = _piped_from(new, new_stages)
 
     def cure(self) -> str:
         mistake = self._mistake
         if mistake.kind == mistakes.SYNTAX:
-            return self._quoted()
-        if mistake.kind == mistakes.PROGRAM and self._is_only_unwrapped():
+            return self._separated() or self._quoted()
+        if self._is_only_left_out():
             return "leaving it out"
         words = self._added_flags()
         if not mistake.is_in(self._new, self._command):
             words = words or self._same_program() or self._launched() or self._in_its_place()
         elif self._set_up:
-            words = [self._set_up, *(mistake.name or mistake.words)]
+            called = (
+                mistake.name if mistake.kind == mistakes.MODULE else mistake.name + mistake.words
+            )
+            words = [self._set_up, *called]
         return f"`{' '.join(words)}`" if words else ""
 
     def _quoted(self) -> str:
@@ -132,10 +136,18 @@ class _Retry:
                 return f"quoting it for `{self._new.program}`"
         return ""
 
-    def _is_only_unwrapped(self) -> bool:
-        (word,) = self._mistake.words
-        is_dropped = word in self._old.wrappers and word not in self._new.wrappers
-        return is_dropped and self._new.words == self._old.words and not self._new.wrappers
+    def _separated(self) -> str:
+        is_same_stage = self._new.before == ";" and self._new.words in self._after_and
+        return "`;`" if self._mistake.words == ["&&"] and is_same_stage else ""
+
+    def _is_only_left_out(self) -> bool:
+        """Whether it is the old stage without a missing wrapper, or without a long flag."""
+        old, new = self._old, self._new
+        word = "".join(self._mistake.words[:1])
+        if self._mistake.kind == mistakes.PROGRAM:
+            return word in old.wrappers and new.words == old.words and not new.wrappers
+        rest = [one for one in old.words if one.partition("=")[0] != word]
+        return self._mistake.kind == mistakes.OPTION and word[:2] == "--" and new.words == rest
 
     def _same_program(self) -> list[str]:
         """Another flag, subcommand or address for the program that complained."""
@@ -156,27 +168,32 @@ class _Retry:
         return []
 
     def _other_flags(self, old: list[str], new: list[str]) -> list[str]:
+        """The flags, with their values, that took the blamed one's place in the same job."""
         blamed = self._mistake.words[-1]
         lost = [word for word in old if word not in new and not _goes_with(word, blamed, old)]
         if lost != _operands(lost) or ("--" in new and "--" not in old):
-            return []  # it has given up more than the one flag, and so does another job
+            return []  # it has given up more than the one flag
         has_same_input = bool(self._old_input) and self._old_input == self._new_input
-        if self._old_input and not has_same_input and not _operands(old):
+        operands = _operands(old)
+        if self._old_input and not has_same_input and not operands:
             return []
-        if lost:  # then it is the same job only if it has the same input, or most of the operands
-            is_same_job = has_same_input or len(_operands(old)) > len(lost) == 1
-            has_new_flag = any(word.startswith("-") and word not in old for word in new)
-            return self._new.typed if is_same_job and has_new_flag else []
+        # One operand may change with the flag, as a pattern or a format does.
+        keeps_the_rest = len(operands) > len(lost) or not _operands(new) or has_same_input
+        if len(lost) > 1 or (lost and not keeps_the_rest):
+            return []
         added = []
         for before, word in zip(["", *new], new, strict=False):
-            if word in old:
+            if word in old or (lost and not word.startswith("-")):
                 continue
-            if before.startswith("-") and not word.startswith("-") and before not in added:
-                added.append(before)
-            elif not word.startswith("-") and not before.startswith("-"):
-                return []
+            if not word.startswith("-"):
+                if not before.startswith("-"):
+                    return []
+                if before not in added:
+                    added.append(before)
             added.append(self._new.typed[self._new.words.index(word)])
-        return [*self._mistake.name, *added] if added else []
+        if all(_only_looks(word, old) for word in added):
+            return []
+        return [*self._mistake.name, *added]
 
     def _added_flags(self) -> list[str]:
         """The new stage, if it is the old one with more flags, for an error that blames no word."""
@@ -221,6 +238,11 @@ class _Retry:
         if new.program == old.program or old.wrappers:
             return []
         operands = _operands(old.words[1:])
+        if self._mistake.words == ["install"]:
+            packages = _operands(mistakes.arguments(old, [*self._mistake.name, "install"]))
+            verbs = [word for word in new.words if word in ("add", "install")]
+            is_same = verbs and packages and set(packages) <= set(new.words)
+            return new.words[: new.words.index(verbs[0]) + 1] if is_same else []
         if self._old_input and self._old_input == self._new_input:
             is_only_a_look = new.program in _SHOW_ALL_ERRORS and not new.holds("-v")
             return [] if is_only_a_look else new.typed
@@ -239,6 +261,13 @@ def _operands(arguments: list[str]) -> list[str]:
     return [word for word in arguments if not word.startswith("-")]
 
 
+def _only_looks(word: str, old: list[str]) -> bool:
+    """Whether a flag adds nothing to the old ones but what agents use to look at a file."""
+    if word[:1] != "-" or not word[1:].isalpha():
+        return word in ("--help", "--version")
+    return set(word[1:]) <= set(_LOOKING_LETTERS).union(*(one for one in old if one[:1] == "-"))
+
+
 def _goes_with(word: str, blamed: str, arguments: list[str]) -> bool:
     """Whether an argument holds the blamed value, or is a value of the blamed long flag."""
     before = ["", *arguments][arguments.index(word)]
@@ -252,7 +281,12 @@ def _is_same_program(first: str, second: str) -> bool:
     return bool(second) and first in (second, f"g{second}")
 
 
-def _are_alike(first: str, second: str) -> bool:
-    """Whether one name holds the other, as `type-check` and `typecheck`, or `lint:all` do."""
-    shorter, longer = sorted((re.sub(r"[\W_]", "", word) for word in (first, second)), key=len)
-    return len(shorter) >= _FEWEST_SHARED_LETTERS and shorter in longer
+def _are_alike(old: str, new: str) -> bool:
+    """Whether a name has all of the old one, as `lint:all` has, or is it in another order."""
+    letters = re.sub(r"[\W_]", "", old)
+    words = [word.removesuffix("s") for word in re.split(r"[\W_]", new)]
+    if len(letters) < _FEWEST_SHARED_LETTERS:
+        return False
+    return letters.removesuffix("s") in ("".join(words[::-1])) or letters in re.sub(
+        r"[\W_]", "", new
+    )

@@ -79,6 +79,9 @@ def diagnose(command: Command) -> Diagnosis | None:
         for line in short_lines:
             for stage, mistake in rule(line):
                 mistake.shell = command.shell
+                mistake.set_up = mistakes.set_up_for(mistake.kind, stage, reader.stages)
+                if mistake.kind != mistakes.SYNTAX:
+                    mistake.reason = _as_spelt_in(line, mistake.reason)
                 return Diagnosis(mistake, reader.stages.index(stage), line)
     return None
 
@@ -189,6 +192,11 @@ class _Reader:
             yield from _failed_call(speaking[0], message)
 
 
+def _as_spelt_in(line: str, words: str) -> str:
+    start = line.lower().find(words)
+    return line[start : start + len(words)] if start >= 0 else words
+
+
 def _is_the_shells(line: str) -> bool:
     return bool(re.match(_SHELL_SAYS, line))
 
@@ -217,7 +225,10 @@ def _rejected(stage: Stage, word: str, complaint: str, speaker: str) -> Mistake 
         with_next = [*name, *mistakes.arguments(stage, name)[:1]]
         if word in with_next[1:]:
             before = with_next[: with_next.index(word, 1)]
-            return Mistake(mistakes.SUBCOMMAND, before, [word], complaint.removeprefix("is "))
+            reason = complaint.removeprefix("is ")
+            if reason.endswith(("named", "task")):
+                reason += f" {word}"
+            return Mistake(mistakes.SUBCOMMAND, before, [word], reason)
         if not complaint.endswith("choice"):
             return None
     spellings = [word.partition("=")[0]]

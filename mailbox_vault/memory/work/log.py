@@ -27,12 +27,14 @@ _MOST_FAILURES = 100
 class Task:
     """A prompt, and the files that were edited for it."""
 
-    def __init__(self, asked: str, commit: str | None, files: list[str]) -> None:
+    def __init__(self, asked: str, commit: str | None, files: list[str], time: float = 0) -> None:
         self.asked = asked
         self.commit = commit
         """The commit that was checked out at its last edit; None once the run has made another."""
         self.files = files
         """From the top of the work tree."""
+        self.time = time
+        """When its last edit was logged."""
 
 
 class Failure:

@@ -27,6 +27,7 @@ SYNTAX = "syntax"
 CALL = "call"
 """Any other complaint of a program. It holds only for calls of the same `shape`."""
 
+_SETTING_UP = ("export", "nvm", "conda", "eval", "fnm", "pyenv")
 _OF_THE_MOMENT = r"(?<![\w.-])(?:\d+|(?=[a-f]*\d)[0-9a-f]{7,40})(?![\w.-])"
 
 
@@ -34,7 +35,13 @@ class Mistake:
     """`name` is the program with its subcommands, and `words` are what the error blames."""
 
     def __init__(
-        self, kind: str, name: list[str], words: list[str], reason: str, shell: str = ""
+        self,
+        kind: str,
+        name: list[str],
+        words: list[str],
+        reason: str,
+        shell: str = "",
+        set_up: str = "",
     ) -> None:
         self.kind = kind
         self.name = name
@@ -42,6 +49,8 @@ class Mistake:
         self.reason = reason
         """A few of the error's own words."""
         self.shell = shell
+        self.set_up = set_up
+        """What its command did first, as `set_up_for` gives it."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Mistake:
@@ -61,6 +70,11 @@ class Mistake:
             return False
         return any(self.is_in(stage, command) for stage in stages(command.text))
 
+    def new_set_up(self, stage: Stage, all_stages: list[Stage]) -> str:
+        """What a later command does before this stage, unless the failed one did that too."""
+        found = set_up_for(self.kind, stage, all_stages)
+        return "" if found == self.set_up else found
+
     def is_in(self, stage: Stage, command: Command) -> bool:
         """Whether the stage does what went wrong."""
         if command.shell != self.shell or not may_have_words(command, self.name, self.words):
@@ -78,6 +92,21 @@ class Mistake:
         if self.kind == SUBCOMMAND:
             return arguments(stage, self.name)[:1] == self.words
         return all(map(stage.holds, self.words))
+
+
+def set_up_for(kind: str, stage: Stage, all_stages: list[Stage]) -> str:
+    """What a command does before this stage that may spare it a mistake of this kind."""
+    if kind == SYNTAX:
+        return ""
+    for earlier in all_stages[: all_stages.index(stage)]:
+        goes_down = earlier.program == "cd" and "".join(earlier.words[1:2])[:1].isalnum()
+        if is_setting_up(earlier) or (goes_down and kind in (CALL, SUBCOMMAND)):
+            return " ".join([*earlier.wrappers, *earlier.typed, "&&"])
+    return " ".join(setting for setting in stage.settings if "PATH=" in setting)
+
+
+def is_setting_up(stage: Stage) -> bool:
+    return stage.program in _SETTING_UP or stage.wrappers[:1] in (["source"], ["."])
 
 
 def arguments(stage: Stage, name: list[str]) -> list[str]:

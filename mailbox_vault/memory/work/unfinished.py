@@ -109,8 +109,12 @@ def _open_tasks(chain: list[WorkLog], work: Repo | None, commit: str) -> list[Ta
     last = chain[0]
     tasks = [task for one in reversed(chain) for task in one.tasks]
     # Git is asked only about files that a commit, or somebody else, may have changed since.
-    on_this_commit = _files([task for task in tasks if task.commit == commit])
-    as_left = {file for file in on_this_commit if not _is_touched(work, file, since=last.time)}
+    as_left = {
+        file
+        for task in tasks
+        for file in task.files
+        if task.commit == commit and not _is_touched(work, file, since=task.time)
+    }
     changed = _uncommitted(work, [file for file in _files(tasks) if file not in as_left])
     found = []
     for task in tasks:
@@ -144,6 +148,7 @@ def _line(last: WorkLog, tasks: list[Task], work: Repo | None) -> str:
     if last.is_answered:  # its answer is told too, and says the rest
         state = "answered, not committed" if work else "answered"
         said = f'Asked: "{clip(tasks[-1].asked, _SHORT_TASK_CHARS)}"'
+        tasks = tasks[-1:]
         room = _FEW_FILES_CHARS
     else:
         state = "cut off with no answer"

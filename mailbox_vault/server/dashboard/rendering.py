@@ -15,6 +15,7 @@ from mailbox_vault.core import human_times, times
 from mailbox_vault.core.text import clip, counted, printable, shell_word
 from mailbox_vault.mail.addresses import is_group, spoken
 from mailbox_vault.mail.message import Message
+from mailbox_vault.memory.store.results import is_doubtful
 from mailbox_vault.server.dashboard import links, markup
 
 _OVERDUE_AFTER = timedelta(hours=1)
@@ -114,7 +115,11 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals.update(address=links.address, counted=counted)
 _TEMPLATES.tests.update(
-    formatted=markup.is_formatted, group=is_group, overdue=_is_overdue, part=links.is_part
+    doubtful=is_doubtful,
+    formatted=markup.is_formatted,
+    group=is_group,
+    overdue=_is_overdue,
+    part=links.is_part,
 )
 _TEMPLATES.filters.update(
     ago=_time_element,

@@ -252,6 +252,30 @@ def test_forgotten_text_that_git_puts_back_in_a_tracked_vault_is_hidden_until_it
     assert ann.holds("zebra") == []
 
 
+def test_the_second_release_takes_what_was_done_to_the_users_words(team, ann, tmp_path):
+    (tmp_path / "release").mkdir()
+    source = source_of_release(SECOND_RELEASE, tmp_path / "release")
+    bob = team.clone("bob")
+    ann.location.record_choices(share_captured=True)
+    kept, wrong, gone = (
+        capture(
+            ann, "lead", "run", f"Understood, case {len(animal)}.", f"we never feed the {animal}"
+        )
+        for animal in ("yak", "okapi", "zebras")
+    )
+    ann.sync()
+    ann.pin(f"{kept}.0"), ann.retract(f"{wrong}.0"), ann.forget(f"{gone}.0")
+    ann.sync()
+    for verb in ("sync", "doctor"):
+        done = run_release(source, verb, cwd=bob.folder)
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert (
+        "(pinned) we never feed the yak"
+        in run_release(source, "load", "lead", cwd=bob.folder).stdout
+    )
+    assert bob.holds("zebra") == [] and not bob.tells("okapi")
+
+
 def test_a_clone_on_the_second_release_goes_on_syncing_and_brings_nothing_back(team, ann, tmp_path):
     (tmp_path / "release").mkdir()
     source = source_of_release(SECOND_RELEASE, tmp_path / "release")

@@ -181,3 +181,17 @@ def test_a_button_does_not_act_on_the_part_that_has_taken_its_number(page, vault
     card(page, f"{answer.id}.1").get_by_role("button", name="Keep").click()
     expect(page.get_by_role("alert")).to_contain_text("has changed")
     assert [found.captured for found in vault.read("scout").findings] == [True]
+
+
+def test_the_users_words_are_kept_without_their_answer_and_raise_no_doubt(page, vault):
+    rule = "we never pin upper bounds on deps here"
+    answer = captured(vault, "lead", "Understood. I'll leave setup.py alone.", rule)
+    page.goto(f"/ui/findings/{answer.id}.0")
+    expect(page.get_by_role("main")).to_contain_text("the user's words")
+    page.get_by_role("button", name="Keep").click()
+    expect(page.get_by_text(f"Kept: {rule}")).to_be_visible()
+    [kept] = [found for found in vault.read("lead").findings if not found.captured]
+    page.goto(f"/ui/findings/{kept.id}")
+    expect(page.get_by_role("button", name="Pin")).to_be_visible()
+    expect(page.get_by_role("button", name="Still true")).to_have_count(0)
+    assert kept.body == rule
