@@ -29,7 +29,7 @@ _WISH = (
 )
 """Wording that counts in a short prompt. In a long one, it is mostly about the task at hand."""
 _REMARK = (
-    r"^(?:(?:no|nope|actually),? )?(?:we|our|fyi|note|keep|use|stick to)\b"
+    r"^(?:(?:no|nope|actually),? )?(?:we(?! had| were| got)|our|fyi|note|keep|use|stick to)\b"
     r"|\b(?:never(?! mind)|always|must|everywhere|in this (?:repo|project))\b"
 )
 """Wording that counts if the answer is short too."""

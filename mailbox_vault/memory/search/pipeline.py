@@ -112,7 +112,7 @@ class Pipeline:
         query = WeightedQuery(db, self.stemmer, text)
         gate = Gate(query)
         parts = gate.for_prompt(self._rank(db, query, meaning), self._told, is_first=is_first)
-        rows = wishes.rows_touched_by(db, query)
+        rows = wishes.rows_touched_by(db, self.stemmer, query)
         others = self._finish(gate, [part for part in parts if part.hit.row not in rows])
         stated = self._parts_of_rows(db, query, rows) if rows else []
         for part in stated:
