@@ -1,6 +1,7 @@
 """`hook` as a whole process, beside a bare Python, on 2,000 runs with mail and a user's vault."""
 
 import json
+import os
 import random
 import statistics
 import subprocess
@@ -203,7 +204,17 @@ def steps_that_record(project):
     def next_command():
         return project.call("s", "Bash", "On branch main", command="git status")
 
+    def start():
+        """The edited files are not as they were left, so git is asked about them."""
+        session = f"start{next(numbers)}"
+        os.utime(project.path / "src/module_1.py")
+        told = project.send("SessionStart", session, source="startup")
+        assert b"Unfinished Work" in told and b"Known Traps" in told
+        return told
+
+    project.call("s", "Edit", file_path=str(project.path / "src/module_1.py"))
     return [
+        Job("a start with unfinished work and traps", start, tells=True),
         Job("an edit of a file that it has not read", edit, 3.5),
         Job("a failing test", failing_test, 3.5),
         Job("a flag that is rejected for the first time", new_mistake, 3.5),

@@ -42,19 +42,17 @@ class Errors:
 
     def met_before(self, location: Location, run: Run) -> str:
         """A line for each mistake that another run has made too, unless this one has been told."""
-        untold = [mistake for mistake in self._mistakes if mistake.key not in run.mistakes_told]
-        known = Tally(location, MISTAKES).entries if untold else {}
+        known = Tally(location, MISTAKES).entries if self._mistakes else {}
         lines = []
-        for mistake in untold:
+        for mistake in self._mistakes:
             entry = known.get(mistake.key)
             if not entry or entry.runs == [run.key] or mistake.key in run.mistakes_told:
                 continue
             from mailbox_vault.memory.store.snapshot import Snapshot
             from mailbox_vault.memory.work.traps import Traps
 
-            line = Traps(location, Snapshot(location).has_removed_words).at_failure(
-                mistake, run.key
-            )
+            traps = Traps(location, Snapshot(location).has_removed_words)
+            line = traps.at_failure(mistake, run.key)
             if line:
                 lines.append(line)
                 run.mistakes_told.append(mistake.key)

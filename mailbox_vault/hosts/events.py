@@ -96,11 +96,6 @@ class HookEvent:
         """Messages sent through the host's own tool, each after its recipient's name."""
 
     @property
-    def failures(self) -> list[tuple[str, str]]:
-        """The commands that failed in a step and said why, each with its output."""
-        return [(one.text, one.output) for one in self.commands if one.has_failed and one.output]
-
-    @property
     def key(self) -> str:
         """The key of the agent's run."""
         return short_hash(self.session, self.agent_id)

@@ -69,9 +69,12 @@ def test_only_the_rule_of_a_long_prompt_is_told(say, told):
     assert told()[0].endswith('"We never pin upper bounds on deps."')
 
 
-def test_a_question_a_request_and_a_subagents_task_are_not_quoted(say, told, session):
+def test_a_question_a_request_a_wish_for_now_and_a_subagents_task_are_not_quoted(
+    say, told, session
+):
     say("why is there an upper bound on the requests dep?", "An old release broke the proxy.")
     say("remove the upper bound on the requests dep", "Removed it, and the lock file is updated.")
+    say("don't touch the upper bound on the requests dep for now", "Noted.")
     for agent in (session.subagent("Explore", RULE), session.subagent("scout", RULE)):
         agent.run("Understood. I'll only look at the lock file.")
     assert "user's words" not in "".join(told())
@@ -140,7 +143,7 @@ def test_forgetting_a_phrase_of_a_retracted_prompt_leaves_a_sound_ledger(vault, 
 @pytest.mark.parametrize(
     ("rule", "later"),
     [
-        (RULE, "add httpx to the deps"),
+        (RULE, "add httpx as a dependency"),
         ("use pnpm, not npm", "install the date library with npm"),
         ("we use structlog for logging, not print", "add some logging to the uploader"),
         ("stop mocking the database in tests", "add a test for the database truncate function"),
@@ -156,3 +159,10 @@ def test_a_short_rule_is_told_when_a_prompt_touches_it(say, told, rule, later):
 def test_the_newer_of_two_rules_comes_first(say, told):
     say("always indent with tabs", "Noted."), say("don't indent with tabs any more", "Noted.")
     assert "any more" in told("indent the parser")[0]
+
+
+def test_a_rename_does_not_change_whose_words_they_are(say, told, session, vault):
+    session.subagent("scout", "never read the lock file of the deps").run("Understood, I will not.")
+    say(), vault.rename("lead", "captain"), vault.rename("scout", "lead")
+    [line] = [line for line in told(f"{LATER} see the lock file") if "user's words" in line]
+    assert RULE in line

@@ -1,6 +1,7 @@
 """Events recorded from the real clients, with the paths of the recording replaced."""
 
 import json
+import re
 import threading
 from pathlib import Path
 
@@ -73,11 +74,11 @@ def test_host_of_a_hook_that_names_none_is_known_by_any_of_its_events(name):
         ("codex", "subagent.SubagentStop", "stop", {"answer": f"REPORT-scout{SAID}"}),
         ("codex", "main.Stop", "stop", {"answer": f"REPORT-main{SAID}", "agent_id": ""}),
         ("gemini", "main.BeforeAgent", "prompt", {"prompt": TASK}),
-        ("gemini", "main.AfterTool.run_shell_command", "step", {"failures": []}),
+        ("gemini", "main.AfterTool.run_shell_command", "step", {"edited": []}),
         ("gemini", "main.SessionEnd.exit", "end", {}),
         ("copilot", "main.sessionStart.new", "start", {"cause": "startup", "prompt": TASK}),
         ("copilot", "main.userPromptSubmitted", "prompt", {"prompt": TASK}),
-        ("copilot", "main.postToolUse.bash", "step", {"failures": []}),
+        ("copilot", "main.postToolUse.bash", "step", {"edited": []}),
         ("copilot", "terminal.preCompact.manual", "compacted", {}),
         ("copilot", "subagent.subagentStop", "stop", {"answer": f"REPORT-scout{SAID}"}),
         ("copilot", "main.sessionEnd.complete", "end", {}),
@@ -93,7 +94,10 @@ def test_claude_tells_of_files_failures_and_messages(client, tmp_path):
     claude, file = client("claude"), str(tmp_path / "project/cache.py")
     step = claude.one("subagent.PostToolBatch.Read-Bash")
     assert step.files == claude.one("main.PostToolBatch.Edit").files == [file]
-    assert step.failures == [("ls nope", "ls: cannot access 'nope': No such file or directory")]
+    [command] = step.commands
+    assert (command.text, command.has_failed) == ("ls nope", True)
+    assert command.output == "ls: cannot access 'nope': No such file or directory"
+    assert (step.edited, claude.one("main.PostToolBatch.Edit").edited) == ([], [file])
     given = claude.recorded["inprocess.PostToolUse.SendMessage"]["tool_input"]
     assert claude.one("inprocess.PostToolUse.SendMessage").sent == [(given["to"], given["message"])]
     assert not claude.host.is_agent(claude.one("compact.SubagentStop"))
@@ -118,7 +122,29 @@ def test_codex_command_failed_only_if_the_transcript_says_so(client, status):
     call = codex.recorded["main.PostToolUse.Bash"]
     other, own = {"id": "other", "exit_code": 2}, {"id": call["tool_use_id"], "exit_code": status}
     record(call["transcript_path"], *({"payload": {"item": item}} for item in (other, own, other)))
-    assert len(codex.one("main.PostToolUse.Bash").failures) == status
+    [command] = codex.one("main.PostToolUse.Bash").commands
+    assert command.has_failed == bool(status)
+
+
+@pytest.mark.parametrize(
+    ("host", "name"),
+    [("gemini", "main.AfterTool.run_shell_command"), ("copilot", "main.postToolUse.bash")],
+)
+def test_a_clean_command_comes_with_its_own_output_alone(client, host, name):
+    [command] = client(host).one(name).commands
+    assert not command.has_failed and re.fullmatch(r"📬 Written .*\nid: \w{8}", command.output)
+
+
+def test_copilot_has_a_tool_for_powershell():
+    result = {"textResultForLlm": "No such flag\n<shellId: 0 completed with exit code 1>"}
+    call = {"toolName": "powershell", "toolArgs": {"command": "ls -la"}, "toolResult": result}
+    [event] = hosts.named("copilot").events({"sessionId": "s", **call}, "")
+    [command] = event.commands
+    assert (command.shell, command.output, command.has_failed) == (
+        "PowerShell",
+        "No such flag",
+        True,
+    )
 
 
 def test_codex_hook_that_asked_for_no_more_room_is_cut_at_the_end_by_bytes(client):

@@ -11,7 +11,11 @@ from mailbox_vault.memory.formats.small_talk import is_courtesy
 _LONGEST_WHOLE = 300
 _FEWEST_WORDS = 4
 _SENTENCE = r"(?:[^.!?。！？]|[.!?](?!\s|$))+[.!?。！？]*"
-_QUESTION = r"(?:why|how|what|where|which|who|is|are|does|can|could)\b|.*[?？]$"
+_SPENT = (
+    r"(?:why|how|what|where|which|who|is|are|does|can|could)\b|.*[?？]$"
+    r"|.*\b(?:for now|for the moment|this time|just yet)\b"
+)
+"""A question, or a sentence that says that it holds only for the moment."""
 _OPENING = r"(?:^|[,;:—-] )(?:(?:no|please|and|but|also|ok|so|just),? )*"
 _RULE = (
     rf"{_OPENING}(?:always|never(?! mind)|prefer|remember(?::| that| to)|as a rule"
@@ -47,7 +51,7 @@ def statement(asked: str, answer: str) -> str:
     if asked.startswith(("/", "<")):
         return ""
     sentences = [sentence.strip() for sentence in re.findall(_SENTENCE, asked)]
-    told = [sentence for sentence in sentences if not re.match(_QUESTION, _plain(sentence))]
+    told = [sentence for sentence in sentences if not re.match(_SPENT, _plain(sentence))]
     if len(asked) > _LONGEST_WHOLE:
         rules = [sentence for sentence in told if re.search(_RULE, _plain(sentence))]
         return clip(" … ".join(rules), _LONGEST_WHOLE)

@@ -39,7 +39,8 @@ def is_part_of_an_answer(record: Record) -> bool:
 
 def is_asked_by_user(agent: str, fields: Mapping[str, object]) -> bool:
     """Whether an answer with these fields is a main session's. A subagent's task is an agent's."""
-    return bool(fields.get(ASKER)) or (fold(agent) == LEAD and not fields.get("kind"))
+    author = str(fields.get("by") or agent)  # its mailbox may have been renamed, or merged
+    return bool(fields.get(ASKER)) or (fold(author) == LEAD and not fields.get("kind"))
 
 
 def prompt_of(answer: Record) -> Record | None:

@@ -28,6 +28,8 @@ _MOST_TOLD = 2
 # These are stems: those with which people state any wish, and those that tie one to its moment.
 _STATING = frozenset("add avoid keep like must onli prefer stop us want".split())  # noqa: SIM905
 _OF_THE_MOMENT = frozenset(("let", "yet", "todai"))
+_CLIPPED = {"config": "configur", "db": "databas", "dep": "depend", "doc": "document"}
+"""Programmers' short words, by the stem that they stand for."""
 
 
 def topic_of(stems: str) -> str:
@@ -53,7 +55,7 @@ def rows_touched_by(db: sqlite3.Connection, stemmer: Stemmer, query: WeightedQue
         return _EVERYDAY if is_among(stem, EVERYDAY) or (term and term.count > common) else 1
 
     def is_touched(stems: list[str]) -> bool:
-        shared = [weight(stem) for stem in stems if stem in query.by_form]
+        shared = [weight(stem) for stem in stems if stem in asked]
         if len(shared) * _PROMPT_WORDS < len(asked) or sum(shared) < _SHARE * sum(
             map(weight, stems)
         ):
@@ -65,5 +67,6 @@ def rows_touched_by(db: sqlite3.Connection, stemmer: Stemmer, query: WeightedQue
 
 
 def _topic(stems: str) -> list[str]:
-    telling = [stem for stem in stems.split() if substance(stem) and stem not in _STATING]
+    in_full = [_CLIPPED.get(stem, stem) for stem in stems.split()]
+    telling = [stem for stem in in_full if substance(stem) and stem not in _STATING]
     return list(dict.fromkeys(stem for stem in telling if not is_among(stem, FILLERS)))

@@ -67,11 +67,7 @@ class Answer:
     def prompt_alone(self, agent: str) -> Answer | None:
         """What the user stated, as a text to store in place of an answer that adds nothing."""
         said = own_words(self.asked)
-        if (
-            not said
-            or len(self.text) > limits.SHORT_ANSWER
-            or not is_asked_by_user(agent, self.fields)
-        ):
+        if not said or not is_asked_by_user(agent, self.fields):
             return None
         from mailbox_vault.memory.formats.statements import statement
 

@@ -22,6 +22,7 @@ _LAUNCHERS = (
 )
 """A program's name after one of these runs it. After `which` or `install`, it does not."""
 _RESULTS = r"\d (?:passed|failed|problem)|Found \d+ error"
+_LOOKING_PROGRAMS = (*_SHOW_ALL_ERRORS, "grep", "sort", "wc")
 _LOOKING_LETTERS = "chilnr"
 _FEWEST_SHARED_LETTERS = 3
 _FEWEST_SHARED_OPERANDS = 2
@@ -123,9 +124,9 @@ class _Retry:
         if not mistake.is_in(self._new, self._command):
             words = words or self._same_program() or self._launched() or self._in_its_place()
         elif self._set_up:
-            called = (
-                mistake.name if mistake.kind == mistakes.MODULE else mistake.name + mistake.words
-            )
+            called = list(mistake.name)
+            if mistake.kind != mistakes.MODULE:
+                called += mistake.words
             words = [self._set_up, *called]
         return f"`{' '.join(words)}`" if words else ""
 
@@ -244,7 +245,7 @@ class _Retry:
             is_same = verbs and packages and set(packages) <= set(new.words)
             return new.words[: new.words.index(verbs[0]) + 1] if is_same else []
         if self._old_input and self._old_input == self._new_input:
-            is_only_a_look = new.program in _SHOW_ALL_ERRORS and not new.holds("-v")
+            is_only_a_look = new.program in _LOOKING_PROGRAMS and not new.holds("-v")
             return [] if is_only_a_look else new.typed
         if len(operands) >= _FEWEST_SHARED_OPERANDS and operands == _operands(new.words[1:]):
             return [word for word in new.words if word not in operands]
@@ -284,9 +285,7 @@ def _is_same_program(first: str, second: str) -> bool:
 def _are_alike(old: str, new: str) -> bool:
     """Whether a name has all of the old one, as `lint:all` has, or is it in another order."""
     letters = re.sub(r"[\W_]", "", old)
-    words = [word.removesuffix("s") for word in re.split(r"[\W_]", new)]
-    if len(letters) < _FEWEST_SHARED_LETTERS:
-        return False
-    return letters.removesuffix("s") in ("".join(words[::-1])) or letters in re.sub(
-        r"[\W_]", "", new
-    )
+    words = re.split(r"[\W_]", new)
+    reordered = "".join(word.removesuffix("s") for word in reversed(words))
+    is_held = letters in "".join(words) or letters.removesuffix("s") in reordered
+    return is_held and len(letters) >= _FEWEST_SHARED_LETTERS
