@@ -1,8 +1,12 @@
 """What the user stated is told in the user's own words, under an id of its own."""
 
+from itertools import count
+
 import pytest
 
-from tests.support import finding_lines, run_mailbox
+from mailbox_vault.hooks.recall import Recall
+from mailbox_vault.hooks.runs import Run
+from tests.support import capture, finding_lines, run_mailbox
 
 RULE = "no, we never pin upper bounds on deps here"
 REPLY = "Understood. I'll leave setup.py alone."
@@ -10,35 +14,40 @@ LATER = "should we put an upper bound on the requests dep?"
 
 
 @pytest.fixture
-def say(new_session):
-    """Plays a session of one turn."""
-
-    def play(prompt=RULE, answer=REPLY):
-        session = new_session()
-        session.start(), session.prompt(prompt), session.answer(answer), session.end()
-
-    return play
+def say(vault):
+    """Files the one turn of a new run."""
+    runs = count()
+    return lambda prompt=RULE, answer=REPLY: capture(
+        vault, "lead", f"r{next(runs)}", answer, prompt
+    )
 
 
 @pytest.fixture
-def told(new_session, say):
-    """Gives the lines for a prompt, in a session that starts from an unrelated one."""
+def told(vault):
+    """Gives the lines that a new run is told for a prompt."""
 
     def ask(prompt=LATER):
-        say("What colour is the logo?", f"The logo is teal, as it was on day {len(days)}.")
-        days.append(prompt)
-        session = new_session()
-        session.start()
-        return finding_lines(session.prompt(prompt))
+        run = Run("new")
+        run.agent = "lead"
+        recall = Recall(vault.location, run, 4000)
+        recall.add_prompt(prompt)
+        return finding_lines(recall.text())
 
-    days = []
     return ask
 
 
 @pytest.fixture
-def answer_id(say, vault):
-    say()
-    return vault.read("lead").findings[0].id
+def answer_id(say):
+    return say()
+
+
+@pytest.mark.parametrize("reply", [REPLY, "Understood."])
+def test_a_rule_said_in_passing_reaches_a_later_session(new_session, reply):
+    for prompt, answer in ((RULE, reply), ("What colour is the logo?", "The logo is teal.")):
+        session = new_session()
+        session.start(), session.prompt(prompt), session.answer(answer), session.end()
+    later = new_session()
+    assert RULE not in later.start() and f'(the user\'s words) "{RULE}"' in later.prompt(LATER)
 
 
 def test_the_prompt_is_quoted_whether_it_or_its_acknowledgement_matches(told, answer_id):
@@ -108,7 +117,8 @@ def test_a_pinned_prompt_opens_each_session_without_its_answer(vault, answer_id,
     assert (pinned.body, pinned.captured) == (RULE, False)
     assert REPLY not in (root / pinned.file).read_text() and vault.show(answer_id).body == REPLY
     assert f"(pinned) (the user's words) {RULE}" in vault.load("lead")
-    assert told() == [] and vault.doctor() == []
+    [line] = told()
+    assert pinned.id in line and vault.doctor() == []
 
 
 @pytest.mark.parametrize("suffix", ["", ".0"])

@@ -252,9 +252,12 @@ def test_forgotten_text_that_git_puts_back_in_a_tracked_vault_is_hidden_until_it
     assert ann.holds("zebra") == []
 
 
-def test_the_second_release_takes_what_was_done_to_the_users_words(team, ann, tmp_path):
-    (tmp_path / "release").mkdir()
-    source = source_of_release(SECOND_RELEASE, tmp_path / "release")
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return source_of_release(SECOND_RELEASE, tmp_path_factory.mktemp("second-release"))
+
+
+def test_the_second_release_takes_what_was_done_to_the_users_words(team, ann, source):
     bob = team.clone("bob")
     ann.location.record_choices(share_captured=True)
     kept, wrong, gone = (
@@ -276,9 +279,7 @@ def test_the_second_release_takes_what_was_done_to_the_users_words(team, ann, tm
     assert bob.holds("zebra") == [] and not bob.tells("okapi")
 
 
-def test_a_clone_on_the_second_release_goes_on_syncing_and_brings_nothing_back(team, ann, tmp_path):
-    (tmp_path / "release").mkdir()
-    source = source_of_release(SECOND_RELEASE, tmp_path / "release")
+def test_a_clone_on_the_second_release_goes_on_syncing_and_brings_nothing_back(team, ann, source):
     bob = team.clone("bob")
 
     def old(*arguments):
