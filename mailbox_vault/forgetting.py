@@ -113,7 +113,7 @@ class Job:
         with suppress(NotFoundError):
             keys.add(look_up(name).field("run") or name)
         records = runs.find_all(self._location, runs.PAST) + runs.find_all(self._location)
-        own = [run for run in records if run.key in keys or short_hash(run.session, "") in keys]
+        own = [run for run in records if run.key in keys or run.session_key in keys]
         keys.update(run.key for run in own)
         written = _written_meanwhile(self._location, keys)
         result = self._forget(

@@ -13,7 +13,6 @@ from mailbox_vault.core.errors import MailboxError, failure
 from mailbox_vault.core.file_stamp import file_stamp
 from mailbox_vault.core.files import read_bytes, write_atomically
 from mailbox_vault.core.git import find_repo
-from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.private import without_private
@@ -81,7 +80,7 @@ def _answers_of(run: Run, texts: list[str]) -> list[Answer]:
     """The texts that say something, or that acknowledge something that the user has said."""
     fields: dict[str, object] = {"kind": run.anonymous_type}
     if run.anonymous:
-        fields["session"] = short_hash(run.session, "")  # the key of its session's run
+        fields["session"] = run.session_key
     elif run.kind == MAIN and not is_asked_by_user(run.mailbox, fields):
         fields[ASKER] = "user"
     answers = [Answer(_shortened(text), run.asked, fields=dict(fields)) for text in texts]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.shell import base_name
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.events import Command
-from mailbox_vault.memory.work import mistakes
-from mailbox_vault.memory.work.mistakes import Mistake
 from mailbox_vault.memory.work.tally import MISTAKES, Tally
+
+TYPE_CHECKING = False  # every prompt loads this module, and only an error needs the shell's parser
+if TYPE_CHECKING:
+    from mailbox_vault.memory.work.mistakes import Mistake
 
 _MOST_ERRORS = 3
 
@@ -26,6 +27,8 @@ class Errors:
                 self._add(command)
 
     def _add(self, command: Command) -> None:
+        from mailbox_vault.core.shell import base_name
+        from mailbox_vault.memory.work import mistakes
         from mailbox_vault.memory.work.diagnosis import diagnose
 
         found = diagnose(command)

@@ -8,6 +8,7 @@ import time
 
 from mailbox_vault.core.file_stamp import file_stamp
 from mailbox_vault.core.files import make_folder, read_bytes, replace_unsynced
+from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.lock import Lock
@@ -155,6 +156,11 @@ class Run:
         self.has_topic = False
         """Whether it has had a prompt that says more than a greeting does."""
         self.chars_told = 0
+
+    @property
+    def session_key(self) -> str:
+        """The key of the run of its session's own agent."""
+        return short_hash(self.session, "")
 
     @property
     def mailbox(self) -> str:

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import partial
 
 from mailbox_vault.core import processes
-from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import runs, unfiled
 from mailbox_vault.hooks.failures import OutOfTime, attempt, log, set_deadline
@@ -108,6 +107,6 @@ def _close(location: Location, key: str, deadline: float, is_over: Callable[[Run
             return
         if was_present:
             stop.mark_gone(location, run)
-        if run.captures and run.key == short_hash(run.session, ""):
+        if run.captures and run.key == run.session_key:
             attempt(location, "work", lambda: work.note_end(location, run, run.last_seen(location)))
         runs.retire(location, run)

@@ -69,10 +69,9 @@ def _admitted_files(location: Location, paths: list[str]) -> list[str]:
 
 def _note_edits(location: Location, own: WorkLog, run: Run, files: list[str]) -> None:
     run.checkout = checkout(location.work)
-    _, commit = run.checkout
-    task = own.task(_admitted_prompt(location, run), commit)
+    task = own.task(_admitted_prompt(location, run))
     task.files = list(dict.fromkeys([*task.files, *files]))[:_MOST_FILES_OF_A_TASK]
-    task.commit = commit
+    _, task.commit = run.checkout
     task.time = own.time
     _note_place(location, own, run, run.checkout)
 
@@ -94,7 +93,7 @@ def note_stop(location: Location, run: Run, *, has_kept_answer: bool) -> None:
     with folder.lock(location):
         own = _open(location, run)
         if moves_on and not own.tasks:
-            own.task(_admitted_prompt(location, run), None)
+            own.task(_admitted_prompt(location, run))
         _note_place(location, own, run, checkout(location.work))
         own.save(location)
 
@@ -109,7 +108,7 @@ def note_end(location: Location, run: Run, last_seen: float) -> None:
         own.has_ended = True
         own.time = last_seen
         if is_cut_off:
-            own.task(_admitted_prompt(location, run), None)
+            own.task(_admitted_prompt(location, run))
             _note_place(location, own, run, run.checkout)
         own.save(location)
 
@@ -128,7 +127,7 @@ def _is_a_task(asked: str) -> bool:
 def _open(location: Location, run: Run) -> WorkLog:
     """The run's log, or a new one, brought up to date with its record."""
     own = log.find(location, run.key) or WorkLog(run.key)
-    own.session = short_hash(run.session, "")
+    own.session = run.session_key
     own.mailbox = run.mailbox
     own.process = run.process
     own.time = time.time()

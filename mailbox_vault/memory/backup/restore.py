@@ -40,7 +40,7 @@ def restore(location: Location, agent: str, notify: Notify) -> list[str]:
             return []
         raise NotFoundError(
             f"there are no safety copies for {names.clean(agent)} in "
-            f"{location.stores()[0]}. "
+            f"{location.store()}. "
             "Check the name; what was committed can be had back with git."
         )
     with Writer(location, notify) as writer:

@@ -189,7 +189,7 @@ def _take_echoes(snapshot: Snapshot, answer: Answer, agent: str) -> None:
         if isinstance(files, dict):
             answer.fields["files"] = files_named_in(answer.text, files)
     # A prompt goes with the forgotten words that it has, or that it led to.
-    if snapshot.forgotten.fingerprints and snapshot.forgotten.words.find(before_cuts):
+    if snapshot.forgotten.has_words_in(before_cuts):
         answer.asked = ""
     answer.asked = echoes.taken_from(answer.asked)
 

@@ -71,6 +71,10 @@ class Forgotten:
                 found.setdefault(key.partition(".")[0], []).append(key)
         return found
 
+    def has_words_in(self, text: str) -> bool:
+        """Whether a text from outside the findings holds forgotten words."""
+        return bool(self.fingerprints and self.words.find(text))
+
     def find_in(self, record: Record) -> list[Found]:
         """Where a whole finding holds forgotten words that it did not state on purpose."""
         if not self.fingerprints:

@@ -254,7 +254,7 @@ class Snapshot(Reader):
 
     def has_removed_words(self, text: str) -> bool:
         """Whether a text from outside the findings repeats what was forgotten or withdrawn."""
-        if self.forgotten.fingerprints and self.forgotten.words.find(text):
+        if self.forgotten.has_words_in(text):
             return True
         return bool(self.withdrawn_words and self.withdrawn_words.are_in(text))
 

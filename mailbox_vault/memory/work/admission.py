@@ -12,17 +12,12 @@ _CHARS_READ = 20_000
 """Text is masked before it is cut to size, because half a secret is not recognised."""
 
 
-def masked(text: str) -> str:
-    return guard(well_formed(without_private(text)[:_CHARS_READ]), "the work", redact=True)
-
-
 class Admission:
     def __init__(self, location: Location) -> None:
         self._forgotten = Forgotten.load(location)
 
     def admitted(self, text: str) -> str:
         """The text as it may be logged, which is nothing if it has forgotten words."""
-        text = masked(text)
-        if self._forgotten.fingerprints and self._forgotten.words.find(text):
-            return ""
-        return text
+        text = well_formed(without_private(text)[:_CHARS_READ])
+        text = guard(text, "the work", redact=True)
+        return "" if self._forgotten.has_words_in(text) else text

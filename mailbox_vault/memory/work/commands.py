@@ -48,7 +48,8 @@ class CommandLogger:
     def _may_be_called_rightly(self, failed: Command) -> bool:
         """Whether a failed command bears on a known mistake, and got as far as running checks."""
         is_watching = any(failure.watched and failure.mistake for failure in self._log.failures)
-        known = (Mistake(**one.about) for one in Tally(self._location, MISTAKES).entries.values())
+        entries = Tally(self._location, MISTAKES).entries.values()
+        known = (Mistake.from_json(entry.about) for entry in entries)
         bears_on_one = is_watching or any(mistake.is_repeated_by(failed) for mistake in known)
         return bears_on_one and cures.has_run_its_checks(failed)
 
@@ -70,9 +71,11 @@ class CommandLogger:
         admitted = self._admission.admitted
         output = printable(without_private(command.output))
         found = diagnose(Command(command.text, output, has_failed=command.has_failed))
-        lines = [found.line] if found else error_lines(output)[:1]
+        lines = [found.line] if found else error_lines(output)
+        if not lines:
+            return
         text = admitted(command.text)
-        error = admitted("".join(_whole_line(line, output) for line in lines))
+        error = admitted(_whole_line(lines[0], output))
         if not (text and error):
             return
         failure = Failure(clip(text, _COMMAND_CHARS), clip(error, _ERROR_CHARS))
@@ -90,8 +93,11 @@ class CommandLogger:
         has_failed_checks = command.has_failed
         command = Command(command.text, command.output, has_failed=False, shell=command.shell)
         tally = Tally(self._location, MISTAKES)
-        entries = tally.entries.items()
-        gone = [key for key, one in entries if cures.disproves(command, Mistake(**one.about))]
+        gone = [
+            key
+            for key, entry in tally.entries.items()
+            if cures.disproves(command, Mistake.from_json(entry.about))
+        ]
         watched = [failure for failure in self._log.failures if failure.watched]
         if has_failed_checks:
             watched = [failure for failure in watched if failure.mistake]

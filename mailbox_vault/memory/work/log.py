@@ -89,10 +89,10 @@ class WorkLog:
         self.has_ended = False
         self.process: list[str] = []
 
-    def task(self, asked: str, commit: str | None) -> Task:
+    def task(self, asked: str) -> Task:
         """The task for this prompt, which is added unless it is the latest."""
         if not self.tasks or self.tasks[-1].asked != asked:
-            self.tasks.append(Task(asked, commit, []))
+            self.tasks.append(Task(asked, commit=None, files=[]))
         return self.tasks[-1]
 
     def failures_with(self, key: str) -> list[Failure]:

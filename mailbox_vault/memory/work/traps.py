@@ -31,33 +31,36 @@ class Traps:
     def __init__(self, location: Location, is_removed: Callable[[str], bool]) -> None:
         self._location = location
         self._is_removed = is_removed
+        self._mistakes = Tally(location, MISTAKES)
         self._logs: dict[str, WorkLog | None] = {}
 
     def at_start(self) -> list[str]:
         """Up to three mistakes, and a line of lint rules, that two sessions or more have met."""
-        lines = [line for _, line in self._commonest()]
+        lines = list(self._commonest().values())
         return [*lines, *self._lint_line()]
 
     def at_failure(self, mistake: Mistake, run: str) -> str:
         """What is known of a mistake that this run has just made. One other run is enough."""
-        entry = Tally(self._location, MISTAKES).entries.get(mistake.key)
+        entry = self._mistakes.entries.get(mistake.key)
         logs = self._logs_with(mistake.key, entry) if entry else []
         others = [one for one in logs if one.run != run]
         if not others:
             return ""
         has_cure = _cure(mistake.key, others) and mistake.kind != mistakes.SYNTAX
-        if not has_cure and mistake.key in dict(self._commonest()):
+        if not has_cure and mistake.key in self._commonest():
             return ""  # it was told at the start, and the error says the rest
         return _line(mistake, others)
 
-    def _commonest(self) -> Iterator[tuple[str, str]]:
-        """The key and the line of each mistake to tell at a start."""
-        found = 0
-        for key, entry in Tally(self._location, MISTAKES).most_met()[:_MOST_LOOKED_AT]:
+    def _commonest(self) -> dict[str, str]:
+        """The line of each mistake to tell at a start, by its key."""
+        lines = {}
+        for key, entry in self._mistakes.most_met()[:_MOST_LOOKED_AT]:
             logs = self._logs_with(key, entry)
-            if found < _MOST_AT_START and len({one.session for one in logs}) > 1:
-                found += 1
-                yield key, _line(Mistake.from_json(entry.about), logs)
+            if len({one.session for one in logs}) > 1:
+                lines[key] = _line(Mistake.from_json(entry.about), logs)
+            if len(lines) == _MOST_AT_START:
+                break
+        return lines
 
     def _logs_with(self, key: str, entry: Entry) -> list[WorkLog]:
         """The logs that have the mistake in words that may still be told."""
