@@ -58,9 +58,16 @@ def test_record_of_release_1_1_is_read_and_saved_with_the_same_keys(vault, root)
     assert (run.search_retries, run.chars_told) == (3, 700)
     assert (run.prompt_hash, run.mail_token) == ("cccccccc", "bbbbbbbb")
     run.save(vault.location)
-    saved = json.loads(record.read_text())
-    assert {key: saved.pop(key) for key in STORED_BY_1_1} == STORED_BY_1_1
-    assert not any(saved.values())  # what later releases have added is empty
+    assert json.loads(record.read_text()) == STORED_BY_1_1 | {
+        "chars_said": {},
+        "has_topic": False,
+        "awaits_answer": False,
+        "checkout": [],
+        "edited": [],
+        "watched_commands": 0,
+        "knows_unfinished": False,
+        "mistakes_told": [],
+    }
 
 
 def shorten_stamps(root):

@@ -121,6 +121,13 @@ def test_a_pinned_prompt_opens_each_session_without_its_answer(vault, answer_id,
     assert pinned.id in line and vault.doctor() == []
 
 
+def test_a_pinned_prompt_that_opened_the_session_is_not_told_again(vault, answer_id, new_session):
+    vault.pin(f"{answer_id}.0")
+    session = new_session()
+    assert RULE in session.start()
+    assert finding_lines(session.prompt(LATER)) == []
+
+
 @pytest.mark.parametrize("suffix", ["", ".0"])
 def test_a_retraction_of_it_or_of_its_answer_hides_it_until_undone(vault, answer_id, told, suffix):
     vault.retract(answer_id + suffix)

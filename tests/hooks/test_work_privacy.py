@@ -110,7 +110,7 @@ def test_logs_are_neither_synced_nor_served_and_outlive_git_clean(work, project,
     assert "globex" in vault.load("lead") and "globex" not in vault._block("lead").text
 
 
-@pytest.mark.parametrize("content", ["\xff{", '{"entries": {"a": 1}, "tasks": 3}'])
+@pytest.mark.parametrize("content", ["", "[1]", '{"entries": {"a": 1}, "tasks": 3}', "\xff{"])
 def test_damaged_files_cost_only_themselves(work, project, root, content):
     work()
     for file in project.glob(".git/mailbox-vault/*-work/**/*.json"):
