@@ -118,14 +118,19 @@ def with_files(folder, changes):
     return project
 
 
-def after_sessions(folder, data):
-    """A project whose vault holds what the hooks kept of the recorded sessions."""
+def after_sessions(folder, data, after_end=None):
+    """A project whose vault holds what the hooks kept of the recorded sessions.
+
+    `after_end` is called with the project and each session that has ended.
+    """
     sessions = load(data, "sessions")
     project = with_files(folder, [turn for session in sessions for turn in session["turns"]])
     for session in sessions:
         with Claude(project) as claude:
             for turn in session["turns"]:
                 claude.take_turn(turn)
+        if after_end:
+            after_end(project, session)
     return project
 
 

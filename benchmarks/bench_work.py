@@ -129,8 +129,11 @@ def work_project(folder, sessions):
     return project
 
 
-def replay(project, sessions):
-    """Play the sessions, overlapping as they did, and give all that they were told."""
+def replay(project, sessions, after_end=None):
+    """Play the sessions, overlapping as they did, and give all that they were told.
+
+    `after_end` is called with the project and each session that has ended.
+    """
     actions = []
     for session in sessions:
         latest = _time(session["turns"][0]["time"])
@@ -142,6 +145,8 @@ def replay(project, sessions):
         if moment in ("start", "prompt", "stop"):
             _check_out(project, session["branch"])
         text = action()
+        if after_end and moment == "end":
+            after_end(project, session)
         if text and moment in MOMENTS:
             turn = session["turns"][place[0]]
             told.append(Told(session["session"], turn, moment, text, place))

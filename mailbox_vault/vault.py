@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from mailbox_vault.forgetting import Forgetting
+    from mailbox_vault.learning.outcome import Learned
     from mailbox_vault.mail.api import Mail
     from mailbox_vault.memory.block.budget import Block
     from mailbox_vault.memory.importers.importing import Imported
@@ -313,6 +314,38 @@ class Vault:
             notify=self._notify,
             progress=self._progress,
         )
+
+    @wrap_os_errors
+    def learn(self, command: str | None = None) -> Learned:
+        """Have a model make lessons from the finished sessions that it has not read.
+
+        `command` is `claude`, `codex` or a program; by default, the one given to `init --learn`.
+        """
+        from mailbox_vault.learning.choice import model_for
+        from mailbox_vault.learning.learner import learner
+
+        model = model_for(self.location, command)
+        self._repair()
+        with learner(self.location, self._notify) as learning:
+            return learning.with_model(model, on_progress=self._progress)
+
+    @wrap_os_errors
+    def learning_job(self) -> str | None:
+        """The text to give a model for the next such session, or None if none waits."""
+        from mailbox_vault.learning.learner import learner
+
+        self._repair()
+        with learner(self.location, self._notify) as learning:
+            return learning.hand_out()
+
+    @wrap_os_errors
+    def learn_from_reply(self, reply: str) -> Learned:
+        """Take in the model's reply to the last `learning_job`."""
+        from mailbox_vault.learning.learner import learner
+
+        self._repair()
+        with learner(self.location, self._notify) as learning:
+            return learning.take_reply(reply)
 
     @wrap_os_errors
     def sync(self) -> Synced:

@@ -12,6 +12,7 @@ PANELS = {
         "memory.documents",
         "memory.mailboxes",
         "memory.importing",
+        "memory.learning",
         "memory.removing",
     ],
     "Mail": ["mail.everyday", "mail.admin", "mail.scripts"],

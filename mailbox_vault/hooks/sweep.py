@@ -16,6 +16,9 @@ from mailbox_vault.hooks.failures import OutOfTime, attempt, log, set_deadline
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.events import SUBAGENT
 
+LEARN = "learn"
+"""The key under which `init` records that a model is to read each session once it has ended."""
+
 _SWEEP_SECONDS = 1.5
 _END_SECONDS = 1.2
 """Claude Code gives all the hooks for a session's end 1.5 s between them."""
@@ -63,12 +66,13 @@ def _sweep(location: Location, seconds: float) -> None:
         from mailbox_vault.hooks.capture import save_waiting
 
         attempt(location, "sweep", lambda: save_waiting(location, seconds))
-    is_over = partial(_is_over, location)
+    is_over = partial(has_ended, location)
     found = [run for run in runs.find_all(location) if run.needs_archive or is_over(run)]
     _close_all(location, found, deadline, is_over)
 
 
-def _is_over(location: Location, run: Run) -> bool:
+def has_ended(location: Location, run: Run) -> bool:
+    """Whether the run's session is over, even if its host never said so."""
     is_alive = processes.is_alive(run.process)
     if is_alive is None:
         is_alive = time.time() - run.last_seen(location) < _SILENT_SECONDS
@@ -98,11 +102,11 @@ def _close(location: Location, key: str, deadline: float, is_over: Callable[[Run
             runs.remove(location, key)
             return
         was_present = run.active or run.kind != SUBAGENT
-        has_ended = is_over(run)
-        if run.active and (has_ended or run.needs_archive):
+        is_done = is_over(run)
+        if run.active and (is_done or run.needs_archive):
             stop.end_turn(location, run, "", max(deadline - time.monotonic(), 0))
             stop.archive_run(location, run)
-        if not has_ended:
+        if not is_done:
             run.save(location)
             return
         if was_present:

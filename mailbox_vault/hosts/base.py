@@ -41,6 +41,11 @@ class Host:
     """How its client shows in a process's path, if a nudge can read that client's input box:
     as its file's name, its npm package's folder, or `a/b`, the folders that hold the file."""
 
+    model_command: tuple[str, ...] = ()
+    """Runs its client once on standard input, with no tools, hooks or transcript, if it may be."""
+    vendor = ""
+    """Who gets the text of such a call."""
+
     # For hooks
 
     kinds: Mapping[str, str] = {

@@ -40,6 +40,12 @@ class Claude(Host):
     name = "claude"
     title = "Claude Code"
     programs = ("claude", "claude-code", "claude/versions")
+    # `--bare` would switch hooks off too, but it ignores the user's login.
+    model_command = (
+        *("claude", "-p", "--safe-mode", "--tools", "", "--no-session-persistence"),
+        *("--model", "haiku", "--system-prompt", "Do what the message asks, and reply in JSON."),
+    )
+    vendor = "Anthropic"
 
     # A batch lists every call of a step, failed ones too.
     kinds: Mapping[str, str] = {**Host.kinds, "PostToolBatch": STEP}

@@ -32,6 +32,11 @@ class Codex(Host):
     name = "codex"
     title = "Codex CLI"
     programs = ("codex",)
+    model_command = (
+        *("codex", "exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"),
+        *("--disable", "hooks", "--disable", "shell_tool", "-"),
+    )
+    vendor = "OpenAI"
 
     built_in_agents = ("default", "explorer", "worker")
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from mailbox_vault.core.text import well_formed
+from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.fingerprints import Fingerprints, Found, Span, fingerprint
 from mailbox_vault.memory.formats.marks import GAP
 from mailbox_vault.memory.formats.parser import Entry
@@ -31,6 +32,8 @@ def has_own_subject(record: Record) -> bool:
     """Whether somebody chose the subject. Otherwise it was taken from the body."""
     source = record.field("source")
     if source and record.field("run") in (None, source):  # an imported note, and no session
+        return True
+    if record.is_lesson() or record.field(lessons.KIND):  # or the kept copy of one
         return True
     return not (record.is_report or record.is_captured() or record.is_kept())
 

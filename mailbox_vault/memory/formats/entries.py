@@ -66,6 +66,11 @@ def states_id(data: bytes, id: str) -> bool:
     return f'"id":"{id}"'.encode() in data
 
 
+def stated_ids(text: str) -> list[str]:
+    """The ids of the entries that we wrote in a file, found without parsing it."""
+    return re.findall(r'"id":"(\w+)"', text)
+
+
 def last_field(text: str, name: str) -> str | None:
     """The value of the last field of this name in a file, found without parsing the file.
 

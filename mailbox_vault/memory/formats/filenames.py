@@ -17,6 +17,11 @@ CONTEXT = "context.md"
 HISTORIES = {ORDERS: "orders-history.md", CONTEXT: "context-history.md"}
 LEDGER = "ledger.jsonl"
 CAPTURED = "captured"
+LEARNED = "learned"
+LOCAL_FOLDERS = (CAPTURED, LEARNED)
+"""The folders of a mailbox whose text nobody chose to share. Each has its own ledger."""
+RULES = "rules.md"
+LESSONS_END = "_lessons.md"
 SET_ASIDE = "set-aside.txt"
 RESTORED_END = ".restored"
 DAILY_END = "_findings.md"
@@ -49,8 +54,13 @@ def holds_findings(name: str) -> bool:
 
 
 def is_captured(file: str) -> bool:
-    """Whether the file is in a folder of captured text, which stays on this machine."""
-    return file.split("/")[1:-1] == [CAPTURED]
+    """Whether the file holds captured text, or lessons made from it. Both stay on this machine."""
+    return file.split("/")[1:-1] in ([CAPTURED], [LEARNED])
+
+
+def is_learned(file: str) -> bool:
+    """Whether the file is in a folder of lessons, which not even `--share-captured` shares."""
+    return file.split("/")[1:-1] == [LEARNED]
 
 
 def is_leftover(file: str) -> bool:
@@ -100,10 +110,10 @@ def kind(file: str) -> str | None:
 
 
 def is_our_folder(folder: str) -> bool:
-    """Whether it is a mailbox, or a mailbox's folder of captured text or of a team's archive."""
+    """Whether it is a mailbox, or a mailbox's folder of captured text, lessons or an archive."""
     agent, slash, below = folder.partition("/")
     is_archive = below.startswith("team-") and below.endswith("-archive") and "/" not in below
-    return names.is_agent_folder(agent) and (not slash or below == CAPTURED or is_archive)
+    return names.is_agent_folder(agent) and (not slash or below in LOCAL_FOLDERS or is_archive)
 
 
 def is_document(file: str) -> bool:

@@ -10,7 +10,7 @@ from mailbox_vault.core.ids import is_short_hash, short_hash
 from mailbox_vault.core.text import one_line
 from mailbox_vault.core.times import parse_time, stamp
 from mailbox_vault.memory.formats.conflicts import has_markers, is_nested, sides
-from mailbox_vault.memory.formats.filenames import agent_of, is_captured
+from mailbox_vault.memory.formats.filenames import agent_of, is_captured, is_learned
 from mailbox_vault.memory.formats.markdown import flat_lines
 from mailbox_vault.memory.formats.parser import TANGLED, Entry, parse_entries
 
@@ -91,7 +91,11 @@ class Record:
         return value if isinstance(value, str) else None
 
     def is_captured(self) -> bool:
+        """Whether nobody chose to write it down: an answer, a prompt or a lesson."""
         return bool(self.entry.fields.get("captured")) or is_captured(self.file)
+
+    def is_lesson(self) -> bool:
+        return is_learned(self.file)
 
     def is_kept(self) -> bool:
         """Whether it is the written copy that `keep` made of captured text."""

@@ -119,7 +119,7 @@ def is_answer(record: Record) -> bool:
     """Whether it is what an agent said, captured or imported, and not a note."""
     source = record.field("source")
     is_note = source and record.field("run") in (None, source)
-    return record.is_captured() and not (is_note or is_prompt(record))
+    return record.is_captured() and not (is_note or is_prompt(record) or record.is_lesson())
 
 
 def holds(line: str, text: str) -> bool:

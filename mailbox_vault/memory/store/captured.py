@@ -221,6 +221,12 @@ def _stored_in(location: Location, answer_list: bytes, id: str) -> str:
     return file if states_id(_read(location.path(file)), id) else ""
 
 
+def ids_captured_here(location: Location) -> set[str]:
+    """The answers that this clone captured or imported, and that no teammate sent."""
+    lines = _read(location.state(_ANSWER_LIST)).decode(errors="replace").split("\n")
+    return {line.partition(" ")[0] for line in lines}
+
+
 def _add_to_answer_list(location: Location, stored: dict[str, str]) -> None:
     """Add without syncing: at worst, a repeat in another run is kept twice."""
     path = location.state(_ANSWER_LIST)

@@ -9,7 +9,13 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import NotFoundError, reason
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, one_line
-from mailbox_vault.memory.formats.filenames import CAPTURED, agent_of, holds_findings
+from mailbox_vault.memory.formats.filenames import (
+    CAPTURED,
+    LEARNED,
+    LOCAL_FOLDERS,
+    agent_of,
+    holds_findings,
+)
 
 
 class Mailbox:
@@ -79,19 +85,26 @@ class Mailbox:
         return found
 
     def files(self) -> list[str]:
-        """All its files but captured text, from every folder that can be read."""
+        """All its files but captured text and lessons, from every folder that can be read."""
         return sorted(
             f"{folder}/{name}"
             for folder, inside in self.listings({})
             for name in inside
-            if name[0] != "." and name != CAPTURED and not name.endswith("-archive")
+            if name[0] != "." and name not in LOCAL_FOLDERS and not name.endswith("-archive")
         )
 
     def captured_files(self, problems: dict[str, str] | None = None) -> list[str]:
         """Its files of captured text, one for each run and day, in no order."""
+        return self._files_in(CAPTURED, problems)
+
+    def lesson_files(self, problems: dict[str, str] | None = None) -> list[str]:
+        """Its files of lessons, in no order."""
+        return self._files_in(LEARNED, problems)
+
+    def _files_in(self, local_folder: str, problems: dict[str, str] | None) -> list[str]:
         found = []
         for twin in self.folders:
-            folder = f"{twin}/{CAPTURED}"
+            folder = f"{twin}/{local_folder}"
             try:
                 inside = os.listdir(self.location.path(folder))
             except (FileNotFoundError, NotADirectoryError):
@@ -106,9 +119,9 @@ class Mailbox:
         return found
 
     def finding_files(self) -> list[str]:
-        """Its files of written findings, then those of captured text."""
+        """Its files of written findings, then those of captured text and of lessons."""
         written = [file for file in self.files() if holds_findings(file.rpartition("/")[2])]
-        return written + sorted(self.captured_files())
+        return written + sorted(self.captured_files() + self.lesson_files())
 
     def suggestion(self) -> str | None:
         """The existing name that this one may be a typing mistake for."""

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from mailbox_vault.core import names
 from mailbox_vault.core.location import Location, users_location
-from mailbox_vault.memory.formats.filenames import CAPTURED, LEDGER, ORDERS, agent_of
+from mailbox_vault.memory.formats import lessons
+from mailbox_vault.memory.formats.filenames import LEDGER, LOCAL_FOLDERS, ORDERS, agent_of
 from mailbox_vault.memory.formats.marks import own_words
 from mailbox_vault.memory.formats.records import Record, derived_id
 from mailbox_vault.memory.formats.user_words import is_prompt
@@ -135,12 +136,12 @@ class Snapshot(Reader):
     # The ledger
 
     def ledger_files(self) -> dict[str, LedgerFile]:
-        """The shared ledger, and that of each mailbox's captured text."""
+        """The shared ledger, and those of each mailbox's captured text and lessons."""
         found = {LEDGER: LedgerFile(self._shared_ledger_text)}
         for folder in names.agent_folders(self.location.root):
-            file = f"{folder}/{CAPTURED}/{LEDGER}"
-            if os.path.lexists(self.location.path(file)):
-                found[file] = LedgerFile(self.text(file))
+            for file in (f"{folder}/{local}/{LEDGER}" for local in LOCAL_FOLDERS):
+                if os.path.lexists(self.location.path(file)):
+                    found[file] = LedgerFile(self.text(file))
         return found
 
     @property
@@ -198,7 +199,7 @@ class Snapshot(Reader):
         withdrawals = self.ledger_for(record).withdrawals
         if record.key in withdrawals or record.whole.id in withdrawals:
             return True
-        may_be = is_prompt(record) or self.repeated_withdrawals(record)
+        may_be = is_prompt(record) or record.is_lesson() or self.repeated_withdrawals(record)
         return bool(may_be) and not self.standing(record)
 
     def repeated_withdrawals(self, record: Record) -> list[Found]:
@@ -229,8 +230,13 @@ class Snapshot(Reader):
             if not correction:
                 return None
             record = correction
+        if record.is_lesson():
+            answer_id = record.field(lessons.ANSWER) or ""
+            is_gone = self._goes_with_answer(record, answer_id, lessons.all_text(record))
+            return None if is_gone else record
         if is_prompt(record) and record.is_captured():
-            return None if self._is_prompt_withdrawn(record) else record
+            is_gone = self._goes_with_answer(record, record.id.partition(".")[0], record.entry.body)
+            return None if is_gone else record
         record = self.without_withdrawn_prompt(record)
         repeated = self.repeated_withdrawals(record)
         if record.whole.id not in ledger.withdrawn_parts and not repeated:
@@ -239,18 +245,20 @@ class Snapshot(Reader):
 
         return without_withdrawn_parts(ledger, record, repeated)
 
-    def _is_prompt_withdrawn(self, prompt: Record) -> bool:
-        """Whether it has withdrawn words, or any of its answer was withdrawn and not just kept."""
-        home = self.home_of(prompt)
-        ledger = self.ledger_for(prompt)
-        answer_id = prompt.id.partition(".")[0]
+    def _goes_with_answer(self, record: Record, answer_id: str, text: str) -> bool:
+        """Whether a prompt or a lesson with this text is withdrawn by what it was made with.
+
+        It is if it has withdrawn words, or if any of its answer was withdrawn and not just kept.
+        """
+        home = self.home_of(record)
+        ledger = self.ledger_for(record)
         for key in (answer_id, *ledger.withdrawn_parts.get(answer_id, [])):
             outcome = ledger.outcome(key)
             if outcome:
                 successor = home.find(*outcome.correction) if outcome.correction else None
                 if not successor or not successor.is_kept():
                     return True
-        return bool(home.withdrawn_words and home.withdrawn_words.are_in(prompt.entry.body))
+        return bool(home.withdrawn_words and home.withdrawn_words.are_in(text))
 
     def has_removed_words(self, text: str) -> bool:
         """Whether a text from outside the findings repeats what was forgotten or withdrawn."""

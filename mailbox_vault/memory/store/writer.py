@@ -17,6 +17,7 @@ from mailbox_vault.memory.formats.filenames import (
     ORDERS,
     holds_entries,
     is_captured,
+    is_learned,
 )
 from mailbox_vault.memory.store import safety_copies
 from mailbox_vault.memory.store.branch_overlay import left_to_git
@@ -28,7 +29,7 @@ from mailbox_vault.memory.store.snapshot import Snapshot
 Notify = Callable[[str], None]
 
 HIDE_EVERYTHING = "*\n"
-"""The `.gitignore` of a folder of captured text."""
+"""The `.gitignore` of a folder of captured text or of lessons."""
 
 
 class Writer:
@@ -239,7 +240,8 @@ class Writer:
         keep_formatters_off(self.location)
         if is_captured(file):
             rule = self.location.path(folder, ".gitignore")
-            if not os.path.lexists(rule) and not self.location.choices().get("share_captured"):
+            is_shared = self.location.choices().get("share_captured") and not is_learned(file)
+            if not os.path.lexists(rule) and not is_shared:
                 files.write_atomically(rule, HIDE_EVERYTHING)
         self._prepared_folders.add(folder)
 
