@@ -15,6 +15,7 @@ from mailbox_vault.memory.block.budget import Material
 from mailbox_vault.memory.block.last_run import LastRun
 from mailbox_vault.memory.block.rows import (
     FINDINGS,
+    RULES,
     RUNS,
     TRAPS,
     UNFINISHED,
@@ -25,10 +26,12 @@ from mailbox_vault.memory.block.rows import (
 from mailbox_vault.memory.block.select import gather
 from mailbox_vault.memory.formats import sentences
 from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES
+from mailbox_vault.memory.store.lessons import standing_rules
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
 from mailbox_vault.memory.work import folder
 
 _LINES_FOR_EACH_MATCH = 3
+_MOST_RULES = 5
 _QUOTED_CHARS = 120
 _REASON_CHARS = 460
 _WITHDRAWAL_CHARS = 600
@@ -60,6 +63,14 @@ def material(
     if hidden := snapshot.location.sparse_warning():
         gathered.trouble = f"Memory is missing here: {hidden}"
     return gathered
+
+
+def add_rules(snapshot: Snapshot, gathered: Material) -> None:
+    """Add the learned rules that nearly every session needs, unless the block has them anyway."""
+    shown = [row.id for row in (*gathered.pins, *gathered.matches)]
+    rules = [rule for rule in standing_rules(snapshot) if rule.id not in shown][:_MOST_RULES]
+    gathered.leave_out([rule.id for rule in rules])  # one that was kept is among the findings too
+    gathered.rules = [finding_row(RULES, snapshot, rule, gathered.agent) for rule in rules]
 
 
 def add_traps(snapshot: Snapshot, gathered: Material) -> None:

@@ -15,6 +15,7 @@ from mailbox_vault.core.text import clip, counted, listed, one_line, well_formed
 from mailbox_vault.hooks import history, runs, unfiled
 from mailbox_vault.hooks.capture import save_waiting
 from mailbox_vault.hooks.traces import forget_in_runs
+from mailbox_vault.learning.progress import forget_causes
 from mailbox_vault.mail.traces import forget_tasks, messages_holding
 from mailbox_vault.memory.backup.traces import Traces
 from mailbox_vault.memory.formats.phrases import Phrase
@@ -25,6 +26,7 @@ from mailbox_vault.memory.removal import selection
 from mailbox_vault.memory.removal.forget import Outcome, forget, forget_lines
 from mailbox_vault.memory.removal.selection import Selection
 from mailbox_vault.memory.search import index
+from mailbox_vault.memory.store.lessons import every_lesson
 from mailbox_vault.memory.store.snapshot import Snapshot, users_location
 from mailbox_vault.memory.store.writer import Notify
 from mailbox_vault.memory.work.removal import Removal
@@ -146,6 +148,7 @@ class Job:
             if run.key in self._whole_runs:
                 traces.prompts.setdefault(run.key, set()).add(run.task)
         changed = self._clean_runs(traces)
+        forget_causes(location, traces.are_in)
         try:
             forget_tasks(location, traces.is_forgotten_prompt)
         except MailboxError as error:
@@ -180,6 +183,8 @@ class Job:
         if outcome.other_files:
             result.also.append(f"text in {listed(outcome.other_files)}")
         result.remains = _remains(location, outcome)
+        if not self._before:
+            result.remains += _lessons_that_stay(location, outcome.taken)
         return result
 
 
@@ -213,6 +218,26 @@ def _remains(location: Location, outcome: Outcome) -> list[str]:
             "git's history may still hold the text. See 'Scrub a secret' in docs/removal.md."
         )
     return remains
+
+
+def _lessons_that_stay(location: Location, taken: list[Record]) -> list[str]:
+    """A warning about other lessons of the same sessions: their model had read the words too."""
+
+    def session_of(record: Record) -> str | None:
+        return record.field("session") or record.field("run")
+
+    sessions = {session_of(record) for record in taken if not record.is_lesson()} - {None}
+    if not sessions:
+        return []
+    gone = {record.id for record in taken}
+    lessons = every_lesson(Snapshot(location))
+    staying = [one.id for one in lessons if session_of(one) in sessions and one.id not in gone]
+    if not staying:
+        return []
+    return [
+        f"Other lessons of the same session stay, and may say it in other words: "
+        f"{listed(staying)}. To remove them too: mailbox forget ID..."
+    ]
 
 
 def _taken(record: Record) -> Taken:

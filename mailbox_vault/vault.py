@@ -327,7 +327,7 @@ class Vault:
         model = model_for(self.location, command)
         self._repair()
         with learner(self.location, self._notify) as learning:
-            return learning.with_model(model, on_progress=self._progress)
+            return learning.with_model(model, self._progress)
 
     @wrap_os_errors
     def learning_job(self) -> str | None:
@@ -408,6 +408,7 @@ class Vault:
     @wrap_os_errors
     def doctor(self, *, fix: bool = False) -> builtins.list[Problem]:
         """What is wrong with the vault. `fix` makes the repairs that lose nothing."""
+        from mailbox_vault.learning.checkup import problems as learning_problems
         from mailbox_vault.memory.doctor import checkup
         from mailbox_vault.memory.store.results import Problem
 
@@ -416,6 +417,7 @@ class Vault:
             found = checkup.repair(self.location, self._notify)
         else:
             found = checkup.examine(self.location)
+        found += learning_problems(self.location)
         try:
             self.mail._verify()
         except NewerFormatError as error:
@@ -513,13 +515,14 @@ class Vault:
 
         Ask for it `with_work` only for a reader on this machine.
         """
-        from mailbox_vault.briefing import add_traps, add_unfinished, material
+        from mailbox_vault.briefing import add_rules, add_traps, add_unfinished, material
         from mailbox_vault.memory.block.budget import compose
 
         snapshot = snapshot or self._snapshot()
         most_lines = min(lines, chars // _CHARS_OF_A_SHORT_LINE)
         gathered = material(snapshot, agent, task, most_lines, may_read=may_read, mail=mail)
         if with_work:
+            add_rules(snapshot, gathered)
             add_unfinished(snapshot, gathered, self.location.work)
             add_traps(snapshot, gathered)
         if shared_orders is not None:
@@ -539,6 +542,15 @@ class Vault:
         document.replace(text, redact=redact, expected=expected)
         if which == "orders":
             self._mention_cut_orders(document.agent)
+
+    @wrap_os_errors
+    def _make_order(self, id: str) -> None:
+        """Add a learned rule to the orders for all, and withdraw the lesson in their favour."""
+        rule = self.show(id)
+        if not rule.lesson or rule.lesson.kind != "rule" or rule.status != "current":
+            raise InvalidError(f"{rule.id} is not a learned rule that stands. Reload the page.")
+        self.orders(names.EVERYONE, rule.subject, add=True)
+        self.retract(rule.id, "It is a standing order now.")
 
     def _sync(self, *, send: bool) -> Synced:
         """Take in what the remote has, and with `send` give it what it lacks."""

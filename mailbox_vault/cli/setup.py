@@ -35,6 +35,11 @@ def init(
     model: Annotated[
         str | None, Option("--model NAME", "Another model for --semantic, or a folder.")
     ] = None,
+    learn: Annotated[
+        str | None,
+        Option("--learn COMMAND", "Have claude, codex or a program make lessons after sessions."),
+    ] = None,
+    no_learn: Annotated[bool, Option("--no-learn", "Stop making lessons after sessions.")] = False,
 ) -> None:
     """Set this project up: the vault, git and the hooks. It can be repeated."""
     from mailbox_vault.install.init import init as set_up
@@ -50,6 +55,8 @@ def init(
             share_captured=_choice("--share-captured", share, "--no-share-captured", no_share),
             semantic=_choice("--semantic", semantic, "--no-semantic", no_semantic),
             model=model,
+            learn=_choice("--learn", learn is not None, "--no-learn", no_learn),
+            learn_with=learn or "",
             progress=call.progress,
         )
     _report(

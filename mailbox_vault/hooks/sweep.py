@@ -11,13 +11,10 @@ from functools import partial
 
 from mailbox_vault.core import processes
 from mailbox_vault.core.location import Location
-from mailbox_vault.hooks import runs, unfiled
+from mailbox_vault.hooks import background, runs, unfiled
 from mailbox_vault.hooks.failures import OutOfTime, attempt, log, set_deadline
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.events import SUBAGENT
-
-LEARN = "learn"
-"""The key under which `init` records that a model is to read each session once it has ended."""
 
 _SWEEP_SECONDS = 1.5
 _END_SECONDS = 1.2
@@ -85,6 +82,8 @@ def _close_all(
     for run in sorted(found, key=_urgency, reverse=True):
         if time.monotonic() < deadline:
             attempt(location, "sweep", partial(_close, location, run.key, deadline, is_over))
+    if any(run.captures and is_over(run) for run in found):
+        attempt(location, "learn", lambda: background.start_learning(location))
 
 
 def _urgency(run: Run) -> tuple[bool, bool]:

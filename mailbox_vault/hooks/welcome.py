@@ -73,6 +73,7 @@ def _spawn_block(
     if run.anonymous:
         material.agent = run.mailbox
     if not again:
+        attempt(location, "rules", lambda: briefing.add_rules(snapshot, material))
         attempt(location, "traps", lambda: briefing.add_traps(snapshot, material))
     if not event.agent_id and not run.compacted:
         attempt(location, "work", lambda: briefing.add_unfinished(snapshot, material, work))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from mailbox_vault.hosts import transcripts
 from mailbox_vault.hosts.base import Host
@@ -76,7 +76,14 @@ class Codex(Host):
         return "Codex runs hooks only once you have approved them. It asks when it starts."
 
     def grants(self, programs: list[list[str]], verbs: list[str]) -> str:
-        patterns = (json.dumps([*words, verbs], ensure_ascii=False) for words in programs)
+        single_words = [verb for verb in verbs if " " not in verb]
+        endings: list[Sequence[object]] = [[single_words]]
+        endings += [verb.split() for verb in verbs if " " in verb]
+        patterns = (
+            json.dumps([*words, *ending], ensure_ascii=False)
+            for words in programs
+            for ending in endings
+        )
         return "".join(
             f'prefix_rule(pattern={pattern}, decision="allow")\n' for pattern in patterns
         )

@@ -169,7 +169,7 @@ class Gemini(Host):
     def grants(self, programs: list[list[str]], verbs: list[str]) -> str:
         import shlex
 
-        commands = [shlex.join([*words, verb]) for words in programs for verb in verbs]
+        commands = [shlex.join([*words, *verb.split()]) for words in programs for verb in verbs]
         return (
             f'[[rule]]\ntoolName = "{self.shell_tool}"\ndecision = "allow"\npriority = 10\n'
             f"commandPrefix = {json.dumps(commands, indent=2, ensure_ascii=False)}\n"

@@ -20,8 +20,13 @@ GRANTED_VERBS = [
     "check",
     "reply",
     "ack",
+    "learn --job",
+    "learn --reply",
 ]
-"""The verbs that agents may run without asking. Orders, clearing, servers and set-up are not."""
+"""The verbs that agents may run without asking. Orders, clearing, servers and set-up are not.
+
+Nor is `learn` itself, which can start any program. With either of those options it refuses to.
+"""
 
 _HEADING = "# Written by `mailbox install`, which replaces any change.\n"
 

@@ -15,6 +15,9 @@ from mailbox_vault.install import git, hook_entries, restore
 from mailbox_vault.install.install import Outcome, install, install_restoring_hook
 from mailbox_vault.install.settings import mentions_us
 from mailbox_vault.install.target import Target, target_of, targets_of
+from mailbox_vault.learning import choice
+from mailbox_vault.learning.learner import CALLS_A_DAY
+from mailbox_vault.learning.model import Model
 from mailbox_vault.memory.backup import tracking
 from mailbox_vault.memory.backup.auto_restore import repair
 from mailbox_vault.memory.backup.git_objects import GitObjects
@@ -36,10 +39,13 @@ def init(
     semantic: bool | None,
     model: str | None,
     progress: Callable[[int, int], None],
+    learn: bool | None = None,
+    learn_with: str = "",
 ) -> Outcome:
     """Set a project up. A choice that is None stays as an earlier `init` recorded it."""
     outcome = Outcome()
     earlier = location.choices()
+    reader = Model(learn_with) if learn else None  # a wrong command is refused before any change
     is_in_project = _is_in_projects_repository(location)
     if is_in_project:
         _check_git(location)
@@ -59,6 +65,8 @@ def init(
     _set_up_hosts(location, outcome, host_names)
     if location.is_untracked():
         _fetch_team_memory(location, notify, outcome)
+    if learn is not None:
+        _set_learning(location, outcome, reader)
     if semantic:
         _switch_meaning_on(location, outcome, model, progress)
     elif semantic is not None:
@@ -236,6 +244,31 @@ def _fetch_team_memory(location: Location, notify: Notify, outcome: Outcome) -> 
         *report.notes,
         f"`mailbox sync` exchanges written memory with your team, through {remote}.",
     ]
+
+
+def _set_learning(location: Location, outcome: Outcome, reader: Model | None) -> None:
+    """Record which model reads finished sessions, if any, and say what that means."""
+    before = choice.chosen_command(location)
+    command = reader.command_from_anywhere() if reader else None
+    choice.choose(location, command)
+    if not reader:
+        if before:
+            outcome.changes.append("No more lessons are made after sessions; those made stay")
+        return
+    if command != before:
+        outcome.changes.append(f"After each session, {reader.name} makes lessons from it")
+    whom = f"to {reader.name} and whatever service it calls, and draws on your plan there"
+    if reader.host:
+        whom = (
+            f"through your {reader.host.title} to {reader.host.vendor} or the provider that it is "
+            "set to, and draws on your plan"
+        )
+    outcome.notes.append(
+        "For each finished session of this project, earlier and imported ones too, a call sends "
+        "your prompts, the agents' answers, the names of edited files, failed commands and related "
+        f"lessons, orders and pins. It goes {whom}: at most {CALLS_A_DAY} calls a day. Private "
+        "passages and the secrets that we recognise are left out. To stop: mailbox init --no-learn"
+    )
 
 
 def _switch_meaning_on(

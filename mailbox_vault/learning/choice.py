@@ -13,7 +13,7 @@ from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.files import read_text, write_atomically
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location, user_state
-from mailbox_vault.hooks.sweep import LEARN
+from mailbox_vault.hooks.background import LEARN
 from mailbox_vault.learning.model import Model
 
 
@@ -44,7 +44,7 @@ def model_for(location: Location, command: str | None) -> Model:
             "say which model is to read your sessions: mailbox learn --with claude, codex or a "
             "program such as llm. In an agent, type /mailbox learn."
         )
-    return Model(command, location)
+    return Model(command)
 
 
 def _command_file(location: Location) -> str | None:

@@ -15,7 +15,7 @@ from mailbox_vault.learning.job import Job, job_for
 from mailbox_vault.learning.known import Known
 from mailbox_vault.learning.model import Model, ProgramError
 from mailbox_vault.learning.outcome import Learned
-from mailbox_vault.learning.progress import Progress
+from mailbox_vault.learning.progress import CUT_SHORT, Progress
 from mailbox_vault.learning.reply import BadReplyError, Proposal, proposals_in
 from mailbox_vault.learning.waiting import Piece, Waiting
 from mailbox_vault.memory.store import ledger_edits, lessons
@@ -25,10 +25,9 @@ from mailbox_vault.memory.store.writer import Notify, Writer
 
 CALLS_A_DAY = 30
 """In the background. The backlog gets no call once half of these are used."""
-_FAILURES_IN_A_ROW = 3
+_MOST_FAILURES_IN_A_ROW = 3
 """After these the program itself is taken to be at fault, and other runs keep their tries."""
 _AGENT = "agent"
-_CUT_SHORT = "learning was ended before the reply came"
 
 
 class Learner:
@@ -40,31 +39,23 @@ class Learner:
         self._progress = Progress(location)
         self._waiting = Waiting(location)
         self._sessions: set[str] = set()
+        self._failures_in_a_row = 0
         self._outcome = Learned()
 
-    def with_model(
-        self,
-        model: Model,
-        *,
-        in_background: bool = False,
-        on_progress: Callable[[int, int], None] | None = None,
-    ) -> Learned:
-        """Try each waiting job once. Sessions that end meanwhile take their place in the order."""
-        tried: set[str] = set()
-        jobs = failures_in_a_row = 0
-        while failures_in_a_row < _FAILURES_IN_A_ROW:
-            due = [piece for piece in self._due(model.key) if tried.isdisjoint(piece.ids)]
-            if not due or (in_background and not self._is_within_cap(due[0])):
-                break
+    def with_model(self, model: Model, on_progress: Callable[[int, int], None] | None) -> Learned:
+        for done, (piece, waiting) in enumerate(self._in_turn(model)):
             if on_progress:
-                on_progress(jobs, jobs + len(due))
-            jobs += 1
-            tried.update(due[0].ids)
-            if in_background:
-                self._progress.count_call()
-            has_replied = self._try(model, due[0])
-            failures_in_a_row = 0 if has_replied else failures_in_a_row + 1
+                on_progress(done, done + waiting)
+            self._try(model, piece)
         return self._finish()
+
+    def in_background(self, model: Model, is_still_wanted: Callable[[], bool]) -> None:
+        for piece, _ in self._in_turn(model):
+            most = CALLS_A_DAY // 2 if piece.is_backlog() else CALLS_A_DAY
+            if self._progress.calls_today() >= most or not is_still_wanted():
+                return
+            self._progress.count_call()
+            self._try(model, piece)
 
     def hand_out(self) -> str | None:
         """The text of the next job, which `take_reply` then expects the reply to."""
@@ -102,34 +93,44 @@ class Learner:
             raise BadReplyError(f"{error}, so nothing was changed. {way_out}") from error
 
     def _due(self, model: str) -> list[Piece]:
-        pieces = self._waiting.pieces(self._progress.read)
-        return [piece for piece in pieces if self._progress.may_try(piece.key, model)]
+        """The jobs to try. Those that have failed before come last, and so hold up no others."""
+        progress = self._progress
+        due = [
+            one for one in self._waiting.pieces(progress.read) if progress.may_try(one.key, model)
+        ]
+        return sorted(due, key=lambda one: (one.is_backlog(), progress.failures(one.key, model)))
 
-    def _is_within_cap(self, piece: Piece) -> bool:
-        most = CALLS_A_DAY // 2 if piece.is_backlog() else CALLS_A_DAY
-        return self._progress.calls_today() < most
+    def _in_turn(self, model: Model) -> Iterator[tuple[Piece, int]]:
+        """Each job once, and how many wait. A session that ends meanwhile takes its place."""
+        tried: set[str] = set()
+        while self._failures_in_a_row < _MOST_FAILURES_IN_A_ROW:
+            due = [piece for piece in self._due(model.key) if tried.isdisjoint(piece.ids)]
+            if not due:
+                return
+            tried.update(due[0].ids)
+            yield due[0], len(due)
 
     def _job(self, piece: Piece) -> Job:
         snapshot = Snapshot(self._location)
         return job_for(snapshot, piece, Known(snapshot))
 
-    def _try(self, model: Model, piece: Piece) -> bool:
-        """Give one job to the model and take its reply in. False if the program gave none."""
+    def _try(self, model: Model, piece: Piece) -> None:
+        """Give one job to the model, and take its reply in."""
         job = self._job(piece)
         if not job.turns:  # they were removed after we had listed them
-            return True
+            return
         progress = self._progress
-        progress.count_try(piece.key, model.key, _CUT_SHORT)  # first, so that a kill counts too
+        progress.count_try(piece.key, model.key, CUT_SHORT)  # first, so that a kill counts too
         progress.save()
+        self._failures_in_a_row += 1
         try:
-            self._apply(piece, job.known_ids(), model.ask(job.text()))
+            reply = model.ask(job.text())
+            self._failures_in_a_row = 0
+            self._apply(piece, job.known_ids(), reply)
         except (ProgramError, BadReplyError) as error:
             progress.tries[piece.key] = progress.tries[piece.key]._replace(cause=str(error))
             self._outcome.failed.append(str(error))
-            return isinstance(error, BadReplyError)
-        finally:
-            progress.save()
-        return True
+        progress.save()
 
     def _apply(self, piece: Piece, shown: Collection[str], reply: str) -> None:
         """Store what passes. It is checked against the vault as it is now, after any removal."""
@@ -184,9 +185,9 @@ def _sorted_out(
 
 
 @contextmanager
-def learner(location: Location, notify: Notify) -> Iterator[Learner]:
+def learner(location: Location, notify: Notify, timeout: float = 0) -> Iterator[Learner]:
     """The only learner of this vault, for one `with` block."""
-    lock = location.lock("learn", timeout=0)
+    lock = location.lock("learn", timeout)
     try:
         lock.__enter__()
     except BusyError as error:

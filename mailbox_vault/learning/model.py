@@ -14,7 +14,6 @@ from typing import IO
 from mailbox_vault import hosts
 from mailbox_vault.core.errors import InvalidError, MailboxError, reason
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, one_line
 from mailbox_vault.learning.reply import LONGEST_REPLY
 from mailbox_vault.memory.store.captured import cleaned
@@ -32,10 +31,9 @@ class ProgramError(MailboxError):
 class Model:
     """`command` is `claude`, `codex`, or any program with its arguments. No shell reads it."""
 
-    def __init__(self, command: str, location: Location) -> None:
+    def __init__(self, command: str) -> None:
         self.key = short_hash(command)
         self.host = hosts.named(command) if command in hosts.NAMES else None
-        self._folder = location.home.project_folder() if location.home else os.getcwd()
         if self.host and not self.host.model_command:
             raise InvalidError(
                 f"{self.host.title} cannot be called for this. Type /mailbox learn in it, "
@@ -69,9 +67,7 @@ class Model:
             given.write(job.encode())
             given.seek(0)
             # In the project, a client would add the project's instructions and settings to the job.
-            status = self._run(
-                empty_folder if self.host else self._folder, given, printed, complained
-            )
+            status = self._run(empty_folder if self.host else ".", given, printed, complained)
             reply = _text_in(printed)
             if status:
                 said = _last_line(_text_in(complained) or reply, job)

@@ -1,9 +1,10 @@
-"""What has been read and what has failed. It holds ids and counts, and none of a run's words."""
+"""Which answers have been read, and which jobs have failed and why."""
 
 from __future__ import annotations
 
 import json
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from mailbox_vault.core import times
@@ -13,9 +14,10 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.memory.work import folder
 
 FILE = "learning.json"
-TRIES_AT_ONCE = 3
+_TRIES_AT_ONCE = 3
 MOST_TRIES = 6
 """The tries after the first three are a day apart, which outlasts a plan's limit or an outage."""
+CUT_SHORT = "learning was ended before the reply came"
 _DAY_SECONDS = 24 * 3600
 
 
@@ -47,19 +49,19 @@ class Progress:
         """The job that `learn --job` gave last, until its reply comes."""
         self.calls: dict[str, int] = _field(stored, "calls", {})
         """For today's date, how often a model was called in the background."""
-        self.trouble: str = _field(stored, "trouble", "")
-        """Why the last try in the background could not begin."""
+
+    def failures(self, job: str, model: str) -> int:
+        tries = self.tries.get(job)
+        return tries.number if tries and tries.model == model else 0
 
     def may_try(self, job: str, model: str) -> bool:
-        tries = self.tries.get(job)
-        if not tries or tries.model != model or tries.number < TRIES_AT_ONCE:
+        failures = self.failures(job, model)
+        if failures < _TRIES_AT_ONCE:
             return True
-        return tries.number < MOST_TRIES and time.time() - tries.time >= _DAY_SECONDS
+        return failures < MOST_TRIES and time.time() - self.tries[job].time >= _DAY_SECONDS
 
     def count_try(self, job: str, model: str, cause: str) -> None:
-        earlier = self.tries.get(job)
-        before = earlier.number if earlier and earlier.model == model else 0
-        self.tries[job] = Tries(model, before + 1, time.time(), cause)
+        self.tries[job] = Tries(model, self.failures(job, model) + 1, time.time(), cause)
 
     def calls_today(self) -> int:
         return self.calls.get(times.local_date(times.now()), 0)
@@ -78,10 +80,20 @@ class Progress:
             "tries": self.tries,
             "handed_out": self.handed_out,
             "calls": self.calls,
-            "trouble": self.trouble,
         }
         make_folder(folder.path(self._location), 0o700)
         write_atomically(folder.path(self._location, FILE), json.dumps(stored))
+
+
+def forget_causes(location: Location, holds_words: Callable[[str], bool]) -> None:
+    """Take forgotten words out of what programs said as they failed. It waits for no learner."""
+    if folder.is_newer(folder.read(folder.path(location, FILE))):
+        return
+    progress = Progress(location)
+    for job, tries in progress.tries.items():
+        if holds_words(tries.cause):
+            progress.tries[job] = tries._replace(cause="the program failed")
+            progress.save()
 
 
 def _field(stored: dict[str, Any], name: str, default: object) -> Any:

@@ -59,6 +59,14 @@ def format_finding(finding: Finding) -> str:
         "File": finding.file,
         "Asked": finding.asked,
     }
+    if finding.lesson:
+        lesson = finding.lesson
+        facts |= {
+            "Kind": f"{lesson.kind}, for every session" if lesson.always else lesson.kind,
+            "When": lesson.when,
+            "Quote": f'"{lesson.quote}"',
+            "Run": f"{lesson.run}, in the answer {lesson.answer}",
+        }
     lines = [f"## {_heading(finding, one_line(finding.subject))}", ""]
     lines += [f"- {name}: {one_line(value)}" for name, value in facts.items() if value]
     for change in finding.history:
@@ -71,7 +79,7 @@ def format_hits(hits: list[Finding]) -> Iterator[StyledText]:
     """A search's results. Only the line that opens a finding starts in the first column."""
     for hit in hits:
         title = _title(hit, " ".join(f"{part.heading} {part.text}" for part in hit.passages))
-        if hit.captured:
+        if hit.captured and not hit.lesson:
             title = clip(title, CAPTURED_TITLE)
         pieces = _format_line(hit, title)
         heading_above = ""
@@ -181,7 +189,7 @@ def _marks(finding: Finding) -> list[str]:
         marks.append(finding.status)
     if finding.pinned:
         marks.append("pinned")
-    if finding.captured:
+    if finding.captured and not finding.lesson:
         marks.append("captured")
     if finding.user:
         marks.append("user")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from mailbox_vault.core.location import Location
-from mailbox_vault.memory.formats.filenames import CAPTURED, is_our_folder, kind
+from mailbox_vault.memory.formats.filenames import LOCAL_FOLDERS, is_our_folder, kind
 from mailbox_vault.memory.store import safety_copies
 from mailbox_vault.memory.store.safety_copies import FileTree
 
@@ -29,7 +29,7 @@ def in_folder(folder: str, name: str) -> str:
 def subfolders(trees: list[FileTree], folder: str, names: set[str]) -> list[str]:
     """Those of a folder's names that are folders of ours in any of the trees."""
     if folder:  # it may hold thousands of files, which this passes over quickly
-        names = {name for name in names if name == CAPTURED or name.startswith("team-")}
+        names = {name for name in names if name in LOCAL_FOLDERS or name.startswith("team-")}
     candidates = filter(is_our_folder, (in_folder(folder, name) for name in sorted(names)))
     return [
         candidate
@@ -47,7 +47,7 @@ def every_file(location: Location, *, captured: bool = True) -> list[str]:
         folder = waiting.pop(0)
         names = {name for tree in trees for name in names_in(tree, folder)}
         if folder and not captured:
-            names.discard(CAPTURED)
+            names.difference_update(LOCAL_FOLDERS)
         waiting += subfolders(trees, folder, names)
         found += [in_folder(folder, name) for name in sorted(names)]
     return [file for file in found if kind(file)]

@@ -12,7 +12,7 @@ from mailbox_vault.memory.backup.forgotten_lines import ForgottenLines
 from mailbox_vault.memory.backup.rewriting import Rewriter
 from mailbox_vault.memory.backup.traces import Traces
 from mailbox_vault.memory.backup.units import Content, Unit, joined
-from mailbox_vault.memory.formats import filenames
+from mailbox_vault.memory.formats import filenames, lessons
 from mailbox_vault.memory.formats.entries import may_have_field
 from mailbox_vault.memory.formats.fingerprints import Fingerprints
 from mailbox_vault.memory.formats.phrases import Phrase
@@ -54,6 +54,8 @@ class Sweep:
         self.traces = Traces(_distinct([*self._eraser.erasures, *erased]), words, phrase)
         if self.traces.prompts or words or phrase:
             self._erase_traces()
+        if not self._is_housekeeping:
+            self._erase_lessons()
 
     @property
     def changed_files(self) -> list[str]:
@@ -143,6 +145,32 @@ class Sweep:
             self._gone_prompts.add(prompt_id(records[0].id))
         self._eraser.replaced.add((file, unit.key))
         return rewritten(records[0])
+
+    def _erase_lessons(self) -> None:
+        """Take the lessons of each answer that loses anything, and those that hold the words.
+
+        Their own words are not banned for that: another part of the answer may say the same.
+        """
+        answers = {before.id.partition(".")[0] for before, _ in self.traces.erasures}
+        answers |= self.without_prompt
+        erasures = []
+        for file, trees in self._rewriter.trees_by_file().items():
+            if not (filenames.is_learned(file) and filenames.holds_entries(file)):
+                continue
+            for tree in trees:
+                content = Content(file, self.new_text(tree, file) or "")
+                left = dict(content.units)
+                for name, unit in content.units.items():
+                    for lesson in Reader(self._location).parse(file, unit.text):
+                        is_orphan = lesson.field(lessons.ANSWER) in answers
+                        if is_orphan or self.traces.are_in(lessons.all_text(lesson)):
+                            erasures.append(Erasure(lesson, None))
+                            self._eraser.replaced.add((file, unit.key))
+                            del left[name]
+                if left != content.units:
+                    text = joined(list(left.values()), top=content.top, scraps=content.scraps)
+                    self._texts[tree, file] = text if left or content.scraps else None
+        self.traces.erasures = _distinct([*self.traces.erasures, *erasures])
 
     def _record_forgotten(self) -> None:
         """Record the files that go, and the findings that lose words, as any release would."""

@@ -24,6 +24,7 @@ _SMALL_BUDGET = 1000
 _LONGEST_AGENT = 200
 
 _ORDERS_HEADING = "### Standing Orders"
+_RULES_HEADING = "### What the User Has Asked For"
 _CONTEXT_HEADING = "### Saved Context"
 _UNFINISHED_HEADING = "### Unfinished Work"
 _FINDINGS_HEADING = "### Last Session Findings"
@@ -49,9 +50,11 @@ class Material:
         self.pins: list[Row] = []
         self.more_pins = 0
         """How many pins were not read, because no block could hold them."""
+        self.rules: list[Row] = []
+        """The lessons that nearly every session needs."""
         self.unfinished: list[Row] = []
         self.traps: list[Row] = []
-        """Those two come from the logs of work, which stay on this machine."""
+        """Those two come from the logs of work. Like lessons, they stay on this machine."""
         self.matches: list[Row] = []
         self.runs: list[Row] = []
         self.newest: list[Row] = []
@@ -59,8 +62,8 @@ class Material:
         """Whether there are findings beyond those in `newest`."""
 
     def leave_out(self, ids: list[str]) -> None:
-        """Drop the pins, runs and newest findings that have these ids."""
-        for rows in (self.pins, self.runs, self.newest):
+        """Drop the pins, rules, runs and newest findings that have these ids."""
+        for rows in (self.pins, self.rules, self.runs, self.newest):
             rows[:] = [row for row in rows if row.id not in ids]
 
 
@@ -104,6 +107,7 @@ class _Layout:
         self._orders = _orders_sections(material, self._agent_argument)
         self._context = _context_section(material, self._agent_argument)
         self._pins = Findings("pins", _FINDINGS_HEADING, material.pins)
+        self._rules = Findings("learned rules", _RULES_HEADING, material.rules)
         self._unfinished = Findings("unfinished work", _UNFINISHED_HEADING, material.unfinished)
         self._traps = Findings("traps", _TRAPS_HEADING, material.traps)
         older = "older findings"
@@ -116,7 +120,7 @@ class _Layout:
         self._notices = [self._mail, Notice("a warning", FRAME, material.trouble)]
 
         by_priority = [*self._orders, self._pins, self._context, *self._notices]
-        by_priority += [self._unfinished, self._traps, *self._unpinned]
+        by_priority += [self._rules, self._unfinished, self._traps, *self._unpinned]
         self._sections: list[Section] = [section for section in by_priority if section.wanted_lines]
         """Those that have something to show, the most important first."""
 
@@ -155,7 +159,7 @@ class _Layout:
         if self._spare_lines >= gaps:
             self._has_room_for_gaps = True
             self._spare_lines -= gaps
-        for findings in (self._unfinished, self._traps, *self._unpinned):
+        for findings in (self._rules, self._unfinished, self._traps, *self._unpinned):
             self._grant(findings, self._lines)
 
     def _grant_first_lines(self) -> None:
@@ -181,6 +185,7 @@ class _Layout:
         self._grant(self._pins, lines)
         needed = self._context.wanted_chars() // _CONTEXT_CHARS_PER_LINE
         self._grant(self._context, min(needed, lines // 5))
+        self._grant(self._rules, lines // 6)
         self._grant(self._unfinished, lines // 15)
         self._grant(self._traps, lines // 7)
         self._grant(self._matches, lines // 3)
@@ -217,6 +222,7 @@ class _Layout:
         body: list[Row] = []
         for heading, shown in (
             (_ORDERS_HEADING, _shown(self._orders)),
+            (_RULES_HEADING, self._rules.shown),
             (_CONTEXT_HEADING, self._context.shown),
             (_UNFINISHED_HEADING, self._unfinished.shown),
             (_TRAPS_HEADING, self._traps.shown),

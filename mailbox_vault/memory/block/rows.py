@@ -5,7 +5,7 @@ from __future__ import annotations
 from mailbox_vault.core.limits import SHORT_ANSWER
 from mailbox_vault.core.names import EVERYONE, fold
 from mailbox_vault.core.text import clip, for_prompt, one_line, utf16_length
-from mailbox_vault.memory.formats import sentences, user_words
+from mailbox_vault.memory.formats import lessons, sentences, user_words
 from mailbox_vault.memory.formats.filenames import ledger_for
 from mailbox_vault.memory.formats.marks import own_words
 from mailbox_vault.memory.formats.records import Record
@@ -15,7 +15,7 @@ from mailbox_vault.memory.store.snapshot import Snapshot
 # The kinds of row. The frame is what we add: the title, headings, gaps and warnings.
 FRAME, ORDERS, CONTEXT, MAIL = "frame", "orders", "context", "mail"
 PINS, MATCHES, RUNS, FINDINGS = "pins", "matches", "runs", "findings"
-UNFINISHED, TRAPS = "unfinished", "traps"
+UNFINISHED, TRAPS, RULES = "unfinished", "traps", "rules"
 
 SAID_EARLIER = "said earlier"
 """The label of an answer that is told after a later one of its run."""
@@ -153,7 +153,9 @@ def _origin_labels(snapshot: Snapshot, record: Record, reader: str) -> list[str]
     labels = []
     if snapshot.is_pinned(record):
         labels.append("pinned")
-    if record.is_captured():
+    if record.is_lesson():
+        labels.append(lessons.LABEL)
+    elif record.is_captured():
         labels.append("imported" if record.field("source") else "captured")
         agent_kind = record.field("kind")
         if agent_kind:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.names import agent_folders
 from mailbox_vault.memory.doctor.fault import Fault
-from mailbox_vault.memory.formats.filenames import CAPTURED
+from mailbox_vault.memory.formats.filenames import LOCAL_FOLDERS
 from mailbox_vault.memory.search import semantic
 
 _LEAST_FREE_BYTES = 64 << 10
@@ -20,7 +20,7 @@ def check(location: Location) -> Iterator[Fault]:
         return
     mailboxes = [location.path(folder) for folder in agent_folders(location.root)]
     folders = [location.root, location.state(), *mailboxes]
-    folders += [os.path.join(folder, CAPTURED) for folder in mailboxes]
+    folders += [os.path.join(folder, local) for folder in mailboxes for local in LOCAL_FOLDERS]
     read_only = [path for path in folders if os.path.isdir(path) and not os.access(path, os.W_OK)]
     if read_only:
         yield Fault(

@@ -41,6 +41,7 @@ def check(location: Location) -> Iterator[Fault]:
         mailbox.listings(snapshot.problems)
         files += [file for file in mailbox.files() if file.lower().endswith(_TEXT_FILES)]
         files += sorted(mailbox.captured_files(snapshot.problems))
+        files += sorted(mailbox.lesson_files(snapshot.problems))
     for file in files:
         yield from _check_file(file, snapshot.text(file))
     for file, why in snapshot.problems.items():

@@ -40,25 +40,28 @@ def by_ids(snapshot: Snapshot, records: list[Record]) -> Selection:
 
 
 def of_runs(snapshot: Snapshot, runs: Collection[str], markers: list[str]) -> Selection:
-    """The answers that were captured from the runs with these keys, and their markers."""
-    answers = [record for record in _every_finding(snapshot) if record.field("run") in runs]
-    return Selection(answers, markers=list(filter(None, markers)))
+    """The answers and lessons that came from the runs with these keys, and their markers."""
+    found = [record for record in _every_finding(snapshot) if record.field("run") in runs]
+    return Selection(found, markers=list(filter(None, markers)))
 
 
 def captured_before(snapshot: Snapshot, time: datetime) -> Selection:
-    """The captured text from before that time, except what is pinned."""
+    """The captured text from before that time, except what is pinned. Lessons stay."""
     old = [
         record
-        for record in _every_finding(snapshot)
+        for record in _every_finding_but_lessons(snapshot)
         if record.is_captured() and record.time < time and record.id not in snapshot.ledger.pins
     ]
     return Selection(expired=old)
 
 
 def with_phrase(snapshot: Snapshot, phrase: Phrase) -> Selection:
-    """Each part that holds the phrase. A finding goes whole if its own subject does."""
+    """Each part that holds the phrase. A finding goes whole if its own subject does.
+
+    The sweep takes the lessons that hold it.
+    """
     found = []
-    for record in _every_finding(snapshot):
+    for record in _every_finding_but_lessons(snapshot):
         if has_own_subject(record) and phrase.find(record.entry.subject):
             found.append(record)
         else:
@@ -104,6 +107,10 @@ def _with_lone_title(part: Record) -> Record:
     return longer
 
 
+def _every_finding_but_lessons(snapshot: Snapshot) -> Iterator[Record]:
+    return (record for record in _every_finding(snapshot) if not record.is_lesson())
+
+
 def _every_finding(snapshot: Snapshot) -> Iterator[Record]:
     """The findings in the vault, and then those that only the safety copies have."""
     location = snapshot.location
@@ -116,7 +123,9 @@ def _every_finding(snapshot: Snapshot) -> Iterator[Record]:
     for tree in safety_copies.generations(location):
         paths += safety_copies.copied_files(tree.top)
     for file, path in paths:
-        if not (filenames.holds_findings(file.rpartition("/")[2]) and filenames.kind(file)):
+        name = file.rpartition("/")[2]
+        has_rules = name == filenames.RULES and filenames.is_learned(file)
+        if not (has_rules or filenames.holds_findings(name)) or not filenames.kind(file):
             continue
         text = read_text(path)
         if (file, hash(text)) not in seen:

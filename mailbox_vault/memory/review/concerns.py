@@ -12,12 +12,13 @@ from mailbox_vault.core.text import counted, shell_word
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import compose
 from mailbox_vault.memory.block.select import context_day, gather, mailboxes_loading
+from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.filenames import CONTEXT, agent_of
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.labels.work_tree import MOVED
 from mailbox_vault.memory.review.duplicates import CONTRADICTION, DUPLICATE, most_alike
 from mailbox_vault.memory.search.finder import Finder
-from mailbox_vault.memory.store import results
+from mailbox_vault.memory.store import newest, results
 from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
 from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -25,8 +26,9 @@ from mailbox_vault.memory.store.snapshot import Snapshot
 _CHANGED = "changed"
 _PIN = "pin"
 _OLD_CONTEXT = "hand-off"
+_LESSON = "lesson"
 _RECALLED = "recalled"
-_MOST_PRESSING_FIRST = (CONTRADICTION, _CHANGED, _PIN, DUPLICATE, _OLD_CONTEXT, _RECALLED)
+_MOST_PRESSING_FIRST = (CONTRADICTION, _CHANGED, _PIN, DUPLICATE, _OLD_CONTEXT, _LESSON, _RECALLED)
 
 _MOST_COMPARED = 1000
 _OLD_CONTEXT_DAYS = 14
@@ -50,6 +52,10 @@ _ADVICE = {
         "These say nearly the same.",
         "If one adds nothing: mailbox retract ID repeated by OTHER_ID",
     ),
+    _LESSON: (
+        "This lesson keeps coming up, but only this machine has it.",
+        "To share it with the team: mailbox keep ID. If it is wrong, retract it.",
+    ),
     _RECALLED: (
         "This is told often, but was never saved as a finding.",
         "If it is still true: mailbox keep ID. If not, retract it.",
@@ -62,7 +68,7 @@ class Concern:
     """Something that `review` found."""
 
     kind: str
-    """`contradiction`, `changed`, `pin`, `duplicate`, `hand-off` or `recalled`."""
+    """`contradiction`, `changed`, `pin`, `duplicate`, `hand-off`, `lesson` or `recalled`."""
     agent: str
     message: str
     remedy: str
@@ -100,6 +106,7 @@ def review(
     concerns += [_concern(snapshot, _PIN, pin) for pin in pins.values()]
     for mailbox in mailboxes:
         concerns += _old_context(snapshot, mailbox)
+        concerns += _lessons_to_share(snapshot, mailbox, recalled)
         concerns += _often_recalled(snapshot, mailbox, recalled)
     return sorted(concerns, key=lambda concern: _MOST_PRESSING_FIRST.index(concern.kind))
 
@@ -186,6 +193,20 @@ def _old_context(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Concern]:
         )
 
 
+def _lessons_to_share(
+    snapshot: Snapshot, mailbox: Mailbox, recalled: Mapping[tuple[str, str], int]
+) -> Iterator[Concern]:
+    """The lessons that have matched several times, and the rules that the user has said again."""
+
+    def uses(lesson: Record) -> int:
+        repeats = lessons.times_restated(lesson) if lessons.is_rule(lesson) else 0
+        return recalled.get((lesson.id, lesson.file), 0) + _FEWEST_RECALLS * repeats
+
+    for lesson in sorted(newest.lessons(mailbox, snapshot), key=uses, reverse=True):
+        if uses(lesson) >= _FEWEST_RECALLS and not snapshot.is_withdrawn(lesson):
+            yield _concern(snapshot, _LESSON, lesson)
+
+
 def _often_recalled(
     snapshot: Snapshot, mailbox: Mailbox, recalled: Mapping[tuple[str, str], int]
 ) -> Iterator[Concern]:
@@ -195,5 +216,7 @@ def _often_recalled(
         if count < _FEWEST_RECALLS or not mailbox.owns(agent_of(file)):
             continue
         record = snapshot.find(record_id, file)
-        if record and record.is_captured() and not snapshot.is_withdrawn(record):
+        if not record or not record.is_captured() or record.is_lesson():
+            continue
+        if not snapshot.is_withdrawn(record):
             yield _concern(snapshot, _RECALLED, record)

@@ -49,7 +49,7 @@ class Scope:
     def sql(self) -> tuple[str, dict[str, object]]:
         """A condition on the table of findings, and its values."""
         condition = """(:agent IS NULL OR agent = :agent) AND time >= :since AND time < :until
-            AND NOT (captured AND :only_written)"""
+            AND NOT (:only_written AND (captured OR learned_from != ''))"""
         return condition, {
             "agent": None if self.agent is None else os.fsencode(names.fold(self.agent)),
             "since": self.since.timestamp() if self.since else -math.inf,
@@ -75,6 +75,8 @@ class Hit(NamedTuple):
     length: int
     """In words."""
     part_count: int
+    learned_from: str
+    """For a lesson, the id of its answer. A lesson does not count as `captured` here."""
     subject: str
     """This and the next two hold stems."""
     asked: str
@@ -111,7 +113,7 @@ class IndexedPart:
 
 def read_hits(db: sqlite3.Connection, rows: Iterable[int]) -> list[Hit]:
     sql = f"""SELECT file, start, end, slice, position, row, id, digest, time, captured, length,
-            parts, subject, asked, body
+            parts, learned_from, subject, asked, body
         FROM findings CROSS JOIN slices USING (slice) CROSS JOIN words ON words.rowid = row
         WHERE row IN ({",".join(map(str, rows))})"""
     return [Hit(os.fsdecode(file), *columns) for file, *columns in db.execute(sql)]

@@ -9,7 +9,7 @@ import time
 from mailbox_vault.core.file_stamp import file_stamp, settled_before
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
-from mailbox_vault.memory.formats.filenames import CAPTURED, holds_findings
+from mailbox_vault.memory.formats.filenames import LOCAL_FOLDERS, holds_findings
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 
 _Stamp = tuple[int, int, int] | None
@@ -163,9 +163,8 @@ def _list_files(location: Location, problems: dict[str, str]) -> dict[str, list[
         found |= {folder: [] for folder in mailbox.folders}
         for folder, inside in mailbox.listings(problems):
             found[folder] = [f"{folder}/{name}" for name in inside if holds_findings(name)]
-            if CAPTURED in inside:
-                found[f"{folder}/{CAPTURED}"] = []
-        for file in mailbox.captured_files(problems):
+            found |= {f"{folder}/{local}": [] for local in LOCAL_FOLDERS if local in inside}
+        for file in mailbox.captured_files(problems) + mailbox.lesson_files(problems):
             found.setdefault(folder_of(file), []).append(file)
     return found
 

@@ -28,7 +28,7 @@ VECTORS = "vectors.sqlite"
 SEMANTIC = "semantic"
 """The key under which `init` records the model, if search by meaning is on."""
 _FORMER_FILE = "index.sqlite"
-_VERSION = 6
+_VERSION = 7
 _LONGEST_WAIT = 300
 """The seconds for which we wait for another process."""
 _HURRIED_WAIT = 0.1
@@ -44,7 +44,7 @@ CREATE TABLE slices (slice INTEGER PRIMARY KEY, file BLOB, hash TEXT, start INTE
 CREATE INDEX slices_by_file ON slices (file);
 CREATE TABLE findings (
     row INTEGER PRIMARY KEY, id TEXT, digest TEXT, slice INTEGER, position INTEGER, agent BLOB,
-    time REAL, captured INTEGER, length INTEGER, parts INTEGER
+    time REAL, captured INTEGER, length INTEGER, parts INTEGER, learned_from TEXT
 );
 CREATE INDEX findings_by_id ON findings (id);
 CREATE INDEX findings_by_slice ON findings (slice);

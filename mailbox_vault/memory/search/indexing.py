@@ -12,6 +12,7 @@ from mailbox_vault.core import names
 from mailbox_vault.core.file_stamp import file_stamp
 from mailbox_vault.core.limits import SHORT_ANSWER
 from mailbox_vault.core.text import well_formed
+from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.filenames import agent_of
 from mailbox_vault.memory.formats.parts import LONGEST, Part, split
 from mailbox_vault.memory.formats.records import Record
@@ -216,9 +217,14 @@ class _Indexer:
     def _add_finding(self, record: Record, digest: str, slice_id: int, found_by: str) -> None:
         """Index a finding, or a prompt, which is one part and is `found_by` other words."""
         body = found_by or record.entry.body[:_LONGEST_BODY]
+        learned_from = ""
+        if record.is_lesson():  # it ranks as a written finding does, whose body is its `when`
+            body = record.field(lessons.WHEN) or ""
+            learned_from = record.field(lessons.ANSWER) or record.id
+        is_captured = record.is_captured() and not learned_from
         parts = [Part(0, len(body), body, "")]
-        if not found_by:
-            parts = _parts(body, is_captured=record.is_captured())
+        if not (found_by or learned_from):
+            parts = _parts(body, is_captured=is_captured)
         # A title lies between two parts, and its words go with the part below it.
         starts = [0, *(part.end for part in parts[:-1])]
         texts = [body[start : part.end] for start, part in zip(starts, parts, strict=True)]
@@ -228,7 +234,7 @@ class _Indexer:
         subject, asked, *part_stems = self._stemmer.lines(map(well_formed, all_texts))
         length = sum(stems.count(" ") + 1 for stems in (subject, asked, *part_stems) if stems)
         row = self._db.execute(
-            "INSERT INTO findings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO findings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
                 record.id,
                 digest,
@@ -236,9 +242,10 @@ class _Indexer:
                 record.position,
                 os.fsencode(names.fold(agent_of(record.file))),
                 record.time.timestamp(),
-                record.is_captured(),
+                is_captured,
                 length,
                 len(parts),
+                learned_from,
             ],
         ).lastrowid
         self._pending_words.append((row, subject, asked, "\n".join(part_stems)))
@@ -249,7 +256,7 @@ class _Indexer:
         layout = []
         for part, stems in zip(parts, part_stems, strict=True):
             worth = _worth(part.text, stems, is_alone=len(parts) == 1)
-            if record.is_captured():
+            if is_captured:
                 worth *= _prose_factor(stems)
             layout.append([part.start, part.end, round(worth, 2), part.heading])
         self._db.execute("INSERT INTO layouts VALUES (?, ?)", [row, json.dumps(layout)])

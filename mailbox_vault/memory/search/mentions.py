@@ -54,7 +54,7 @@ def in_finding(record: Record, parts: list[str], location: Location) -> list[Men
     """The paths that a finding's parts name. One that only its fields name goes to the first."""
     recorded = _recorded_paths(record)
     tops = [top + os.sep for top in _work_tree_tops(location)]
-    subject = "" if record.is_captured() else record.entry.subject
+    subject = "" if record.is_captured() and not record.is_lesson() else record.entry.subject
     found = []
     for number, text in enumerate([f"{subject}\n{parts[0]}", *parts[1:]]):
         for top in tops:

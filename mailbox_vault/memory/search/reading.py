@@ -87,7 +87,7 @@ def _place(passage: Passage) -> tuple[bool, int]:
 
 
 def _title_size(whole: Record) -> int:
-    if whole.is_captured():
+    if whole.is_captured() and not whole.is_lesson():
         return _AROUND_A_SUBJECT + min(len(whole.subject), CAPTURED_TITLE)
     return _AROUND_A_SUBJECT + len(whole.subject)
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mailbox_vault.core.text import well_formed
+from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.search.candidates import Hit, PartLayout, Scope, read_hits, read_layouts
 from mailbox_vault.memory.search.index import (
@@ -314,6 +315,9 @@ class Meaning:
 
 def _texts(record: Record, layouts: list[PartLayout]) -> list[str]:
     """What the model reads for each part. A captured text's subject only repeats its words."""
+    if record.is_lesson():
+        text = f"{record.entry.subject} {record.field(lessons.WHEN) or ''}"
+        return [well_formed(text[:LONGEST_EMBEDDED])]
     subject = "" if record.is_captured() else record.entry.subject
     texts = []
     for layout in layouts:

@@ -12,6 +12,7 @@ from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.intake import accept_line, accept_text, leave_out_private
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip
+from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.entries import render_entry
 from mailbox_vault.memory.formats.filenames import DAILY_END, is_captured, is_daily
 from mailbox_vault.memory.formats.records import Record, files_named_in
@@ -24,10 +25,11 @@ from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Notify, Writer, check_agent
 
-# What a captured answer's entry says about itself, and a kept copy does not inherit.
+# What an answer's or a lesson's entry says about itself, and a kept copy does not inherit.
 _FIELDS_OF_THE_CAPTURE = (
     *("id", "v", "chars", "captured", "run", "asked"),
     *("kind", "session", "by", "source", ASKER),
+    *(lessons.WHEN, lessons.QUOTE, lessons.ANSWER, lessons.ALWAYS, lessons.RESTATED),
 )
 _SUBJECT_CHARS = 200
 _CLUE_CHARS = 200
@@ -91,7 +93,7 @@ def _restated(writer: Writer, subject: str, body: str, supersedes: Record | None
 
 
 def keep(writer: Writer, record: Record, by: str) -> Record:
-    """Copy a captured answer or part into a written finding that takes its place, and give that."""
+    """Copy an answer, part or lesson into a written finding that takes its place. Gives that."""
     snapshot = writer.snapshot
     standing = snapshot.standing(record)
     if standing and snapshot.is_withdrawn(record) and standing.is_kept():
@@ -108,6 +110,8 @@ def keep(writer: Writer, record: Record, by: str) -> Record:
         for name, value in record.entry.fields.items()
         if name not in _FIELDS_OF_THE_CAPTURE
     }
+    if record.is_lesson() and record.field(lessons.WHEN):
+        body = f"When: {record.field(lessons.WHEN)}"  # the words by which it is found
     if record.span:
         # The whole answer's subject and files would publish what was not chosen.
         subject = clip(standing.heading, _SUBJECT_CHARS) or subject_of(body)

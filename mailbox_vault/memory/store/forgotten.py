@@ -96,12 +96,22 @@ class Forgotten:
         stated_id = record.field("id")
         if stated_id and self.is_whole_forgotten(stated_id):
             return None
+        if record.is_lesson():
+            return None if self._takes_lesson(record) else record
         found = self.find_in(record)
         if not found:
             return record
         from mailbox_vault.memory.formats.cutting import without_words
 
         return without_words(record, found)
+
+    def _takes_lesson(self, lesson: Record) -> bool:
+        """A lesson goes whole: with any of its words, and with any that its answer has lost."""
+        from mailbox_vault.memory.formats import lessons
+
+        if key_of_cut(lesson.field(lessons.ANSWER) or "") in self.keys:
+            return True
+        return bool(self.find_in(lesson)) or self.has_words_in(lessons.all_text(lesson))
 
 
 def key_of_cut(id: str) -> str:

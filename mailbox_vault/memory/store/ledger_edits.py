@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from mailbox_vault.core import times
 from mailbox_vault.core.errors import InvalidError
+from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.entries import json_line
 from mailbox_vault.memory.formats.filenames import ledger_for
 from mailbox_vault.memory.formats.records import Record
@@ -60,6 +61,11 @@ def undo(writer: Writer, record: Record, by: str) -> None:
     line = snapshot.ledger_for(record).withdrawals.get(record.key)
     if not line and snapshot.is_withdrawn(record):
         whole = record.whole.id
+        if record.is_lesson():
+            raise InvalidError(
+                f"{record.id} went with its answer, {record.field(lessons.ANSWER)}, or with words "
+                "that were withdrawn elsewhere. Undo that retraction, or write it as a finding."
+            )
         if whole not in snapshot.ledger_for(record).withdrawals:
             other = snapshot.repeated_withdrawals(record)[0].id
             raise InvalidError(

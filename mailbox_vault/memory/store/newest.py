@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from itertools import groupby
 
@@ -35,8 +35,18 @@ def merged(first: Iterator[Record], second: Iterator[Record]) -> Iterator[Record
 
 def captured(mailbox: Mailbox, reader: Reader) -> Iterator[Record]:
     """The findings in the mailbox's folder of captured text."""
+    return _in_files(last_written(mailbox, reader), reader)
+
+
+def lessons(mailbox: Mailbox, reader: Reader) -> Iterator[Record]:
+    """Its lessons. The file of rules, which may be of any day, sorts before the days' files."""
+    files = sorted(mailbox.lesson_files(reader.problems), key=_day_of, reverse=True)
+    return _in_files(files, reader)
+
+
+def _in_files(latest_first: Iterable[str], reader: Reader) -> Iterator[Record]:
     waiting: list[Record] = []  # read but not yet given, oldest first
-    for file in last_written(mailbox, reader):
+    for file in latest_first:
         records = reader.records(file)
         if not records:
             continue

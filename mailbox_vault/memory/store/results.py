@@ -9,7 +9,7 @@ from typing import Any
 
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.core.times import parse_time, stamp
-from mailbox_vault.memory.formats import user_words
+from mailbox_vault.memory.formats import lessons, user_words
 from mailbox_vault.memory.formats.filenames import CONTEXT
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.store.ledger import RETRACT, Line
@@ -59,6 +59,21 @@ class Passage(_View):
 
 
 @frozen(kw_only=True)
+class Lesson(_View):
+    """What a lesson has besides its claim, which is the finding's subject."""
+
+    kind: str
+    """`rule`, `trap`, `decision` or `fact`."""
+    when: str
+    quote: str
+    answer: str
+    """The id of the captured answer that the quote is from."""
+    run: str
+    always: bool
+    """Whether it is a rule for the start of a session."""
+
+
+@frozen(kw_only=True)
 class Finding(_View):
     """Something that an agent learnt."""
 
@@ -88,6 +103,8 @@ class Finding(_View):
     """Whether it is in the user's own vault."""
     passages: tuple[Passage, ...] = ()
     """In search results, the parts to read, in the order of the text."""
+    lesson: Lesson | None = None
+    """Only for a lesson, which also counts as `captured`: it stays on this machine."""
 
 
 @frozen(kw_only=True)
@@ -164,18 +181,30 @@ def finding(
         captured=record.is_captured(),
         pinned=snapshot.is_pinned(record),
         status=status,
-        labels=(*user_words.labels(record), *snapshot.labels(record)),
+        labels=(*user_words.labels(record), *lessons.labels(record), *snapshot.labels(record)),
         history=tuple(_change(home, line) for line in _history(snapshot, record)),
         snippet=snippet,
         part=part,
         asked=snapshot.without_withdrawn_prompt(record).field("asked"),
         user=record.is_users,
         passages=tuple(passages),
+        lesson=_lesson(record) if record.is_lesson() else None,
+    )
+
+
+def _lesson(record: Record) -> Lesson:
+    return Lesson(
+        kind=record.field(lessons.KIND) or "",
+        when=record.field(lessons.WHEN) or "",
+        quote=record.field(lessons.QUOTE) or "",
+        answer=record.field(lessons.ANSWER) or "",
+        run=record.field("run") or "",
+        always=record.entry.fields.get(lessons.ALWAYS) is True,
     )
 
 
 def is_doubtful(found: Finding) -> bool:
-    return any(label != user_words.LABEL for label in found.labels)
+    return any(label not in (user_words.LABEL, lessons.LABEL) for label in found.labels)
 
 
 def status_of(snapshot: Snapshot, record: Record) -> str:

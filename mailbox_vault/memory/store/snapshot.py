@@ -125,9 +125,10 @@ class Snapshot(Reader):
         return part_named(whole, id)
 
     def newest(self, mailbox: Mailbox) -> Iterator[Record]:
-        """Every finding in the mailbox, captured or written, newest first."""
+        """Every finding in the mailbox, written, learned or captured, newest first."""
         written = newest.written(mailbox, self, self.records)
-        return newest.merged(written, newest.captured(mailbox, self))
+        local = newest.merged(newest.lessons(mailbox, self), newest.captured(mailbox, self))
+        return newest.merged(written, local)
 
     def written(self, mailbox: Mailbox) -> Iterator[Record]:
         """Its written findings, among a few of the reports that format 1 kept in the day's file."""

@@ -140,6 +140,8 @@ class RemoteMerge:
         known_there = {*self._their_files, *(name for name, _ in self._tree.counts)}
         needs_captured = self._outgoing.shares_captured or any(map(is_captured, known_there))
         for file in listing.every_file(self._location, captured=needs_captured):
+            if filenames.is_learned(file):
+                continue
             name = folded(file)
             is_removed_there = name in known_there and is_captured(name)
             if name in self._their_files or is_removed_there or self._has_text_to_send(file):

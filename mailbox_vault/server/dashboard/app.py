@@ -57,6 +57,7 @@ _ACTIONS: dict[str, View] = {
     "/ui/findings/{id}/undo": finding_pages.undo,
     "/ui/findings/{id}/correct": finding_pages.correct,
     "/ui/findings/{id}/keep": finding_pages.keep,
+    "/ui/findings/{id}/order": finding_pages.make_order,
     "/ui/findings/{id}/confirm": finding_pages.confirm,
     "/ui/findings/{id}/forget": finding_pages.forget,
     "/ui/edit/{document}/{name:path}": document_pages.save,

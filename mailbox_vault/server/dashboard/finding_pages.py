@@ -71,7 +71,15 @@ def undo(visit: Visit) -> Response:
 
 
 def keep(visit: Visit) -> Response:
-    return _report(visit, "Kept", visit.vault.keep(_find(visit).id))
+    finding = _find(visit)
+    outcome = "Kept, and shared with the rest of the written memory" if finding.lesson else "Kept"
+    return _report(visit, outcome, visit.vault.keep(finding.id))
+
+
+def make_order(visit: Visit) -> Response:
+    rule = _find_unreplaced(visit)
+    visit.vault._make_order(rule.id)
+    return _report(visit, "Now an order for all agents, which your team gets too", rule)
 
 
 def forget(visit: Visit) -> Response:

@@ -15,6 +15,7 @@ from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.human_times import parse_moment
 from mailbox_vault.core.words import query_words
 from mailbox_vault.memory.search.substance import STOP_WORDS
+from mailbox_vault.memory.store.lessons import every_lesson
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
@@ -27,7 +28,7 @@ _MAX_HIGHLIGHTED_WORDS = 32
 _MAX_SCANNED = 1000
 """For one page, so that a view with few findings in it opens as quickly as the others."""
 _FILTERS = ("q", "file", "agent", "since", "withdrawn")
-_VIEWS = ("pinned", "captured", "stale", "withdrawn")
+_VIEWS = ("pinned", "lessons", "captured", "stale", "withdrawn")
 """The values of `show`. With none, the page lists the latest findings."""
 
 
@@ -108,6 +109,8 @@ def _candidates(snapshot: Snapshot, view: str, agent: str) -> Iterator[Record | 
     def is_wanted(mailbox_name: str) -> bool:
         return not wanted or names.fold(mailbox_name) == wanted
 
+    if view == "lessons":
+        return (lesson for lesson in every_lesson(snapshot) if is_wanted(lesson.agent))
     if view == "pinned":
         places = [(key, files[0]) for key, files in snapshot.ledger.pins.items()]
     elif view == "withdrawn":
@@ -129,5 +132,5 @@ def _is_in_view(snapshot: Snapshot, view: str, record: Record) -> bool:
     if view == "stale":
         return bool(snapshot.labels(record))
     if view == "captured":
-        return record.is_captured()
+        return record.is_captured() and not record.is_lesson()
     return True

@@ -11,8 +11,11 @@ from mailbox_vault.core.text import counted, utf16_length
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import Block
 
-_KINDS = (rows.ORDERS, rows.CONTEXT, rows.PINS, rows.MATCHES, rows.RUNS, rows.FINDINGS, rows.MAIL)
-_COUNTED_AS = {rows.PINS: "pin", rows.RUNS: "run", rows.FINDINGS: "finding"}
+_KINDS = (
+    *(rows.ORDERS, rows.RULES, rows.CONTEXT, rows.PINS),
+    *(rows.MATCHES, rows.RUNS, rows.FINDINGS, rows.MAIL),
+)
+_COUNTED_AS = {rows.RULES: "rule", rows.PINS: "pin", rows.RUNS: "run", rows.FINDINGS: "finding"}
 
 
 @dataclass(frozen=True)
