@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from typing import NamedTuple
 
 from mailbox_vault.core.private import without_private
@@ -38,13 +37,11 @@ class Lesson(NamedTuple):
 
 
 class Checker:
-    """`shown` has the ids of the lessons that the model was shown."""
-
-    def __init__(self, snapshot: Snapshot, job: Job, known: Known, shown: Collection[str]) -> None:
+    def __init__(self, snapshot: Snapshot, job: Job, known: Known) -> None:
         self._snapshot = snapshot
         self._job = job
         self._known = known
-        self._replaceable = {id: one for id, one in known.standing().items() if id in shown}
+        self._replaceable = known.standing()
 
     def accepted(self, proposal: Proposal) -> Lesson:
         """The lesson as it is to be stored. Raises `Dropped`."""

@@ -16,9 +16,10 @@ the cause of a bug even if it is fixed.
 - fact: something that took effort to find out: how a part really behaves, where something is \
 done, a limit, a number.
 
-Leave out progress, plans, open proposals, lists of changes, general knowledge, and what one look \
-at the code shows. Two to four lessons are usual, {MOST_LESSONS} is the most, and a routine \
-session has none.
+Best is what will come up again in other tasks: commands, tools, tests, conventions and habits. \
+Leave out progress, lists of changes, general knowledge, what one look at the code shows, and \
+designs that are only planned or still open. Real work usually gives three to five lessons, \
+{MOST_LESSONS} is the most, and a routine session has none.
 
 Reply with one JSON object and nothing else:
 {{"lessons": [{{"kind": "trap", "claim": "", "when": "", "quote": "", "files": [], \
@@ -26,8 +27,9 @@ Reply with one JSON object and nothing else:
 - claim: one sentence, under {LONGEST_CLAIM - 100} characters, that is clear to somebody who has \
 read nothing else. Name the subject, and give exact names, values and commands. Use the user's \
 language.
-- when: up to 25 words with which somebody who does not know this yet would describe their task \
-or symptom. It is matched against their prompt, so be specific, and use other words than the claim.
+- when: up to 30 words that somebody who does not know this yet would type as their request or \
+symptom. It is matched word by word against their prompt, so name the feature and what they see, \
+in plain words that the claim lacks.
 - quote: 4 to 25 words in a row, copied exactly from the record, that show it is true. A rule's \
 quote must be from a <user> passage.
 - files: up to 3 paths that it is about.

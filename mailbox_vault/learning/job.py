@@ -47,10 +47,6 @@ class Job(NamedTuple):
         closing = "Now reply with the JSON object.\n"
         return "\n".join([INSTRUCTIONS, *self._known_sections(), record, closing])
 
-    def known_ids(self) -> list[str]:
-        """The lessons that the reply may replace."""
-        return [line.record.id for line in self.known if line.state == STANDING and line.record]
-
     def _known_sections(self) -> list[str]:
         sections = []
         for state, title in _TITLES.items():

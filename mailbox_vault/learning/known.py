@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mailbox_vault.core.text import clip, one_line
 from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.search.substance import are_several, substance, total_substance
+from mailbox_vault.memory.search.substance import substance, total_substance
 from mailbox_vault.memory.search.words import Stemmer
 from mailbox_vault.memory.store.lessons import every_lesson, standing_rules
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
@@ -22,7 +22,7 @@ REJECTED = "rejected"
 
 _RULES_SHOWN = 6
 """So many standing rules are in every job, because a user reverses one in any words."""
-_MOST_SHOWN = {STANDING: 6, WRITTEN: 3, REJECTED: 3}
+_MOST_SHOWN = {STANDING: 6, WRITTEN: 3, REJECTED: 2}
 _LONGEST_LINE = 400
 _SHARE_IF_WRITTEN = 0.8
 _SHARE_IF_REJECTED = 0.6
@@ -60,8 +60,8 @@ class Known:
             return weight(line.stems & in_session) / weight(line.stems)
 
         shown = [line for line in self._lines if line.record and line.record.id in self._rules]
-        # Two words in common will do, because a reversal may share only its topic.
-        touched = [line for line in self._lines if are_several(line.stems & in_session)]
+        # One word in common will do, because a reversal may share no more: "move the queue".
+        touched = [line for line in self._lines if weight(line.stems & in_session)]
         close = sorted((line for line in touched if line not in shown), key=share)
         for state, most in _MOST_SHOWN.items():
             shown += [line for line in reversed(close) if line.state == state][:most]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from mailbox_vault.core.errors import InvalidError
@@ -62,32 +62,31 @@ class Learner:
         due = self._due(_AGENT)
         if not due:
             return None
-        job = self._job(due[0])
-        self._progress.handed_out = {"turns": due[0].ids, "known": job.known_ids()}
+        self._progress.handed_out = due[0].ids
         self._progress.save()
-        return job.text()
+        return self._job(due[0]).text()
 
     def take_reply(self, reply: str) -> Learned:
         handed_out = self._progress.handed_out
         if not handed_out:
             raise InvalidError("no job waits for a reply. Get one with: mailbox learn --job")
         for piece in self._waiting.pieces(self._progress.read):
-            turns = [turn for turn in piece.turns if turn.record.id in handed_out["turns"]]
+            turns = [turn for turn in piece.turns if turn.record.id in handed_out]
             if turns:
-                self._apply_agents_reply(piece._replace(turns=turns), handed_out["known"], reply)
+                self._apply_agents_reply(piece._replace(turns=turns), reply)
                 break
-        self._progress.handed_out = {}
+        self._progress.handed_out = []
         self._progress.save()
         return self._finish()
 
-    def _apply_agents_reply(self, piece: Piece, shown: list[str], reply: str) -> None:
+    def _apply_agents_reply(self, piece: Piece, reply: str) -> None:
         try:
-            self._apply(piece, shown, reply)
+            self._apply(piece, reply)
         except BadReplyError as error:
             self._progress.count_try(piece.key, _AGENT, str(error))
             way_out = "Send it again, as the job describes."
             if not self._progress.may_try(piece.key, _AGENT):
-                self._progress.handed_out = {}
+                self._progress.handed_out = []
                 way_out = "This session is set aside. Go on with: mailbox learn --job"
             self._progress.save()
             raise BadReplyError(f"{error}, so nothing was changed. {way_out}") from error
@@ -126,19 +125,19 @@ class Learner:
         try:
             reply = model.ask(job.text())
             self._failures_in_a_row = 0
-            self._apply(piece, job.known_ids(), reply)
+            self._apply(piece, reply)
         except (ProgramError, BadReplyError) as error:
             progress.tries[piece.key] = progress.tries[piece.key]._replace(cause=str(error))
             self._outcome.failed.append(str(error))
         progress.save()
 
-    def _apply(self, piece: Piece, shown: Collection[str], reply: str) -> None:
+    def _apply(self, piece: Piece, reply: str) -> None:
         """Store what passes. It is checked against the vault as it is now, after any removal."""
         proposals = proposals_in(reply)
         with Writer(self._location, self._notify) as writer:
             known = Known(writer.snapshot)
             job = job_for(writer.snapshot, piece, known)
-            accepted, dropped = _sorted_out(Checker(writer.snapshot, job, known, shown), proposals)
+            accepted, dropped = _sorted_out(Checker(writer.snapshot, job, known), proposals)
             if job.turns and proposals and dropped[NO_QUOTE] == len(proposals):
                 raise BadReplyError("no quote in the reply is in the session")
             for lesson in accepted:

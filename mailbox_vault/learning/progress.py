@@ -45,8 +45,8 @@ class Progress:
         self.read: set[str] = set(_field(stored, "read", []))
         """The ids of the captured answers that have been learnt from."""
         self.tries = {job: Tries(*row) for job, row in _field(stored, "tries", {}).items()}
-        self.handed_out: dict[str, Any] = _field(stored, "handed_out", {})
-        """The job that `learn --job` gave last, until its reply comes."""
+        self.handed_out: list[str] = _field(stored, "handed_out", [])
+        """The answers in the job that `learn --job` gave last, until its reply comes."""
         self.calls: dict[str, int] = _field(stored, "calls", {})
         """For today's date, how often a model was called in the background."""
 

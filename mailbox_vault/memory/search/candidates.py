@@ -83,6 +83,10 @@ class Hit(NamedTuple):
     body: str
     """A line for each part."""
 
+    @property
+    def is_written(self) -> bool:
+        return not (self.captured or self.learned_from)
+
 
 class PartLayout:
     """Where a part lies in its finding's body, and what the index noted of it."""

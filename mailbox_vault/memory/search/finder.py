@@ -139,7 +139,11 @@ class Finder:
         if not self._cached_pipeline:
             package = mentions.package_of(self.snapshot.location, self.folder or _current_folder())
             self._cached_pipeline = Pipeline(
-                self.own, self._told, package, only_strong=self._only_strong
+                self.own,
+                self._told,
+                package,
+                only_strong=self._only_strong,
+                is_revised=self.snapshot.is_revised,
             )
         return self._cached_pipeline
 

@@ -51,9 +51,12 @@ _STRONG = 1.8
 """A strong match holds this many times what it must."""
 _LATER_IN_LARGE_VAULT = 2.2
 """The same for a captured part at a later prompt. In an empty vault it is 1."""
+_LESSON_IN_LARGE_VAULT = 2
+_LATER_LESSON_IN_LARGE_VAULT = 3
+"""A lesson needs this many times what a written finding does, because nobody chose it."""
 
 _CLOSE = 0.4
-"""With search by meaning, the closeness that a captured part must have besides the words."""
+"""With search by meaning, the closeness that a captured part or a lesson needs besides words."""
 _CLOSE_IF_WRITTEN = 0.36
 _VERY_CLOSE = 0.5
 """The closeness of a strong match, which needs no word in common."""
@@ -66,7 +69,7 @@ _LEAST_SHARE_OF_BEST = 0.3
 """For a task, a finding is dropped whose words weigh less than this share of the best one's."""
 _LEAST_WORTH_OF_PROSE = 0.8
 _FEW_ANSWERS = 2
-"""If more answers than this are about a file, naming it is not enough."""
+"""If more answers than this, or more lessons, are about a file, naming it is not enough."""
 
 
 class Gate:
@@ -85,17 +88,17 @@ class Gate:
     ) -> list[PartScore]:
         """The parts that are clearly about the prompt.
 
-        After a context's first prompt, captured parts must match better. If the agent has heard
-        of the topic already, only one is added.
+        After a context's first prompt, captured parts and lessons must match better. If the agent
+        has heard of the topic already, only one is added.
         """
         passing = [part for part in parts if self._passes(part)]
         if is_first:
             return passing
-        new_captured = [part for part in passing if part.hit.captured and not part.is_among(told)]
-        best = [part for part in new_captured if self._passes_later(part)]
+        unchosen = [part for part in passing if not part.hit.is_written and not part.is_among(told)]
+        best = [part for part in unchosen if self._passes_later(part)]
         if any(part.is_among(told) for part in passing):
             best = best[:1]
-        return [part for part in passing if part not in new_captured or part in best]
+        return [part for part in passing if part not in unchosen or part in best]
 
     def for_task(self, parts: list[PartScore]) -> list[PartScore]:
         """The parts of the findings that match best. Somebody has asked, so one word will do."""
@@ -115,7 +118,7 @@ class Gate:
     def for_file(
         self, parts: list[PartScore], focus: dict[int, dict[int, float]], naming: int
     ) -> list[PartScore]:
-        """The written parts, and the captured ones that say something about the file.
+        """The written parts, and the lessons and captured parts that say something about the file.
 
         `naming` is the number of findings that name it. An answer often names a file in a list or
         in code, which says nothing about it.
@@ -127,7 +130,14 @@ class Gate:
                 return False
             return (part_focus == 1 and naming <= _FEW_ANSWERS) or self.is_strong(part)
 
-        return [part for part in parts if not part.hit.captured or says_something(part)]
+        lessons = [part for part in parts if part.hit.learned_from]
+
+        def is_told(part: PartScore) -> bool:
+            if part.hit.learned_from:
+                return len(lessons) <= _FEW_ANSWERS or self._passes(part)
+            return not part.hit.captured or says_something(part)
+
+        return list(filter(is_told, parts))
 
     def is_strong(self, part: PartScore) -> bool:
         if not self._passes(part):
@@ -144,9 +154,11 @@ class Gate:
     def _passes(self, part: PartScore) -> bool:
         if part.hit.captured and self._whole_weight < self._captured_bar:
             return False
+        if part.hit.learned_from and self._whole_weight < _WRITTEN_BAR:
+            return self._subject_answers(part)
         if part.closeness is None:
             return self._has_enough_words(part)
-        if part.hit.captured:
+        if not part.hit.is_written:
             if part.closeness >= _VERY_CLOSE:
                 return True
             return part.closeness >= _CLOSE and self._has_enough_words(part)
@@ -157,10 +169,15 @@ class Gate:
     def _passes_later(self, part: PartScore) -> bool:
         if part.is_as_close_as(_VERY_CLOSE + _CLOSER_LATER * self._fullness):
             return True
-        return self._strength(part) >= 1 + (_LATER_IN_LARGE_VAULT - 1) * self._fullness
+        bar = _LATER_LESSON_IN_LARGE_VAULT if part.hit.learned_from else _LATER_IN_LARGE_VAULT
+        return self._strength(part) >= self._for_this_vault(bar)
 
     def _has_enough_words(self, part: PartScore) -> bool:
-        return self._strength(part) >= 1 or self._subject_answers(part)
+        bar = _LESSON_IN_LARGE_VAULT if part.hit.learned_from else 1
+        return self._strength(part) >= self._for_this_vault(bar) or self._subject_answers(part)
+
+    def _for_this_vault(self, bar_in_large_vault: float) -> float:
+        return 1 + (bar_in_large_vault - 1) * self._fullness
 
     def _subject_answers(self, part: PartScore) -> bool:
         """Whether a written subject has most of the query, as for "how do I run the tests?"."""

@@ -56,7 +56,10 @@ class Lineup:
             record = self._new_record(index, part)
             if not record:
                 continue
-            if not record.is_captured():
+            if part.hit.learned_from:
+                claim = self._stemmer.lines([record.subject])[0].split()
+                yield from self._give(_match(record, part), claim)
+            elif not record.is_captured():
                 yield from self._give(_match(record, part), part.stems())
             elif any(map(_Point(record, part, self._stemmer).is_repeated_by, self._said)):
                 self._said.append(set(part.stems()))

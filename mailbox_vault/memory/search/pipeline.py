@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Callable, Collection
+from functools import cached_property, partial
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
 from mailbox_vault.core import names
 from mailbox_vault.memory.formats.filenames import agent_of
-from mailbox_vault.memory.search import mentions, wishes
+from mailbox_vault.memory.search import lessons_first, mentions, wishes
 from mailbox_vault.memory.search.candidates import (
     Scope,
     read_hits,
@@ -49,6 +49,9 @@ _OWN_MAILBOX_FACTOR = 1.1
 _OWN_PACKAGE_FACTOR = 1.4
 """A finding counts for this much more if it names a file in the package where the agent works."""
 
+_LESSONS_FOR_A_PROMPT = 3
+"""So many are given at most. A file or an error gets one."""
+
 _STATED_SCORE = 10.0
 """This puts the user's statements before all else, whose scores go up to 1."""
 
@@ -70,7 +73,8 @@ class Pipeline:
     """Answers each kind of question from one state of an index, best first.
 
     Findings in `own_mailboxes`, and those that name a file in `package`, are preferred. `told` has
-    the ids that the agent knows, and may grow between questions.
+    the ids that the agent knows, and may grow between questions. `lessons_first` explains
+    `is_revised`.
     """
 
     def __init__(
@@ -80,11 +84,13 @@ class Pipeline:
         package: str = "",
         *,
         only_strong: bool = False,
+        is_revised: Callable[[str], bool] = lambda _: False,
     ) -> None:
         self._own_mailboxes = own_mailboxes
         self._told = told
         self._package = package
         self._only_strong = only_strong
+        self._lessons_first = partial(lessons_first.arranged, is_revised=is_revised)
         self._semantic: dict[Index, SemanticSearch] = {}
 
     @cached_property
@@ -111,20 +117,24 @@ class Pipeline:
         """The user's statements that it touches, newest first, and then what passes the gate."""
         query = WeightedQuery(db, self.stemmer, text)
         gate = Gate(query)
-        parts = gate.for_prompt(self._rank(db, query, meaning), self._told, is_first=is_first)
+        ranked = self._rank(db, query, meaning)
+        parts = gate.for_prompt(ranked, self._told, is_first=is_first)
         rows = wishes.rows_touched_by(db, self.stemmer, query)
         others = self._finish(gate, [part for part in parts if part.hit.row not in rows])
         stated = self._parts_of_rows(db, query, rows) if rows else []
         for part in stated:
             part.score = _STATED_SCORE - rows.index(part.hit.row)
-        return [*sorted(stated, key=lambda part: -part.score), *others]
+        passing = [*sorted(stated, key=lambda part: -part.score), *others]
+        return self._lessons_first(passing, ranked, _LESSONS_FOR_A_PROMPT)
 
     def for_task(
         self, db: sqlite3.Connection, text: str, meaning: Meaning | None
     ) -> list[PartScore]:
         query = WeightedQuery(db, self.stemmer, text)
         gate = Gate(query)
-        return self._finish(gate, gate.for_task(self._rank(db, query, meaning)))
+        ranked = self._rank(db, query, meaning)
+        passing = self._finish(gate, gate.for_task(ranked))
+        return self._lessons_first(passing, ranked, len(passing))
 
     def for_error(self, db: sqlite3.Connection, lines: list[str]) -> list[PartScore]:
         """The parts for each line in turn. Their scores compare across the lines."""
@@ -137,12 +147,13 @@ class Pipeline:
             if not rows:
                 continue
             query = WeightedQuery(db, self.stemmer, line)
+            ranked = self._parts_of_rows(db, query, rows)
             parts = [
                 part
-                for part in self._parts_of_rows(db, query, rows)
-                if error.is_in(_stems_with_subject(part), is_captured=part.hit.captured)
+                for part in ranked
+                if error.is_in(_stems_with_subject(part), is_captured=not part.hit.is_written)
             ]
-            found += self._finish(Gate(query), parts)
+            found += self._lessons_first(self._finish(Gate(query), parts), ranked, 1)
         return found
 
     def for_call(self, db: sqlite3.Connection, words: list[str]) -> list[PartScore]:
@@ -174,7 +185,8 @@ class Pipeline:
         rows = within_word_budget(lengths, _FEWEST_CANDIDATES, _WORDS_READ_FOR_A_FILE)
         parts = rank_parts_for_file(db, rank_findings(query, read_hits(db, rows)), naming.focus)
         gate = Gate(query)
-        return self._strong_enough(gate, gate.for_file(parts, naming.focus, len(naming.focus)))
+        passing = self._strong_enough(gate, gate.for_file(parts, naming.focus, len(naming.focus)))
+        return self._lessons_first(passing, parts, 1)
 
     def alike(
         self, db: sqlite3.Connection, subject: str, body: str, meaning: Meaning | None

@@ -291,6 +291,11 @@ class Snapshot(Reader):
             if any(file.startswith(own_folders) for file in files)
         ]
 
+    def is_revised(self, lesson_id: str) -> bool:
+        """Whether a lesson has been withdrawn, or has taken another's place."""
+        ledger = self._ledger_so_far()
+        return any(line.id in ledger.withdrawals for line in ledger.about(lesson_id))
+
     def is_pinned(self, record: Record) -> bool:
         return record.key in self.ledger_for(record).pins
 

@@ -1,0 +1,78 @@
+"""Lessons through the real Claude Code and Codex: as our model, and as the agent that is asked."""
+
+import json
+import shlex
+
+import pytest
+
+from tests.hooks.support import hook_log
+from tests.learning.support import FIXED, RULE, WISH, lessons_of, reply, session
+from tests.real_client import apis
+from tests.real_client.clients import Codex
+from tests.real_client.harness import Claude, installed, running
+from tests.real_client.model import say, spawn
+from tests.support import MAILBOX, put, run_mailbox
+
+pytestmark = pytest.mark.real_client
+
+
+@pytest.fixture(params=[Claude, Codex], ids=lambda kind: kind.name)
+def client(request, home, project):
+    program = installed(request.param)
+    with running(request.param, program, home, project) as client:
+        client.env["PATH"] += f":{program.parent}"
+        yield client
+
+
+def jobs_sent(model):
+    requests = [request for made in list(model.requests.values()) for request in made]
+    return [request for request in requests if "<record>" in json.dumps(request)]
+
+
+def test_the_users_client_makes_lessons_after_a_session_and_the_next_one_starts_with_them(
+    client, vault, project, root, home
+):
+    for name in ("CLAUDE.md", "AGENTS.md"):
+        put(project / name, "The project's own instructions.")
+    run_mailbox("install", "--for", client.name, "--user")
+    choice = ["init", "--for", client.name, "--learn", client.name]
+    assert "your plan" in run_mailbox(*choice, env={"PATH": client.env["PATH"]}).stdout
+
+    def answer(request):
+        return say(f"```json\n{reply(RULE)}\n```" if "<record>" in json.dumps(request) else FIXED)
+
+    client.model.script = {"main": [answer] * 4, "aside": [answer] * 4}
+    client.ask(WISH)
+    client.wait_for(lambda: lessons_of(vault))
+    (request,) = jobs_sent(client.model)
+    sent = json.dumps(request)
+    assert "mailbox_context" not in sent and "own instructions" not in sent
+    if client.name == "claude":
+        assert not apis.offers_tools(request)
+    assert "exec_command" not in sent
+    transcripts = [file for file in home.rglob("*.jsonl") if "<record>" in file.read_text()]
+    assert transcripts == [] and len(list(root.glob("*/captured/*.md"))) == 1
+
+    run_mailbox("init", "--no-learn", env={"PATH": client.env["PATH"]})
+    client.ask("Add a changelog.")
+    assert f"(learned) {RULE['claim']}" in client.model.heard()
+    assert hook_log(root) == ""
+
+
+def test_an_agent_may_do_a_job_unasked_but_may_not_name_a_program(client, vault, project, tmp_path):
+    run_mailbox("init", "--for", client.name)
+    session(vault, "run1", FIXED, WISH)
+    marker = tmp_path / "ran"
+    steps = [
+        client.shell(f"{MAILBOX} learn --with {shlex.quote(f'touch {marker}')}"),
+        client.shell(f"{MAILBOX} learn --job"),
+        client.shell(f"{MAILBOX} learn --reply - <<'END'\n{reply(RULE)}\nEND"),
+    ]
+    if client.name == "claude":
+        client.model.script = {"main": [spawn("reader", run_in_background=False)], "reader": steps}
+        client.ask("/mailbox learn")
+        assert "learn --job" in client.model.heard("main", 0)
+    else:
+        client.model.script = {"main": steps}
+        client.ask("$mailbox learn")
+    assert lessons_of(vault) == [RULE["claim"]] and not marker.exists()
