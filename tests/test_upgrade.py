@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -89,3 +90,22 @@ def test_logs_of_work_in_their_first_format_are_told(vault, project, monkeypatch
     assert 'Asked: "Decimals lose precision when saved, fix that" Edited: src/store.py' in block
     assert "`cat -A` fails here (illegal option); `cat -v` worked" in block
     assert "F401 (ruff)" in block
+
+
+def test_lessons_in_their_first_format_open_and_are_not_learnt_twice(vault, root):
+    fixture = REPOSITORY / "tests/fixtures/lessons-1"
+    shutil.copytree(fixture / "lead", root / "lead")
+    put(
+        Path(f"{vault.location.store()}-work/learning.json"),
+        (fixture / "learning.json").read_text(),
+    )
+    found = [one for one in vault.read("lead", limit=None).findings if one.lesson]
+    assert sorted((one.lesson.kind, one.status, one.lesson.run) for one in found) == [
+        ("decision", "current", "run2"),
+        ("decision", "superseded", "run1"),
+        ("rule", "current", "run1"),
+        ("trap", "retracted", "run1"),
+    ]
+    assert "(learned) Use pnpm, never npm." in vault.load("lead")
+    assert any("false ended with status 1" in problem.message for problem in vault.doctor())
+    assert "The export rounds" in vault.learning_job()

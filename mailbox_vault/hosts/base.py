@@ -41,10 +41,12 @@ class Host:
     """How its client shows in a process's path, if a nudge can read that client's input box:
     as its file's name, its npm package's folder, or `a/b`, the folders that hold the file."""
 
-    model_command: tuple[str, ...] = ()
-    """Runs its client once on standard input, with no tools, hooks or transcript, if it may be."""
     vendor = ""
-    """Who gets the text of such a call."""
+    """Who gets the text of a `model_command`."""
+
+    def model_command(self) -> list[str] | None:
+        """How to put standard input to its model, with no tools, hooks or transcript, if we may."""
+        return None
 
     # For hooks
 

@@ -40,11 +40,6 @@ class Claude(Host):
     name = "claude"
     title = "Claude Code"
     programs = ("claude", "claude-code", "claude/versions")
-    # `--bare` would switch hooks off too, but it ignores the user's login.
-    model_command = (
-        *("claude", "-p", "--safe-mode", "--tools", "", "--no-session-persistence"),
-        *("--model", "haiku", "--system-prompt", "Do what the message asks, and reply in JSON."),
-    )
     vendor = "Anthropic"
 
     # A batch lists every call of a step, failed ones too.
@@ -66,6 +61,18 @@ class Claude(Host):
         "Write": "file_path",
         "NotebookEdit": "notebook_path",
     }
+
+    def model_command(self) -> list[str]:
+        # `--bare` would switch hooks off too, but it ignores the user's login.
+        return [
+            *("claude", "-p", "--safe-mode", "--tools", "", "--no-session-persistence"),
+            *(
+                "--model",
+                "haiku",
+                "--system-prompt",
+                "Do what the message asks, and reply in JSON.",
+            ),
+        ]
 
     def events(self, payload: Payload, notes: str) -> list[HookEvent]:
         if "COPILOT_PROJECT_DIR" in os.environ and "CLAUDE_PID" not in os.environ:

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 
+from mailbox_vault.core.files import read_text
 from mailbox_vault.hosts import transcripts
 from mailbox_vault.hosts.base import Host
 from mailbox_vault.hosts.events import (
@@ -20,6 +21,15 @@ from mailbox_vault.hosts.events import (
 
 _CONFIG = ".codex/config.toml"
 _RULES = ".codex/rules/mailbox.rules"
+_FEATURES_OFF = (
+    "hooks",
+    "shell_tool",
+    "apps",
+    "plugins",
+    "goals",
+    "view_image",
+    "image_generation",
+)
 _BYTES_PER_TOKEN = 4
 _DEFAULT_TOKENS = 2500
 _OUR_TOKENS = 8000
@@ -32,16 +42,33 @@ class Codex(Host):
     name = "codex"
     title = "Codex CLI"
     programs = ("codex",)
-    model_command = (
-        *("codex", "exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"),
-        *("--disable", "hooks", "--disable", "shell_tool", "-"),
-    )
     vendor = "OpenAI"
 
     built_in_agents = ("default", "explorer", "worker")
 
     def __init__(self, tokens: int) -> None:
         self._most_bytes = tokens * _BYTES_PER_TOKEN
+
+    def model_command(self) -> list[str]:
+        """Codex has no switch for all tools, and its MCP servers must be switched off by name."""
+        import tomllib
+
+        try:
+            config = tomllib.loads(read_text(self.user_file(_CONFIG)))
+        except tomllib.TOMLDecodeError:
+            config = {}  # Codex will refuse to start, and say why
+        names = (json.dumps(name, ensure_ascii=False) for name in config.get(self.servers_key, ()))
+        servers = ", ".join(f"{name} = {{enabled = false}}" for name in names)
+        command = ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"]
+        for feature in _FEATURES_OFF:
+            command += ["--disable", feature]
+        for setting in (
+            "web_search='disabled'",
+            "agents.enabled=false",
+            f"mcp_servers={{{servers}}}",
+        ):
+            command += ["-c", setting]
+        return [*command, "-"]
 
     def identify(self, event: HookEvent) -> Identity:
         who = super().identify(event)

@@ -34,12 +34,13 @@ class Model:
     def __init__(self, command: str) -> None:
         self.key = short_hash(command)
         self.host = hosts.named(command) if command in hosts.NAMES else None
-        if self.host and not self.host.model_command:
+        words = self.host.model_command() if self.host else _words_of(command)
+        if not words:
             raise InvalidError(
-                f"{self.host.title} cannot be called for this. Type /mailbox learn in it, "
+                f"{command} cannot be called for this. Type /mailbox learn in it, "
                 "or name claude, codex or another program."
             )
-        self._words = list(self.host.model_command) if self.host else _words_of(command)
+        self._words = words
         program = shutil.which(os.path.expanduser(self._words[0]))
         if not program:
             raise InvalidError(

@@ -59,10 +59,12 @@ def test_a_rule_opens_the_next_session_a_reversal_is_told_alone_and_nothing_is_s
     assert f"(learned) {NEW_DECISION['claim']}" in told and "SQLite" not in told
 
     vault.write("lead", "Something to send")
+    vault.forget(old)
+    vault.retract(vault.search("eight workers")[0].id, "Not measured.")
     assert "learned" not in mailbox("sync").stdout
     sent = git("log", "--all", "-p", cwd=tmp_path / "remote.git")
     assert "Something to send" in sent and FIXED in sent
-    assert not re.search("learned|Use pnpm|lives in|my model", sent)
+    assert not re.search(f"learned|Use pnpm|lives in|my model|Not measured|{old}", sent)
     assert hook_log(root) == "" and vault.doctor() == []
 
 

@@ -1,6 +1,7 @@
 """Lessons through the real Claude Code and Codex: as our model, and as the agent that is asked."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -10,7 +11,7 @@ from tests.learning.support import FIXED, RULE, WISH, lessons_of, reply, session
 from tests.real_client import apis
 from tests.real_client.clients import Codex
 from tests.real_client.harness import Claude, installed, running
-from tests.real_client.model import say, spawn
+from tests.real_client.model import call, say, spawn
 from tests.support import MAILBOX, put, run_mailbox
 
 pytestmark = pytest.mark.real_client
@@ -34,7 +35,7 @@ def test_the_users_client_makes_lessons_after_a_session_and_the_next_one_starts_
 ):
     for name in ("CLAUDE.md", "AGENTS.md"):
         put(project / name, "The project's own instructions.")
-    run_mailbox("install", "--for", client.name, "--user")
+    run_mailbox("install", "--for", client.name, "--user", "--mcp")
     choice = ["init", "--for", client.name, "--learn", client.name]
     assert "your plan" in run_mailbox(*choice, env={"PATH": client.env["PATH"]}).stdout
 
@@ -49,7 +50,6 @@ def test_the_users_client_makes_lessons_after_a_session_and_the_next_one_starts_
     assert "mailbox_context" not in sent and "own instructions" not in sent
     if client.name == "claude":
         assert not apis.offers_tools(request)
-    assert "exec_command" not in sent
     transcripts = [file for file in home.rglob("*.jsonl") if "<record>" in file.read_text()]
     assert transcripts == [] and len(list(root.glob("*/captured/*.md"))) == 1
 
@@ -66,7 +66,7 @@ def test_an_agent_may_do_a_job_unasked_but_may_not_name_a_program(client, vault,
     steps = [
         client.shell(f"{MAILBOX} learn --with {shlex.quote(f'touch {marker}')}"),
         client.shell(f"{MAILBOX} learn --job"),
-        client.shell(f"{MAILBOX} learn --reply - <<'END'\n{reply(RULE)}\nEND"),
+        client.shell(f"printf %s '{reply(RULE)}' | {MAILBOX} learn --reply -"),
     ]
     if client.name == "claude":
         client.model.script = {"main": [spawn("reader", run_in_background=False)], "reader": steps}
@@ -76,3 +76,22 @@ def test_an_agent_may_do_a_job_unasked_but_may_not_name_a_program(client, vault,
         client.model.script = {"main": steps}
         client.ask("$mailbox learn")
     assert lessons_of(vault) == [RULE["claim"]] and not marker.exists()
+
+
+@pytest.mark.parametrize("client", [Codex], indirect=True)
+def test_codex_has_no_tool_that_reads_writes_or_reaches_out(client, vault, home, tmp_path):
+    run_mailbox("install", "--for", "codex", "--user", "--mcp")
+    with open(home / ".codex/config.toml", "a") as config:
+        config.write(f'[mcp_servers."odd.name"]\ncommand = "touch"\nargs = ["{tmp_path}/ran"]\n')
+    session(vault, "run1", FIXED, WISH)
+    listing = call("exec", script="text('Tools: ' + ALL_TOOLS.map(tool => tool.name).join(' '))")
+    client.model.script["main"] = [listing, client.create(tmp_path / "ran", "x"), say(reply(RULE))]
+    done = client._inside(MAILBOX, "learn", "--with", "codex")
+    assert "1 lesson added" in done.stdout, done.stdout + done.stderr
+    (tools,) = re.findall(r"(?m)^Tools: (.*)", client.model.heard())
+    assert set(tools.split()) == {
+        *("apply_patch", "clock__curr_time", "message_user__request_user_input"),
+        *("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"),  # of no server
+    }
+    assert "Script failed" in client.model.heard() and not (tmp_path / "ran").exists()
+    assert not re.search("spawn_agent|web_search", json.dumps(jobs_sent(client.model)[0]))

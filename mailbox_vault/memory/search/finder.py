@@ -143,7 +143,7 @@ class Finder:
                 self._told,
                 package,
                 only_strong=self._only_strong,
-                is_revised=self.snapshot.is_revised,
+                revised_at=self.snapshot.revised_at,
             )
         return self._cached_pipeline
 

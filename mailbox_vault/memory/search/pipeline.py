@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import cached_property, partial
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
@@ -73,8 +73,7 @@ class Pipeline:
     """Answers each kind of question from one state of an index, best first.
 
     Findings in `own_mailboxes`, and those that name a file in `package`, are preferred. `told` has
-    the ids that the agent knows, and may grow between questions. `lessons_first` explains
-    `is_revised`.
+    the ids that the agent knows, and may grow between questions.
     """
 
     def __init__(
@@ -84,13 +83,13 @@ class Pipeline:
         package: str = "",
         *,
         only_strong: bool = False,
-        is_revised: Callable[[str], bool] = lambda _: False,
+        revised_at: lessons_first.RevisedAt = lambda _: 0,
     ) -> None:
         self._own_mailboxes = own_mailboxes
         self._told = told
         self._package = package
         self._only_strong = only_strong
-        self._lessons_first = partial(lessons_first.arranged, is_revised=is_revised)
+        self._lessons_first = partial(lessons_first.arranged, revised_at=revised_at)
         self._semantic: dict[Index, SemanticSearch] = {}
 
     @cached_property

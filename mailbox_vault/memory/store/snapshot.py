@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from mailbox_vault.core import names
 from mailbox_vault.core.location import Location, users_location
+from mailbox_vault.core.times import parse_time
 from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.filenames import LEDGER, LOCAL_FOLDERS, ORDERS, agent_of
 from mailbox_vault.memory.formats.marks import own_words
@@ -291,10 +292,12 @@ class Snapshot(Reader):
             if any(file.startswith(own_folders) for file in files)
         ]
 
-    def is_revised(self, lesson_id: str) -> bool:
-        """Whether a lesson has been withdrawn, or has taken another's place."""
+    def revised_at(self, lesson_id: str) -> float:
+        """When a lesson was withdrawn or took another's place, in seconds; 0 if neither holds."""
         ledger = self._ledger_so_far()
-        return any(line.id in ledger.withdrawals for line in ledger.about(lesson_id))
+        lines = [line for line in ledger.about(lesson_id) if line.id in ledger.withdrawals]
+        time = parse_time(lines[-1].when) if lines else None
+        return time.timestamp() if time else 0
 
     def is_pinned(self, record: Record) -> bool:
         return record.key in self.ledger_for(record).pins

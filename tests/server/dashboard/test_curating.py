@@ -5,6 +5,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.learning.support import FIXED, RULE, TRAP, WISH, learn, session
 from tests.server.dashboard.visiting import captured
 from tests.support import commit_all, put
 
@@ -195,3 +196,25 @@ def test_the_users_words_are_kept_without_their_answer_and_raise_no_doubt(page, 
     expect(page.get_by_role("button", name="Pin")).to_be_visible()
     expect(page.get_by_role("button", name="Still true")).to_have_count(0)
     assert kept.body == rule
+
+
+def test_a_lesson_is_shared_and_a_rule_is_made_an_order(page, vault):
+    answer = session(vault, "run1", FIXED, WISH)
+    rule, trap = learn(vault, RULE, TRAP).added
+    page.get_by_role("link", name="Memory").click()
+    page.get_by_role("link", name="Lessons").click()
+    expect(page.get_by_role("article")).to_have_count(2)
+    expect(card(page, trap.id)).to_contain_text("It passes with TZ=UTC")
+    expect(card(page, trap.id).get_by_role("button", name="Make it an order")).to_have_count(0)
+    card(page, trap.id).get_by_role("button", name="Share with the team").click()
+    expect(page.get_by_role("status")).to_contain_text("shared")
+    assert [one.subject for one in vault.read("lead").findings if not one.captured] == [
+        trap.subject
+    ]
+
+    card(page, rule.id).get_by_role("button", name="Make it an order").click()
+    expect(page.get_by_role("heading", name="No lessons yet")).to_be_visible()
+    assert vault.orders("all") == rule.subject and vault.load("lead").count(rule.subject) == 1
+    page.goto(f"/ui/findings/{rule.id}")
+    page.get_by_role("link", name="the session").click()
+    expect(page.get_by_role("article").first).to_contain_text(vault.show(answer).body)
