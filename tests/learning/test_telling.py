@@ -86,9 +86,9 @@ def test_a_reversed_decision_is_not_told_in_an_old_answers_words_either(vault):
     ("prompt", "is_first", "count"),
     [
         ("large video stalls, the proxy closes idle connections", False, 1),
-        ("add a retry button to the client", True, 0),
-        ("the upload of a video is cut off", True, 1),
-        ("the upload of a video is cut off", False, 0),
+        ("make the client retry a theme", True, 0),
+        ("the upload of a video is cut after the login", True, 1),
+        ("the upload of a video is cut after the login", False, 0),
     ],
 )
 def test_in_a_large_vault_a_lesson_needs_more_than_a_written_finding(

@@ -37,13 +37,15 @@ _FREE_WORDS = 30
 # How much it must hold: the bar, times a power of the query's whole weight.
 _WRITTEN_BAR = 0.75
 _WRITTEN_POWER = 0.5
+_LESSON_BAR = 0.85
+"""With the same power. A claim is far longer than a subject, so its words count only once."""
 _CAPTURED_BAR = 1.05
 _CAPTURED_POWER = 0.4
 _SHORT_QUERY = 2
 """For captured text, a query counts as weighing at least this, and 1 more in a large vault."""
 _LARGE_VAULT = 200
 _BAR_IN_EMPTY_VAULT = 0.65
-"""The share of the bar for captured text. The fewer texts there are, the less is chance."""
+"""The share of the bar for captured text and lessons. With fewer texts, less is chance."""
 _SHARE_OF_QUERY = 0.5
 _SHARE_OF_SUBJECT = 0.25
 """A written subject passes, however common its words are, if both have this much in common."""
@@ -51,9 +53,7 @@ _STRONG = 1.8
 """A strong match holds this many times what it must."""
 _LATER_IN_LARGE_VAULT = 2.2
 """The same for a captured part at a later prompt. In an empty vault it is 1."""
-_LESSON_IN_LARGE_VAULT = 2
-_LATER_LESSON_IN_LARGE_VAULT = 3
-"""A lesson needs this many times what a written finding does, because nobody chose it."""
+_LATER_LESSON_IN_LARGE_VAULT = 1.4
 
 _CLOSE = 0.4
 """With search by meaning, the closeness that a captured part or a lesson needs besides words."""
@@ -82,6 +82,7 @@ class Gate:
         self._fillers = {term for term in self._everyday if _is_among(term, FILLERS)}
         self._fullness = math.sqrt(min(query.vault_size / _LARGE_VAULT, 1))
         """From 0 for an empty vault to 1 for a large one."""
+        self._share_of_bar = _BAR_IN_EMPTY_VAULT + (1 - _BAR_IN_EMPTY_VAULT) * self._fullness
 
     def for_prompt(
         self, parts: list[PartScore], told: Collection[str], *, is_first: bool
@@ -130,11 +131,12 @@ class Gate:
                 return False
             return (part_focus == 1 and naming <= _FEW_ANSWERS) or self.is_strong(part)
 
-        lessons = [part for part in parts if part.hit.learned_from]
+        lessons = len([part for part in parts if part.hit.learned_from])
+        is_seldom_named = max(lessons, naming - lessons) <= _FEW_ANSWERS
 
         def is_told(part: PartScore) -> bool:
             if part.hit.learned_from:
-                return len(lessons) <= _FEW_ANSWERS or self._passes(part)
+                return is_seldom_named or self._passes(part)
             return not part.hit.captured or says_something(part)
 
         return list(filter(is_told, parts))
@@ -155,7 +157,7 @@ class Gate:
         if part.hit.captured and self._whole_weight < self._captured_bar:
             return False
         if part.hit.learned_from and self._whole_weight < _WRITTEN_BAR:
-            return self._subject_answers(part)
+            return self._has_enough_words(part)  # small talk is close to anything in meaning
         if part.closeness is None:
             return self._has_enough_words(part)
         if not part.hit.is_written:
@@ -170,14 +172,10 @@ class Gate:
         if part.is_as_close_as(_VERY_CLOSE + _CLOSER_LATER * self._fullness):
             return True
         bar = _LATER_LESSON_IN_LARGE_VAULT if part.hit.learned_from else _LATER_IN_LARGE_VAULT
-        return self._strength(part) >= self._for_this_vault(bar)
+        return self._strength(part) >= 1 + (bar - 1) * self._fullness
 
     def _has_enough_words(self, part: PartScore) -> bool:
-        bar = _LESSON_IN_LARGE_VAULT if part.hit.learned_from else 1
-        return self._strength(part) >= self._for_this_vault(bar) or self._subject_answers(part)
-
-    def _for_this_vault(self, bar_in_large_vault: float) -> float:
-        return 1 + (bar_in_large_vault - 1) * self._fullness
+        return self._strength(part) >= 1 or self._subject_answers(part)
 
     def _subject_answers(self, part: PartScore) -> bool:
         """Whether a written subject has most of the query, as for "how do I run the tests?"."""
@@ -200,6 +198,9 @@ class Gate:
         held = in_subject.union(in_text)
         if held <= self._fillers or not _are_several(held):
             return 0
+        if part.hit.learned_from:
+            bar = _LESSON_BAR * self._share_of_bar * max(self._whole_weight, 1) ** _WRITTEN_POWER
+            return float(self._weight(held) / bar)
         weight = _ELSEWHERE_IN_FINDING * self._weight(words.term_scores.keys() - held)
         if not part.hit.captured:
             weight += _IN_SUBJECT * self._weight(in_subject) + self._weight(held - in_subject)
@@ -211,7 +212,7 @@ class Gate:
 
     @cached_property
     def _captured_bar(self) -> float:
-        bar = _CAPTURED_BAR * (_BAR_IN_EMPTY_VAULT + (1 - _BAR_IN_EMPTY_VAULT) * self._fullness)
+        bar = _CAPTURED_BAR * self._share_of_bar
         weight = max(self._whole_weight, _SHORT_QUERY + self._fullness)
         return float(bar * weight**_CAPTURED_POWER)
 
