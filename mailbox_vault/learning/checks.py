@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mailbox_vault.core.private import without_private
 from mailbox_vault.core.secrets import find_secrets
-from mailbox_vault.core.text import one_line, well_formed
+from mailbox_vault.core.text import normalized, one_line, well_formed
 from mailbox_vault.learning.instructions import LONGEST_CLAIM
 from mailbox_vault.learning.job import Job
 from mailbox_vault.learning.known import Known
@@ -108,4 +108,4 @@ class Checker:
 
 
 def _plain(text: str) -> str:
-    return one_line(well_formed(text))
+    return one_line(normalized(well_formed(text)))

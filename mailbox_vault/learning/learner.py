@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.location import Location
@@ -68,16 +68,17 @@ class Learner:
 
     def take_reply(self, reply: str) -> Learned:
         handed_out = self._progress.handed_out
-        if not handed_out:
-            raise InvalidError("no job waits for a reply. Get one with: mailbox learn --job")
         for piece in self._waiting.pieces(self._progress.read):
             turns = [turn for turn in piece.turns if turn.record.id in handed_out]
             if turns:
                 self._apply_agents_reply(piece._replace(turns=turns), reply)
-                break
-        self._progress.handed_out = []
-        self._progress.save()
-        return self._finish()
+                self._progress.handed_out = []
+                self._progress.save()
+                return self._finish()
+        cause = "no job waits for a reply"
+        if handed_out:
+            cause = "that job's session has been read, resumed or removed meanwhile"
+        raise InvalidError(f"{cause}, so nothing was changed. Get a job with: mailbox learn --job")
 
     def _apply_agents_reply(self, piece: Piece, reply: str) -> None:
         try:
@@ -186,14 +187,12 @@ def _sorted_out(
 @contextmanager
 def learner(location: Location, notify: Notify, timeout: float = 0) -> Iterator[Learner]:
     """The only learner of this vault, for one `with` block."""
-    lock = location.lock("learn", timeout)
-    try:
-        lock.__enter__()
-    except BusyError as error:
-        raise BusyError(
-            "another process is making lessons now, and will read what waits. Try again later."
-        ) from error
-    try:
+    with ExitStack() as locks:
+        try:
+            if location.exists():  # taking the lock would create it
+                locks.enter_context(location.lock("learn", timeout))
+        except BusyError as error:
+            raise BusyError(
+                "another process is making lessons now, and will read what waits. Try again later."
+            ) from error
         yield Learner(location, notify)
-    finally:
-        lock.__exit__()

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from contextlib import suppress
 from typing import IO
 
@@ -15,12 +16,12 @@ from mailbox_vault import hosts
 from mailbox_vault.core.errors import InvalidError, MailboxError, reason
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.text import clip, one_line
-from mailbox_vault.learning.reply import LONGEST_REPLY
 from mailbox_vault.memory.store.captured import cleaned
 
 SECONDS = 300
 _SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1", "2>/dev/null"}
-_MOST_BYTES = 4 * LONGEST_REPLY + 4
+_PAUSE_SECONDS = 0.1
+_MOST_BYTES_PRINTED = 16 << 20
 _LONGEST_COMPLAINT = 200
 
 
@@ -90,10 +91,14 @@ class Model:
             )
         except OSError as error:
             raise ProgramError(f"{self.name} could not be started: {reason(error)}") from error
+        deadline = time.monotonic() + SECONDS
         try:
-            return process.wait(SECONDS)
-        except subprocess.TimeoutExpired as error:
-            raise ProgramError(f"{self.name} gave no reply within {SECONDS} s") from error
+            while time.monotonic() < deadline:
+                with suppress(subprocess.TimeoutExpired):
+                    return process.wait(_PAUSE_SECONDS)
+                if _size(printed) + _size(complained) > _MOST_BYTES_PRINTED:
+                    raise ProgramError(f"{self.name} printed far too much, and was ended")
+            raise ProgramError(f"{self.name} gave no reply within {SECONDS} s")
         finally:
             if process.poll() is None:
                 with suppress(ProcessLookupError):
@@ -116,14 +121,18 @@ def _words_of(command: str) -> list[str]:
     return words
 
 
+def _size(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size
+
+
 def _text_in(file: IO[bytes]) -> str:
     file.seek(0)
-    return file.read(_MOST_BYTES).decode("utf-8-sig", errors="replace")
+    return file.read(_MOST_BYTES_PRINTED).decode("utf-8-sig", errors="replace")
 
 
 def _last_line(complaint: str, job: str) -> str:
     """What the program said last, for a message. Some repeat the job, whose words must not stay."""
-    lines = [line for line in complaint.splitlines() if line.strip() and line.strip() not in job]
-    if not lines:
-        return ""
-    return f": {clip(one_line(cleaned(lines[-1])), _LONGEST_COMPLAINT)}"
+    for line in reversed(complaint.splitlines()):
+        if line.strip() not in job:
+            return f": {clip(one_line(cleaned(line)), _LONGEST_COMPLAINT)}"
+    return ""

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.memory.formats.lessons import KINDS
 
-LONGEST_REPLY = 200_000
+_LONGEST_REPLY = 200_000
 _FENCED = r"(?ms)^[ \t]*```[ \t]*\w*[ \t\r]*\n(.*?)^[ \t]*```"
-_REQUIRED = {"kind": str, "claim": str, "when": str, "quote": str}
-_OPTIONAL = {"files": list, "always": bool, "replaces": list}
+_TEXTS = ("kind", "claim", "when", "quote")
+_LISTS = ("files", "replaces")
 
 
 class BadReplyError(InvalidError):
@@ -36,16 +36,15 @@ def proposals_in(reply: str) -> list[Proposal | None]:
     parsed = _json_in(reply)
     if not isinstance(parsed, dict) or not isinstance(parsed.get("lessons"), list):
         raise BadReplyError('the reply is JSON, but not an object with a list named "lessons"')
-    found = [_proposal(item) for item in parsed["lessons"]]
-    if found and not any(found):
-        fields = ", ".join(_REQUIRED)
-        raise BadReplyError(f"no lesson in the reply has just the fields asked for ({fields})")
-    return found
+    flaws = [_flaw(item) for item in parsed["lessons"]]
+    if flaws and all(flaws):
+        raise BadReplyError(f"every lesson in the reply is malformed: the first {flaws[0]}")
+    return [None if _flaw(item) else _proposal(item) for item in parsed["lessons"]]
 
 
 def _json_in(reply: str) -> object:
-    if len(reply) > LONGEST_REPLY:
-        raise BadReplyError(f"the reply has over {LONGEST_REPLY:,} characters")
+    if len(reply) > _LONGEST_REPLY:
+        raise BadReplyError(f"the reply has over {_LONGEST_REPLY:,} characters")
     text = reply.strip()
     if not text:
         raise BadReplyError("the reply is empty")
@@ -60,15 +59,28 @@ def _json_in(reply: str) -> object:
         raise BadReplyError("the reply is nested too deeply, or has a huge number") from error
 
 
-def _proposal(item: object) -> Proposal | None:
+def _flaw(item: object) -> str | None:
+    """What is wrong with a lesson's shape, if anything."""
     if not isinstance(item, dict):
-        return None
-    given = {name: value for name, value in item.items() if value is not None}
-    types = _REQUIRED | _OPTIONAL
-    if not _REQUIRED.keys() <= given.keys() <= types.keys():
-        return None
-    if any(type(value) is not types[name] for name, value in given.items()):
-        return None
-    proposal = Proposal(**{"files": [], "always": False, "replaces": [], **given})
-    has_only_texts = all(isinstance(one, str) for one in proposal.files + proposal.replaces)
-    return proposal if has_only_texts and proposal.kind in KINDS else None
+        return "is not an object"
+    if not item.keys() <= {*_TEXTS, *_LISTS, "always"}:
+        return "has a field that was not asked for"
+    for name in _TEXTS:
+        if not isinstance(item.get(name), str):
+            return f'has no text for "{name}"'
+    for name in _LISTS:
+        value = item.get(name)
+        is_list = isinstance(value, list) and all(isinstance(one, str) for one in value)
+        if value is not None and not is_list:
+            return f'has no list of texts for "{name}"'
+    if not isinstance(item.get("always"), bool | None):
+        return 'has neither true nor false for "always"'
+    if item["kind"] not in KINDS:
+        return f'has a "kind" that is none of {", ".join(KINDS)}'
+    return None
+
+
+def _proposal(item: dict[str, Any]) -> Proposal:
+    texts = {name: item[name] for name in _TEXTS}
+    lists = {name: item.get(name) or [] for name in _LISTS}
+    return Proposal(**texts, **lists, always=bool(item.get("always")))

@@ -15,7 +15,7 @@ from mailbox_vault.memory.store.snapshot import Snapshot
 _LONGEST_ANSWER = 8000
 _END_OF_A_LONG_ANSWER = 2000
 _LONGEST_TASK = 300
-_ABOUT_US = r"^/mailbox\b|\blearn --(?:job|reply)\b"
+_ABOUT_US = r"^[/$]mailbox\b|\blearn --(?:job|reply)\b"
 """What such a turn says is our own memory again, or the lessons that were just made."""
 
 

@@ -29,6 +29,7 @@ from tests.learning.support import (
     learn,
     lesson,
     lessons_of,
+    reply,
     session,
 )
 from tests.support import MAILBOX, commit_all, made_up_token, put
@@ -164,6 +165,20 @@ def test_a_program_that_hangs_is_ended_with_its_children(vault, model, monkeypat
     assert "no reply within 1 s" in vault.learn(model.command).failed[0]
     child = Path("/proc", (model.folder / "child").read_text().strip(), "cmdline")
     wait_for(lambda: not child.exists() or not child.read_bytes())
+
+
+def test_a_program_that_prints_without_end_is_ended(vault):
+    session(vault, "run1", FIXED)
+    assert "printed far too much" in vault.learn("yes").failed[0]
+
+
+def test_a_reply_for_a_session_that_has_gone_says_so(vault, root):
+    assert vault.learning_job() is None and not root.exists()
+    session(vault, "run1", FIXED)
+    vault.learning_job()
+    vault.forget_many(run="run1")
+    with pytest.raises(MailboxError, match="removed meanwhile"):
+        vault.learn_from_reply(reply(TRAP))
 
 
 def test_one_learner_runs_at_a_time_and_a_kill_changes_nothing(vault, model):

@@ -41,10 +41,11 @@ def test_a_reply_may_stand_in_a_code_fence(wrapping):
         (reply(TRAP)[:-5], "not JSON"),
         (json.dumps([TRAP]), 'list named "lessons"'),
         (f"```\n{reply()}\n```\n```\n{reply(TRAP)}\n```", "several code fences"),
-        (reply(TRAP | {"kind": "order"}), "no lesson in the reply"),
-        (reply(TRAP | {"always": "yes"}), "no lesson in the reply"),
-        (reply(TRAP | {"files": [1]}), "no lesson in the reply"),
-        (reply(TRAP | {"pin": True}), "no lesson in the reply"),
+        (reply(TRAP | {"kind": "Trap"}), "none of rule, trap"),
+        (reply(TRAP | {"always": "yes"}), "neither true nor false"),
+        (reply(TRAP | {"files": [1]}), "no list of texts"),
+        (reply(TRAP | {"pin": True}), "not asked for"),
+        (reply(TRAP | {"when": None}), 'no text for "when"'),
         (reply(TRAP | {"quote": "words that nobody said"}), "no quote in the reply"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
         pytest.param(reply(*[TRAP] * 2000), "over 200,000", id="long"),
@@ -144,12 +145,12 @@ def test_the_stored_lesson_has_the_sessions_words_and_files_and_is_one_line(vaul
     session(
         vault, "run1", "In `auth/login.py` it fails **unless TZ != local**, as the clock is off."
     )
-    claim = "Login fails\n## in Vec<T> \x1b[31m\ud800 code"
+    claim = "Cafe\u0301 fails\n## in Vec<T> \x1b[31m\ud800 code"
     given = lesson(claim, "fails unless tz == local", files=["auth/login.py", "/etc/passwd"])
     (added,) = learn(
         vault, given, *(lesson(f"Fact {n}", "the clock is off") for n in range(9))
     ).added[:1]
-    assert added.subject.startswith("Login fails ## in Vec<T> ") and added.subject.isprintable()
+    assert added.subject.startswith("Caf\xe9 fails ## in Vec<T> ") and added.subject.isprintable()
     assert added.lesson.quote == "fails **unless TZ != local"
     assert len(lessons_of(vault)) == 6
     assert added.id in [hit.id for hit in vault.search("", file="auth/login.py")]
