@@ -66,12 +66,7 @@ class Claude(Host):
         # `--bare` would switch hooks off too, but it ignores the user's login.
         return [
             *("claude", "-p", "--safe-mode", "--tools", "", "--no-session-persistence"),
-            *(
-                "--model",
-                "haiku",
-                "--system-prompt",
-                "Do what the message asks, and reply in JSON.",
-            ),
+            *("--model", "haiku", "--system-prompt", "Do as asked, and reply in JSON."),
         ]
 
     def events(self, payload: Payload, notes: str) -> list[HookEvent]:

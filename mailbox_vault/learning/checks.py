@@ -59,12 +59,14 @@ class Checker:
             raise Dropped("it is a rule that the user did not state")
         self._check_words(claim, when, evidence)
         replaces = self._replaced_by(proposal, claim, evidence)
+        # A rule that takes the place of one for every session is for every session too.
+        is_always = proposal.always or any(map(lessons.is_for_every_session, replaces))
         fields = {
             lessons.KIND: proposal.kind,
             lessons.WHEN: when,
             lessons.QUOTE: evidence.words,
             lessons.NAMES: self._files(proposal),
-            lessons.ALWAYS: is_rule and proposal.always,
+            lessons.ALWAYS: is_rule and is_always,
             lessons.RESTATED: sum(1 + lessons.times_restated(old) for old in replaces),
         }
         return Lesson(evidence.turn.record, claim, fields, replaces)
@@ -95,7 +97,7 @@ class Checker:
         olds.pop(id_for(source, claim), None)  # itself, stored by a try that was cut short
         if any(old.time > source.time for old in olds.values()):
             raise Dropped("a newer lesson covers it")
-        if not evidence.is_users and any(map(lessons.is_rule, olds.values())):
+        if any(map(lessons.is_rule, olds.values())) and not self._is_users_wish(claim, evidence):
             raise Dropped("only the user's words can replace a rule")
         return list(olds.values())
 

@@ -81,6 +81,12 @@ def _flaw(item: object) -> str | None:
 
 
 def _proposal(item: dict[str, Any]) -> Proposal:
-    texts = {name: item[name] for name in _TEXTS}
-    lists = {name: item.get(name) or [] for name in _LISTS}
-    return Proposal(**texts, **lists, always=bool(item.get("always")))
+    return Proposal(
+        kind=item["kind"],
+        claim=item["claim"],
+        when=item["when"],
+        quote=item["quote"],
+        files=item.get("files") or [],
+        always=bool(item.get("always")),
+        replaces=item.get("replaces") or [],
+    )

@@ -181,7 +181,7 @@ def test_five_rules_open_a_session_the_newest_and_the_most_restated(vault):
     session(vault, "first", FIXED, WISH, days_ago=6)
     learn(vault, RULE)
     session(vault, "second", SQLITE, f"Again: {WISH}", days_ago=5)
-    assert len(learn(vault, RULE).replaced) == 1
+    assert len(learn(vault, RULE | {"always": False}).replaced) == 1
     for number, tool in enumerate(["ruff", "mypy", "black", "isort", "pylint"]):
         wish = f"Run {tool} before each commit."
         session(vault, tool, f"The hook now starts {tool} too.", wish, days_ago=4 - number)
@@ -190,3 +190,14 @@ def test_five_rules_open_a_session_the_newest_and_the_most_restated(vault):
     assert [rule.split()[1] for rule in rules] == ["pylint", "pnpm,", "isort", "black", "mypy"]
     (offer,) = vault.review()
     assert (offer.kind, offer.findings[0].subject) == ("lesson", RULE["claim"])
+
+
+def test_a_shared_lesson_outlives_its_answer_and_goes_with_its_run(vault, learnt, project):
+    _, trap = learnt
+    kept = vault.keep(trap.id)
+    vault.forget_many(text="By the way")
+    assert vault.show(kept.id).status == "current" and vault.doctor() == []
+    session(vault, "run2", SQLITE)
+    vault.keep(learn(vault, OLD_DECISION).added[0].id)
+    vault.forget_many(run="run2")
+    assert files_with(project, "lives in SQLite") == [] and vault.doctor() == []

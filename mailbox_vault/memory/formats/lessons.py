@@ -30,6 +30,10 @@ def is_rule(record: Record) -> bool:
     return record.is_lesson() and record.field(KIND) == RULE
 
 
+def is_for_every_session(record: Record) -> bool:
+    return record.entry.fields.get(ALWAYS) is True
+
+
 def times_restated(record: Record) -> int:
     count = record.entry.fields.get(RESTATED)
     return count if isinstance(count, int) else 0

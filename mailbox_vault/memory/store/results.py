@@ -199,7 +199,7 @@ def _lesson(record: Record) -> Lesson:
         quote=record.field(lessons.QUOTE) or "",
         answer=record.field(lessons.ANSWER) or "",
         run=record.field("run") or "",
-        always=record.entry.fields.get(lessons.ALWAYS) is True,
+        always=lessons.is_for_every_session(record),
     )
 
 
