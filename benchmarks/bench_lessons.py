@@ -8,17 +8,24 @@ through `learn --job` and `learn --reply` when its session ends. docs/figures.md
 import json
 import os
 import re
+import shutil
+import time
 from collections import Counter, defaultdict
+from functools import partial
+from itertools import count
 from pathlib import Path
 from statistics import median
 
 from benchmarks import bench_recall as recall
 from benchmarks import bench_work as work
-from benchmarks.harness import use_cached_model
+from benchmarks.bench_hooks import HOOK, payload
+from benchmarks.harness import BARE_PYTHON, command, medians, use_cached_model
 from mailbox_vault import Vault
 from mailbox_vault.core.location import VAULT_PATH, locate
 from mailbox_vault.memory.search import semantic
 from mailbox_vault.memory.search.model import Model
+
+PROMPT = "Why does a second session warn about a conflict on the shadow branch?"
 
 
 def run(report, scratch, data):
@@ -41,11 +48,42 @@ def run(report, scratch, data):
     work.repeats(report, recall.load(data / "work", "entire.needs"), told)
     offered = [one for one in Vault(project / VAULT_PATH).review() if one.kind == "lesson"]
     report.figure("work: lessons that `review` offers for sharing", len(offered))
+    hook_times(report, project, scratch / "without lessons")
     use_cached_model()
     location = locate(scratch / "model")
     semantic.switch_on(location, None)
     chosen = location.choices()["semantic"]
     work.off_topic(report, "work", Model(chosen["weights"], chosen["tokenizer"]), told)
+
+
+def hook_times(report, project, copy):
+    """Time a start and a first prompt as processes, and again in a copy that has no lessons."""
+    shutil.copytree(project, copy, ignore=shutil.ignore_patterns("learned"))
+    numbers = count()
+
+    def hook(folder, name, session, **fields):
+        event = payload(name, session, folder, **fields)
+        command(HOOK, cwd=folder, input=event)()
+
+    jobs = {"bare": command(BARE_PYTHON, cwd=project)}
+    sessions = {}
+
+    def start(folder):
+        sessions[folder] = f"timed-{next(numbers)}"
+        hook(folder, "SessionStart", sessions[folder])
+
+    def prompt(folder):
+        hook(folder, "UserPromptSubmit", sessions[folder], prompt=PROMPT)
+
+    time.sleep(2)  # what has only just changed is always read again
+    for name, folder in (("with lessons", project), ("without", copy)):
+        Vault(folder / VAULT_PATH).search("index")
+        jobs[f"a start, {name}"] = partial(start, folder)
+        jobs[f"a prompt, {name}"] = partial(prompt, folder)
+    taken = medians(jobs, rounds=21)
+    bare = taken.pop("bare")
+    for name, seconds in taken.items():
+        report.figure(f"work: hook for {name} / python -c pass", seconds / bare, "×")
 
 
 class SavedReader:
@@ -83,5 +121,5 @@ class SavedReader:
         label = f"{name}: characters sent to the model"
         report.figure(f"{label} for the median session", median(self._chars), at_most=12_000)
         report.figure(f"{label}, 90th percentile", sorted(self._chars)[len(self._chars) * 9 // 10])
-        for what, count in self._counts.items():
-            report.figure(f"{name}: lessons {what}", count)
+        for what, number in self._counts.items():
+            report.figure(f"{name}: lessons {what}", number)
