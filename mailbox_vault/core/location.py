@@ -234,6 +234,8 @@ def _above_psi(path: str) -> str:
 def _refuse_broken_path(root: str) -> None:
     """Raise an error if a dangling link or a file is where the vault needs a folder."""
     for folder in ancestors(root):
+        if not os.path.lexists(folder):  # asked first, as another process may be creating it
+            continue
         if os.path.isdir(folder):
             return
         if os.path.islink(folder):

@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -118,3 +119,16 @@ def test_the_vaults_state_stays_out_of_git(vault):
     vault.search("x")
     commit_all()
     assert ".vault" not in git("ls-files")
+
+
+def test_a_folder_that_another_process_creates_meanwhile_is_not_taken_for_a_file(root, monkeypatch):
+    is_folder = os.path.isdir
+
+    def overtaken(path):
+        answer = is_folder(path)
+        if path == str(root):
+            root.mkdir(parents=True, exist_ok=True)
+        return answer
+
+    monkeypatch.setattr(os.path, "isdir", overtaken)
+    assert Vault().path == root
