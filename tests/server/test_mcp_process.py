@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 from contextlib import closing, contextmanager
+from functools import partial
 from http.client import HTTPConnection
 
 import httpx
@@ -222,7 +223,8 @@ def test_exit_codes_tell_usage_from_an_unusable_store(mailbox, root):
 
 def test_ctrl_c_ends_a_stdio_server_quietly(project):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([MAILBOX, "mcp"], text=True, **pipes) as server:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen([MAILBOX, "mcp"], text=True, preexec_fn=heed, **pipes) as server:
         print(json.dumps(request(1, "ping")), file=server.stdin, flush=True)
         assert json.loads(server.stdout.readline())["result"] == {}
         server.send_signal(signal.SIGINT)
