@@ -237,7 +237,7 @@ class Vault:
         document = self._document(agent, ORDERS)
         if text is not None:
             document.replace(text, add=add, redact=redact)
-            self._mention_cut_orders(document.agent)
+            self._mention_new_orders(document.agent)
         return document.text()
 
     @wrap_os_errors
@@ -250,14 +250,19 @@ class Vault:
         """Undo the last change of the orders, and give them."""
         document = self._document(agent, ORDERS)
         document.revert()
-        self._mention_cut_orders(document.agent)
+        self._mention_new_orders(document.agent)
         return document.text()
 
     @wrap_os_errors
     def context(self, agent: str, text: str | None = None, *, redact: bool = False) -> str:
-        """The saved context, after replacing it if `text` is given."""
+        """The saved context, after replacing it if `text` is given.
+
+        For `lead` that is your own, if you have saved one, and not a teammate's.
+        """
         document = self._document(agent, CONTEXT)
-        if text is not None:
+        if text is None:
+            document.mention_teammates()
+        else:
             document.replace(text, redact=redact)
         return document.text()
 
@@ -541,7 +546,7 @@ class Vault:
         document = self._document(agent, ORDERS if which == "orders" else CONTEXT)
         document.replace(text, redact=redact, expected=expected)
         if which == "orders":
-            self._mention_cut_orders(document.agent)
+            self._mention_new_orders(document.agent)
 
     @wrap_os_errors
     def _make_order(self, id: str) -> None:
@@ -631,9 +636,15 @@ class Vault:
         self._repair()
         return Document(self.location, agent, name, self._notify)
 
-    def _mention_cut_orders(self, agent: str) -> None:
+    def _mention_new_orders(self, agent: str) -> None:
+        """Say whether others get them, and whether they are too long."""
         from mailbox_vault.memory.block.select import mention_cut_orders
 
+        if self.location.has_remote():
+            self._notify(
+                "everybody who shares this project's memory gets these orders. For yourself alone, "
+                "in all your projects, use: mailbox orders --user"
+            )
         mention_cut_orders(self.location, agent, self._notify)
 
     def _mention_crowded_pins(self, agent: str) -> None:

@@ -30,15 +30,17 @@ IGNORE_FILES = {
 class Location:
     """Where a vault is, whether or not it exists yet."""
 
-    __slots__ = ("home", "root", "work")
+    __slots__ = ("folder", "home", "root", "work")
 
-    def __init__(self, root: str, home: Repo | None, work: Repo | None) -> None:
+    def __init__(self, root: str, home: Repo | None, work: Repo | None, folder: str = "") -> None:
         self.root = root
         """The `mailbox` folder."""
         self.home = home
         """The repository that holds the vault."""
         self.work = work
         """The work tree that the caller is in: findings speak of its branch and files."""
+        self.folder = folder
+        """The folder that the caller is in, if that is known."""
 
     def exists(self) -> bool:
         return os.path.isdir(self.root)
@@ -88,6 +90,10 @@ class Location:
     def is_untracked(self) -> bool:
         """Whether `init` has put the vault off the code's branches."""
         return self.home is not None and self.choices().get("untracked") is True
+
+    def has_remote(self) -> bool:
+        """Whether the vault's repository has a remote, through which others may get the memory."""
+        return self.home is not None and bool(self.home.remotes())
 
     def sparse_warning(self) -> str | None:
         """A warning, if a sparse checkout leaves out files of a tracked vault."""
@@ -170,9 +176,11 @@ def locate(
         home = None
         root = os.path.join(_nearest_with_psi(start), VAULT_PATH)
     _refuse_broken_path(root)
+    folder = start
     if work:
-        work_repo = find_repo(os.path.abspath(work)) or work_repo
-    return Location(root, home, work_repo)
+        folder = os.path.abspath(work)
+        work_repo = find_repo(folder) or work_repo
+    return Location(root, home, work_repo, folder)
 
 
 def users_location() -> Location:

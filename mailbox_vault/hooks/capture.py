@@ -24,6 +24,7 @@ from mailbox_vault.hosts.events import MAIN
 from mailbox_vault.memory.formats.quotations import cited_ids, quotations
 from mailbox_vault.memory.formats.user_words import ASKER, is_asked_by_user
 from mailbox_vault.memory.labels.labeller import code_fields
+from mailbox_vault.memory.labels.origin import Origin
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.echoes import Sources
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -112,8 +113,10 @@ def save_answers(
     sources = Sources(
         attempt_within(location, "echoes", _LOOK_UP_SECONDS, look_up) or {}, run.started
     )
+    origin = attempt_within(location, "labels", _CODE_SECONDS, Origin(agents_location).fields)
     for answer in answers:
         answer.sources = sources
+        answer.fields |= origin or {}
         job = partial(code_fields, agents_location, answer.text)
         fields = attempt_within(location, "labels", _CODE_SECONDS / len(answers), job)
         answer.fields |= fields or {}
@@ -172,7 +175,7 @@ def _not_filed(agent: str, error: Exception) -> str:
 def _as_seen_by(run: Run, location: Location) -> Location:
     """The vault with the agent's work tree. A sweep may run in another, on another branch."""
     work = find_repo(run.cwd) if os.path.isdir(run.cwd) else None
-    return Location(location.root, location.home, work or location.work)
+    return Location(location.root, location.home, work or location.work, run.cwd)
 
 
 def save_waiting(location: Location, timeout: float) -> None:

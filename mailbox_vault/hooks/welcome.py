@@ -119,6 +119,7 @@ def changes_since_start(location: Location, run: Run) -> str:
         material.context = ""
     material.leave_out(run.shown_ids)
     material.runs = []
+    material.teammates = []
     material.has_older = False
     material.more_pins = 0
     material.newest = [

@@ -31,12 +31,14 @@ _OPENING_LENGTH = 400
 
 def format_mailbox(mailbox: Contents) -> str:
     """A mailbox's orders, context and findings, as Markdown."""
-    sections = {
-        "Standing Orders for all": mailbox.shared_orders,
-        "Standing Orders": mailbox.orders,
-        "Saved Context": mailbox.context,
-        "Findings": "\n\n".join(map(_format_entry, mailbox.findings)),
-    }
+    sections = {"Standing Orders for all": mailbox.shared_orders, "Standing Orders": mailbox.orders}
+    if all(other.text != mailbox.context for other in mailbox.hand_offs):
+        sections["Saved Context"] = mailbox.context
+    for other in mailbox.hand_offs:
+        sections[f"Saved Context of {one_line(other.person)}, {local_date(other.time)}"] = (
+            other.text
+        )
+    sections["Findings"] = "\n\n".join(map(_format_entry, mailbox.findings))
     blocks = [f"# 📬 Mailbox: {mailbox.agent}"]
     blocks += [f"## {title}\n\n{text}" for title, text in sections.items() if text.strip()]
     if mailbox.more:

@@ -79,6 +79,16 @@ class GitObjects:
         data = self._blobs[id]
         return None if data is None else as_text(data)
 
+    def first_commit_with(self, text: str, tip: str) -> tuple[int, str] | None:
+        """The time and the committer of the commit below `tip` that brought a file of this text."""
+        blob = self.blob_id(as_bytes(text))
+        options = ("--no-show-signature", "-s", "--format=%ct %cn", f"--find-object={blob}")
+        oldest = self.try_git("log", *options, tip, "--").rpartition("\n")[2]
+        seconds, _, committer = oldest.partition(" ")
+        if not seconds.isdecimal():
+            return None
+        return int(seconds), committer
+
     @cached_property
     def tracked(self) -> dict[str, str]:
         """The vault's files that the checked-out branch tracks, each with its blob's id."""

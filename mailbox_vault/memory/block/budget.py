@@ -6,7 +6,15 @@ from collections.abc import Iterable
 
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.limits import CHARS, LINES
-from mailbox_vault.core.text import clip, counted, for_prompt, one_line, shell_word, utf16_length
+from mailbox_vault.core.text import (
+    clip,
+    counted,
+    for_prompt,
+    listed,
+    one_line,
+    shell_word,
+    utf16_length,
+)
 from mailbox_vault.memory.block.prose import Prose
 from mailbox_vault.memory.block.rows import CONTEXT, FRAME, MAIL, ORDERS, Row
 from mailbox_vault.memory.block.sections import Findings, Notice, Section, Text
@@ -22,6 +30,7 @@ _CONTEXT_CHARS_PER_LINE = 400
 _SMALL_BUDGET = 1000
 """With fewer characters than this, the last line is a short one."""
 _LONGEST_AGENT = 200
+_MOST_TEAMMATES = 3
 
 _ORDERS_HEADING = "### Standing Orders"
 _RULES_HEADING = "### What the User Has Asked For"
@@ -44,6 +53,8 @@ class Material:
         self.context_day = ""
         self.context_note = ""
         """What else the context's reader must know, such as that another session wrote it."""
+        self.teammates: list[str] = []
+        """Those who have lately saved a hand-off of their own, each with its day."""
         self.mail: str | None = None
         self.trouble: str | None = None
         """A warning that the block may be incomplete."""
@@ -118,6 +129,7 @@ class _Layout:
         self._findings = [self._pins, *self._unpinned]
         self._mail = Notice("mail", MAIL, material.mail)
         self._notices = [self._mail, Notice("a warning", FRAME, material.trouble)]
+        self._notices.append(Notice("teammates' hand-offs", FRAME, self._teammates_line()))
 
         by_priority = [*self._orders, self._pins, self._context, *self._notices]
         by_priority += [self._rules, self._unfinished, self._traps, *self._unpinned]
@@ -144,6 +156,12 @@ class _Layout:
         body = self._body(with_gaps=self._has_room_for_gaps and has_memory)
         orders_are_whole = all(orders.is_whole for orders in self._orders)
         return Block([Row(FRAME, title), *body], orders_are_whole, self._pins_left_out())
+
+    def _teammates_line(self) -> str | None:
+        if not self._material.teammates:
+            return None
+        whose = listed(self._material.teammates, _MOST_TEAMMATES)
+        return f"Teammates' hand-offs: {whose}. See: mailbox read {self._agent_argument}"
 
     def _share_lines(self) -> None:
         """Grant lines in rounds, each of which gets what the rounds before it have left."""

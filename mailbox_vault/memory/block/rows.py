@@ -168,7 +168,7 @@ def _origin_labels(snapshot: Snapshot, record: Record, reader: str) -> list[str]
         labels.append(f"from {record.agent}")
     elif owner == EVERYONE and not record.is_users:
         labels.append("for all")
-    return labels
+    return labels + snapshot.origin.labels(record)
 
 
 def _summary(record: Record) -> tuple[str, list[int]]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
+from mailbox_vault.core import people
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.git import Repo
 from mailbox_vault.core.ids import words_hash
@@ -14,7 +15,8 @@ from mailbox_vault.core.limits import LINES
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.lock import BusyError
 from mailbox_vault.core.names import EVERYONE, fold
-from mailbox_vault.core.text import clip
+from mailbox_vault.core.text import clip, for_prompt, one_line
+from mailbox_vault.core.times import local_date, now
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import Material, compose
 from mailbox_vault.memory.block.last_run import LastRun
@@ -23,6 +25,7 @@ from mailbox_vault.memory.formats.entries import last_field
 from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES, agent_of
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.store import newest
+from mailbox_vault.memory.store.hand_offs import SavedContext
 from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
 from mailbox_vault.memory.store.safety_copies import cleared_agents
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -34,6 +37,7 @@ _MOST_FINDINGS_READ = 2000
 _USUAL_MAIL_CHARS = 200
 _LONGEST_PROBLEMS = 250
 _LOCK_SECONDS = 0.2
+_RECENT_HAND_OFF = timedelta(days=14)
 
 
 def gather(
@@ -83,14 +87,16 @@ def mailboxes_loading(mailbox: Mailbox) -> list[Mailbox]:
     return [mailbox]
 
 
-def context_day(snapshot: Snapshot, mailbox: Mailbox, text: str) -> str:
-    """The day on which the saved context with this text was written. Empty if nothing tells.
+def context_day(snapshot: Snapshot, mailbox: Mailbox, saved: SavedContext) -> str:
+    """The day on which the agent's own saved context was written. Empty if nothing tells.
 
     The history is asked first, because a file that git wrote has the time of the checkout.
     """
+    if saved.signature:
+        return local_date(saved.signature.time)
     history = snapshot.document(mailbox, HISTORIES[CONTEXT])
     latest_hash, _, day = (last_field(history, "next") or "").partition(" ")
-    if latest_hash == words_hash(text):
+    if latest_hash == words_hash(saved.own):
         return day
     try:
         modified = os.stat(snapshot.location.path(mailbox.file(CONTEXT))).st_mtime
@@ -144,9 +150,15 @@ class _Selection:
         user = snapshot.user
         if user:
             material.user_orders = [user.orders(), user.orders(user.mailbox(mailbox.name))]
-        material.context = snapshot.document(mailbox, CONTEXT)
+        saved = SavedContext(snapshot, mailbox)
+        material.context = saved.own
         if material.context:
-            material.context_day = context_day(snapshot, mailbox, material.context)
+            material.context_day = context_day(snapshot, mailbox, saved)
+        signer = saved.signature.person if saved.signature else ""
+        if signer and people.key(signer) != people.key(snapshot.origin.person):
+            material.context_note = f"by {one_line(for_prompt(signer))}"
+        recent = [one for one in saved.teammates if now() - one.time < _RECENT_HAND_OFF]
+        material.teammates = [f"{one.person} ({local_date(one.time)})" for one in recent]
 
     def _add_pins(self, material: Material) -> None:
         for vault, mailboxes in self._mailboxes.items():

@@ -51,6 +51,11 @@ def sides(text: str, depth: int = _MOST_NESTED) -> list[str]:
     return sides("\n".join(ours), depth - 1) + sides("\n".join(theirs), depth - 1)
 
 
+def marked(first: list[str], second: list[str]) -> tuple[str, ...]:
+    """The lines of a conflict between two clones' versions."""
+    return (f"{_OPENING} one clone", *first, _MIDDLE, *second, f"{_CLOSING} another clone")
+
+
 def is_nested(text: str) -> bool:
     """Whether a merge has met the markers of an earlier one, and so may have cut them up."""
     edges = "".join(line[0] for line in text.split("\n") if _marker(line) in (_OPENING, _CLOSING))

@@ -13,12 +13,13 @@ from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import compose
 from mailbox_vault.memory.block.select import context_day, gather, mailboxes_loading
 from mailbox_vault.memory.formats import lessons
-from mailbox_vault.memory.formats.filenames import CONTEXT, agent_of
+from mailbox_vault.memory.formats.filenames import agent_of
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.labels.work_tree import MOVED
 from mailbox_vault.memory.review.duplicates import CONTRADICTION, DUPLICATE, most_alike
 from mailbox_vault.memory.search.finder import Finder
 from mailbox_vault.memory.store import newest, results
+from mailbox_vault.memory.store.hand_offs import SavedContext
 from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
 from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -178,10 +179,10 @@ def _pins_left_out(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Record]:
 
 def _old_context(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Concern]:
     """A concern if the mailbox's saved context has not been replaced for a long time."""
-    text = snapshot.document(mailbox, CONTEXT)
-    if not text.strip():
+    saved = SavedContext(snapshot, mailbox)
+    if not saved.own.strip():
         return
-    day = context_day(snapshot, mailbox, text)
+    day = context_day(snapshot, mailbox, saved)
     oldest_fresh_day = date.today() - timedelta(days=_OLD_CONTEXT_DAYS)
     if day and day < oldest_fresh_day.isoformat():
         yield Concern(

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Collection, Iterable
 
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.packages import package_holding
 
 TYPE_CHECKING = False  # a step with a file loads this module, and `typing` is slow to import
 if TYPE_CHECKING:
@@ -18,9 +19,6 @@ _USUAL_NAMES = frozenset(
     """__init__ __main__ cargo cmakelists conftest dockerfile index lib main makefile mod package
     page pyproject readme route tsconfig types utils""".split()  # noqa: SIM905
 )
-# A folder with one of these files is a package.
-_MANIFESTS = """package.json pyproject.toml setup.py Cargo.toml go.mod pom.xml build.gradle
-    build.gradle.kts composer.json Gemfile mix.exs pubspec.yaml Package.swift BUILD BUILD.bazel"""
 _USUAL_PACKAGE_DEPTH = 2
 """Where no folder has a manifest, the package is taken to be this deep, as `packages/web` is."""
 
@@ -153,11 +151,8 @@ def package_of(location: Location, folder: str) -> str:
     if not location.work or inside == "." or os.path.isabs(inside):
         return ""
     steps = inside.split("/")
-    for depth in range(len(steps), 0, -1):
-        candidate = os.path.join(location.work.top, *steps[:depth])
-        if any(os.path.exists(os.path.join(candidate, name)) for name in _MANIFESTS.split()):
-            return "/".join(steps[:depth])
-    return "/".join(steps[:_USUAL_PACKAGE_DEPTH])
+    package = package_holding(location.work, os.path.join(location.work.top, *steps))
+    return package or "/".join(steps[:_USUAL_PACKAGE_DEPTH])
 
 
 def rows_in_package(db: sqlite3.Connection, package: str, rows: Iterable[int]) -> set[int]:

@@ -11,13 +11,16 @@ from mailbox_vault.core.intake import accept_text, leave_out_private
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.private import without_private_passages
 from mailbox_vault.core.secrets import guard
+from mailbox_vault.core.text import listed, one_line, shell_word
 from mailbox_vault.memory.formats.entries import render_entry
-from mailbox_vault.memory.formats.filenames import HISTORIES, ORDERS, history_of
+from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES, ORDERS, history_of
 from mailbox_vault.memory.formats.records import entries_in
 from mailbox_vault.memory.store import safety_copies
 from mailbox_vault.memory.store.branch_overlay import lacking_orders
+from mailbox_vault.memory.store.hand_offs import SIGNS, SavedContext, signature
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.results import Version
+from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Notify, Writer, check_agent
 
 _EARLIER = "the earlier text"
@@ -39,7 +42,18 @@ class Document:
         text = self._read(self._name).strip("\n")
         if self._name == ORDERS:
             return lacking_orders(self._location, self._mailbox(), text) or text
-        return text
+        return self._saved_context().own or text
+
+    def mention_teammates(self) -> None:
+        """Say which other people have a hand-off here, and whether `text` is one of theirs."""
+        saved = self._saved_context()
+        if not saved.teammates:
+            return
+        whose = one_line(listed([one.person for one in saved.teammates]))
+        notice = f"teammates' hand-offs ({whose}): mailbox read {shell_word(self.agent)}"
+        if not saved.own:
+            notice = f"you have saved none, so this is the latest of the {notice}"
+        self._notify(notice)
 
     def history(self) -> list[Version]:
         """The earlier versions, newest first."""
@@ -88,6 +102,8 @@ class Document:
         mailbox = writer.mailbox(self.agent)
         file = mailbox.file(self._name)
         self._join_twins(writer, mailbox, file)
+        if self._name == CONTEXT and self._location.has_remote():
+            _sign(writer, file, text)
         replace_document(writer, file, text)
 
     def _join_twins(self, writer: Writer, mailbox: Mailbox, file: str) -> None:
@@ -98,6 +114,9 @@ class Document:
             replace_document(writer, file, self.text())
         for other in others:
             writer.replace(other, "")
+
+    def _saved_context(self) -> SavedContext:
+        return SavedContext(Snapshot(self._location), Mailbox(self._location, self.agent))
 
     def _mailbox(self) -> Mailbox | None:
         return None if self._is_shared else Mailbox(self._location, self.agent)
@@ -110,6 +129,13 @@ class Document:
 
     def _read_file(self, file: str) -> str:
         return read_text(self._location.path(file))
+
+
+def _sign(writer: Writer, file: str, text: str) -> None:
+    """Record whose hand-off this is, so that a teammate's does not take its place."""
+    person = writer.snapshot.origin.person
+    if person:
+        writer.append(history_of(file), signature(person, text, times.now()))
 
 
 def replace_document(writer: Writer, file: str, text: str) -> None:
@@ -157,7 +183,7 @@ def versions(history: str) -> list[Version]:
     found = [
         Version(text=entry.body, time=times.parse_time(entry.time_text or ""))
         for entry in entries_in(history)
-        if entry.is_readable()
+        if entry.is_readable() and SIGNS not in entry.fields
     ]
     found.sort(key=lambda version: version.time.timestamp() if version.time else 0)
     found.reverse()  # of two with the same time, the one further down the file is the newer

@@ -11,6 +11,7 @@ from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.intake import accept_line, accept_text, leave_out_private
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.people import PERSON
 from mailbox_vault.core.text import clip
 from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.entries import render_entry
@@ -19,6 +20,7 @@ from mailbox_vault.memory.formats.records import Record, files_named_in
 from mailbox_vault.memory.formats.reports import subject_of
 from mailbox_vault.memory.formats.user_words import ASKER
 from mailbox_vault.memory.labels.labeller import code_fields
+from mailbox_vault.memory.labels.origin import Origin
 from mailbox_vault.memory.store import ledger_edits
 from mailbox_vault.memory.store.forgotten import RESTATES
 from mailbox_vault.memory.store.mailboxes import Mailbox
@@ -57,7 +59,7 @@ def write_finding(
     if names.fold(agent) != names.EVERYONE:
         check_agent(location, agent)
     by = accept_line(by, "the caller's name")
-    fields: dict[str, object] = {"by": by, **code_fields(location, f"{subject}\n{body}")}
+    fields = {"by": by, **Origin(location).fields(), **code_fields(location, f"{subject}\n{body}")}
     if supersedes:
         fields["supersedes"] = supersedes.key
     with Writer(location, notify) as writer:
@@ -117,7 +119,7 @@ def keep(writer: Writer, record: Record, by: str) -> Record:
         subject = clip(standing.heading, _SUBJECT_CHARS) or subject_of(body)
         if isinstance(fields.get("files"), dict):
             fields["files"] = files_named_in(subject + body, fields["files"])
-    fields |= {"by": by, "supersedes": record.key, "kept": True}
+    fields |= {"by": by, PERSON: snapshot.origin.person, "supersedes": record.key, "kept": True}
     subject = leave_out_private(subject, "the subject", writer.notify, required=True)
     body = leave_out_private(body, "the body", writer.notify)
     subject = accept_line(subject, redact=True)

@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 
 from mailbox_vault.core import times
 from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.packages import PACKAGE
 from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.entries import render_entry
 from mailbox_vault.memory.formats.filenames import LEARNED, LESSONS_END, RULES
@@ -49,7 +50,7 @@ def id_for(source: Record, claim: str) -> str:
 
 def _code_fields(source: Record, claim: str) -> dict[str, object]:
     """The code as it was when the answer was given, so that labels show what has changed since."""
-    fields: dict[str, object] = {"branch": source.field("branch"), "commit": source.field("commit")}
+    fields: dict[str, object] = {name: source.field(name) for name in ("branch", "commit", PACKAGE)}
     files = source.entry.fields.get("files")
     if isinstance(files, dict):
         fields["files"] = files_named_in(claim, files)

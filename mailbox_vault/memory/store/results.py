@@ -8,10 +8,13 @@ from itertools import islice, takewhile
 from typing import Any
 
 from mailbox_vault.core.frozen import frozen
+from mailbox_vault.core.packages import PACKAGE
+from mailbox_vault.core.people import PERSON
 from mailbox_vault.core.times import parse_time, stamp
 from mailbox_vault.memory.formats import lessons, user_words
-from mailbox_vault.memory.formats.filenames import CONTEXT
 from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.labels.origin import labels_for
+from mailbox_vault.memory.store.hand_offs import SavedContext
 from mailbox_vault.memory.store.ledger import RETRACT, Line
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -91,7 +94,7 @@ class Finding(_View):
     status: str
     """`current`, `retracted` or `superseded`."""
     labels: tuple[str, ...]
-    """Reasons for doubt, such as `auth.py changed since`, or that these are the user's words."""
+    """Reasons for doubt, such as `auth.py changed since`, and whose words these are."""
     history: tuple[Change, ...]
     snippet: str | None
     """In search results, the passage that matched."""
@@ -105,6 +108,10 @@ class Finding(_View):
     """In search results, the parts to read, in the order of the text."""
     lesson: Lesson | None = None
     """Only for a lesson, which also counts as `captured`: it stays on this machine."""
+    person: str | None = None
+    """Git's name for the person whose agent wrote it."""
+    package: str | None = None
+    """In a monorepo, the package in which it was written."""
 
 
 @frozen(kw_only=True)
@@ -124,6 +131,15 @@ class Summary(_View):
 
 
 @frozen(kw_only=True)
+class HandOff(_View):
+    """The context that one person's agent has saved last."""
+
+    person: str
+    text: str
+    time: datetime
+
+
+@frozen(kw_only=True)
 class Contents(_View):
     """What a mailbox holds. Findings are newest first."""
 
@@ -135,6 +151,8 @@ class Contents(_View):
     more: bool
     """Whether there are older findings than these."""
     files: int
+    hand_offs: tuple[HandOff, ...] = ()
+    """The teammates', newest first. `context` is one of them if you have none of your own."""
 
 
 @frozen(kw_only=True)
@@ -168,6 +186,7 @@ def finding(
     if status == "current":
         shown = snapshot.standing(record) or record
     home = snapshot.home_of(record)
+    origin = [*user_words.labels(record), *lessons.labels(record), *snapshot.origin.labels(record)]
     return Finding(
         id=record.id,
         agent=record.agent,
@@ -181,7 +200,7 @@ def finding(
         captured=record.is_captured(),
         pinned=snapshot.is_pinned(record),
         status=status,
-        labels=(*user_words.labels(record), *lessons.labels(record), *snapshot.labels(record)),
+        labels=(*origin, *snapshot.labels(record)),
         history=tuple(_change(home, line) for line in _history(snapshot, record)),
         snippet=snippet,
         part=part,
@@ -189,6 +208,8 @@ def finding(
         user=record.is_users,
         passages=tuple(passages),
         lesson=_lesson(record) if record.is_lesson() else None,
+        person=record.field(PERSON),
+        package=record.field(PACKAGE),
     )
 
 
@@ -204,7 +225,8 @@ def _lesson(record: Record) -> Lesson:
 
 
 def is_doubtful(found: Finding) -> bool:
-    return any(label not in (user_words.LABEL, lessons.LABEL) for label in found.labels)
+    origins = (user_words.LABEL, lessons.LABEL, *labels_for(found.person, found.package))
+    return any(label not in origins for label in found.labels)
 
 
 def status_of(snapshot: Snapshot, record: Record) -> str:
@@ -267,12 +289,16 @@ def contents(
         records = (record for record in records if not snapshot.is_withdrawn(record))
     remaining = iter(records)
     findings = [finding(snapshot, record) for record in islice(remaining, limit)]
+    saved = SavedContext(snapshot, mailbox)
     return Contents(
         agent=mailbox.name,
         shared_orders=snapshot.orders(),
         orders=snapshot.orders(mailbox),
-        context=snapshot.document(mailbox, CONTEXT),
+        context=saved.own_or_latest,
         findings=findings,
         more=next(remaining, None) is not None,
         files=len(mailbox.files()),
+        hand_offs=tuple(
+            HandOff(person=s.person, text=s.text, time=s.time) for s in saved.teammates
+        ),
     )

@@ -27,6 +27,7 @@ from mailbox_vault.memory.store.reader import FileCache, Reader
 if TYPE_CHECKING:
     from mailbox_vault.memory.formats.fingerprints import Found
     from mailbox_vault.memory.labels.labeller import Labeller
+    from mailbox_vault.memory.labels.origin import Origin
     from mailbox_vault.memory.labels.work_tree import FileChange
     from mailbox_vault.memory.store.withdrawn_words import WithdrawnWords
 
@@ -302,7 +303,13 @@ class Snapshot(Reader):
     def is_pinned(self, record: Record) -> bool:
         return record.key in self.ledger_for(record).pins
 
-    # What has become of the code
+    # Where a finding comes from, and what has become of the code
+
+    @cached_property
+    def origin(self) -> Origin:
+        from mailbox_vault.memory.labels.origin import Origin
+
+        return Origin(self.location)
 
     def labels(self, record: Record) -> list[str]:
         """Reasons to doubt a finding, such as `auth.py changed since`."""

@@ -52,8 +52,7 @@ class LastSync:
 
 def unsent(location: Location) -> int:
     """How many files have changes that the remote lacks. None do where there is no remote."""
-    choices = location.choices()
-    if not (choices.get("untracked") and location.home and location.home.remotes()):
+    if not (location.is_untracked() and location.has_remote()):
         return 0
     last = LastSync(location)
     outgoing = Outgoing(location)

@@ -28,6 +28,9 @@ from mailbox_vault.memory.sync.outgoing import Outgoing
 from mailbox_vault.memory.sync.remote import REMOVALS_FILE, VERSIONS_FILE, Tree
 from mailbox_vault.memory.sync.report import Movement, Synced
 from mailbox_vault.memory.sync.rival_versions import VersionResolver
+from mailbox_vault.memory.sync.signing import sign_both
+
+_PERSONAL_CONTEXT = f"{names.LEAD}/{filenames.CONTEXT}"
 
 
 class RemoteMerge:
@@ -220,12 +223,16 @@ class RemoteMerge:
             return None
         theirs = self._objects.text(self._blob(name))
         history = self._blob(history_of(name)) if filenames.is_document(name) else None
+        if name == _PERSONAL_CONTEXT and theirs and self._tree.commit:
+            their_history = self._objects.text(history) or ""
+            if sign_both(self._merger, held, theirs, their_history, self._tree.commit):
+                self._resolver.not_rivals.add(held.file)
         before, text, rival_file = self._resolver.resolve(
             held,
             theirs,
             self._tree.numbered.get(name),
             lambda: self._objects.text(history) or "",
-            self._objects.text(self.last_sync.blobs.get(name)),
+            self._base_of(name, theirs),
         )
         if text != before:
             _count_whole(self._report.received, held.file, text)
@@ -235,6 +242,18 @@ class RemoteMerge:
                 self._new_texts.append((held.file, text))
         self._send_file(name, held, text, theirs)
         return rival_file
+
+    def _base_of(self, name: str, theirs: str | None) -> str | None:
+        """The remote's text at the last sync, unless its orders do not descend from that.
+
+        They may not if the ref was begun anew, or is another remote's.
+        """
+        base = self._objects.text(self.last_sync.blobs.get(name))
+        if not (name.endswith(filenames.ORDERS) and base and theirs and self._tree.commit):
+            return base
+        if base == theirs or self._objects.first_commit_with(base, self._tree.commit):
+            return base
+        return None
 
     def _merge_units(self, name: str) -> None:
         held = self._unless_linked(name)

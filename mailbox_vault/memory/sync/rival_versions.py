@@ -6,13 +6,16 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from mailbox_vault.core import names
 from mailbox_vault.core.files import as_bytes
 from mailbox_vault.core.ids import digest
+from mailbox_vault.core.text import shell_word
 from mailbox_vault.memory.backup import versions
 from mailbox_vault.memory.backup.file_with_copies import FileWithCopies
 from mailbox_vault.memory.backup.merge import Merger
 from mailbox_vault.memory.backup.versions import NumberedVersion
 from mailbox_vault.memory.formats import filenames
+from mailbox_vault.memory.formats.line_merge import merge_lines
 from mailbox_vault.memory.store import documents
 
 
@@ -46,6 +49,8 @@ class VersionResolver:
         """Each file's version at the last sync."""
         self.standing: dict[str, NumberedVersion | None] = {}
         """Each resolved file's version, which is None if the file is removed."""
+        self.not_rivals: set[str] = set()
+        """The files whose two texts are two people's hand-offs, and so both hold."""
 
     def resolve(
         self,
@@ -72,7 +77,9 @@ class VersionResolver:
         winner = live_theirs or live_ours
         rival_file = None
         if live_ours and live_theirs and live_ours.text != live_theirs.text:
-            winner, rival_file = self._choose(file, live_ours, live_theirs, their_history())
+            winner, rival_file = self._choose(
+                file, live_ours, live_theirs, their_history(), base_text
+            )
         if winner:
             self._merger.store(held, winner.text, winner.version.time)
             self.standing[filenames.folded(file)] = winner.version
@@ -132,11 +139,12 @@ class VersionResolver:
         return version
 
     def _choose(
-        self, file: str, ours: _Side, theirs: _Side, history: str
+        self, file: str, ours: _Side, theirs: _Side, history: str, base_text: str | None
     ) -> tuple[_Side, str | None]:
         """Make one version of two rivals. Also gives the file that was made for the loser, if any.
 
-        The later text wins, except that a newcomer's first does not replace the team's.
+        Orders are merged. Otherwise the later text wins, except that a newcomer's first does not
+        replace the team's.
         """
         successor = self._successor(file, ours, theirs, history)
         we_are_later = ours.version.number > 0 and ours.version.time >= theirs.version.time
@@ -149,11 +157,12 @@ class VersionResolver:
             rival_file = filenames.rival_name(file, as_bytes(loser.text))
             self._merger.store(self._merger.with_copies(rival_file), loser.text)
             loser_is_in = rival_file
-        elif both := _with_both_additions(file, theirs.text, ours.text, history):
-            text = both
+        elif file.endswith(filenames.ORDERS) and not successor:
+            text = self._merge_orders(file, ours.text, theirs.text, history, base_text)
         else:
             self._merger.keep_version(file, loser.text, history)
-            loser_is_in = filenames.history_of(file)
+            if file not in self.not_rivals:
+                loser_is_in = filenames.history_of(file)
         if loser_is_in and not successor:
             whose = "this clone's" if winner is ours else "the other clone's"
             self._notes.append(
@@ -163,6 +172,28 @@ class VersionResolver:
         self._removals.remove(file, [ours.version.key(file), theirs.version.key(file)])
         number = max(ours.version.number, theirs.version.number) + 1
         return _Side(NumberedVersion(number, winner.version.time, digest(text)), text), rival_file
+
+    def _merge_orders(
+        self, file: str, ours: str, theirs: str, their_history: str, base_text: str | None
+    ) -> str:
+        if base_text is None:
+            base_text = self._common_version(file, their_history)
+        merged = merge_lines(base_text, theirs, ours)
+        agent = shell_word(file.rpartition("/")[0] or names.EVERYONE)
+        if merged.has_conflict:
+            self._notes.append(
+                f"Two clones changed the same line of {file}. Agents are told both versions as a "
+                f"conflict, until somebody sets the orders anew: mailbox orders {agent} TEXT"
+            )
+        else:
+            self._notes.append(f"Two clones changed {file}, and both changes hold.")
+        return merged.text
+
+    def _common_version(self, file: str, their_history: str) -> str:
+        """The newest text in both histories. It is the base where the last sync gives none."""
+        own_histories = self._merger.with_copies(filenames.history_of(file)).copied_texts()
+        earlier = (version.text for version in documents.versions(their_history))
+        return next((text for text in earlier if _is_in(text, own_histories)), "")
 
     def _successor(self, file: str, ours: _Side, theirs: _Side, history: str) -> _Side | None:
         """The side whose history shows that it replaced the other, if exactly one does.
@@ -183,17 +214,3 @@ class VersionResolver:
 def _is_in(text: str, histories: list[str]) -> bool:
     earlier = [version.text for history in histories for version in documents.versions(history)]
     return text.strip("\n") in earlier
-
-
-def _with_both_additions(file: str, theirs: str, ours: str, history: str) -> str | None:
-    """Join two orders if each clone only added to one earlier version, as `orders --add` does."""
-    if not file.endswith(filenames.ORDERS) or ours.startswith(theirs) or theirs.startswith(ours):
-        return None
-    earlier = (version.text + "\n" for version in documents.versions(history))
-    shared = [text for text in earlier if theirs.startswith(text) and ours.startswith(text)]
-    if not shared:
-        return None
-    their_lines = set(theirs.split("\n"))
-    our_addition = ours.removeprefix(max(shared, key=len))
-    added = [line for line in our_addition.split("\n") if line not in their_lines]
-    return "\n".join([theirs.rstrip("\n"), *added, ""])

@@ -8,7 +8,8 @@ from starlette.responses import Response
 
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
-from mailbox_vault.memory.formats.filenames import CONTEXT, ORDERS
+from mailbox_vault.memory.formats.filenames import ORDERS
+from mailbox_vault.memory.store.hand_offs import SavedContext
 from mailbox_vault.server.dashboard.links import address
 from mailbox_vault.server.dashboard.team_page import read_problems, teammate_without_mail
 from mailbox_vault.server.dashboard.visit import Visit
@@ -52,7 +53,7 @@ def page(visit: Visit) -> Response:
         shared_orders=snapshot.text(ORDERS).strip(),
         orders=snapshot.document(mailbox, ORDERS),
         history=visit.vault.orders_history(mailbox.name) if mailbox.exists() else [],
-        context=snapshot.document(mailbox, CONTEXT),
+        context=SavedContext(snapshot, mailbox),
         pinned=visit.find_records(pins[:_MAX_PINS]),
         pin_count=len(pins),
         in_block=without_task.block.ids,

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.memory.sync.team import Team
+from tests.support import source_of_release
 
 
 @pytest.fixture
@@ -16,3 +17,8 @@ def ann(team):
 @pytest.fixture
 def bob(team):
     return team.clone("bob")
+
+
+@pytest.fixture(scope="session")
+def second_release(tmp_path_factory):
+    return source_of_release("2eb804e", tmp_path_factory.mktemp("second-release"))

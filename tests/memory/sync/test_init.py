@@ -143,7 +143,8 @@ def test_an_agent_that_may_not_write_gits_folder_is_not_troubled_and_loses_nothi
     subprocess.run(["chmod", "-R", "a-w", ann.folder / ".git"], check=True)
     for verb in (["write", "scout", "Sandboxed"], ["orders", "scout", "New."], ["load", "scout"]):
         command = without_write_access(MAILBOX, *verb)
-        assert subprocess.run(command, cwd=ann.folder, capture_output=True).stderr == b""
+        notices = subprocess.run(command, cwd=ann.folder, capture_output=True).stderr.splitlines()
+        assert [line for line in notices if b"gets these orders" not in line] == []
     subprocess.run(["chmod", "-R", "u+w", ann.folder / ".git"], check=True)
     ann.start()
     ann.git("clean", "-fdxq")

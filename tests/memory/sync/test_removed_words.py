@@ -6,11 +6,10 @@ from mailbox_vault import MailboxError
 from tests.memory.importers import made_up
 from tests.memory.sync.team import sync_all
 from tests.memory.sync.test_forgetting import THREE_PARTS, as_a_report, by_a_script, written
-from tests.support import capture, put, run_release, source_of_release
+from tests.support import capture, put, run_release
 
 REPORT = "scout/2026-04-13_services.md"
 ANSWER = "The zebra account is billed twice because the retry has no idempotency key."
-SECOND_RELEASE = "2eb804e"
 
 
 def stored(clone):
@@ -252,12 +251,7 @@ def test_forgotten_text_that_git_puts_back_in_a_tracked_vault_is_hidden_until_it
     assert ann.holds("zebra") == []
 
 
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    return source_of_release(SECOND_RELEASE, tmp_path_factory.mktemp("second-release"))
-
-
-def test_the_second_release_takes_what_was_done_to_the_users_words(team, ann, source):
+def test_the_second_release_takes_what_was_done_to_the_users_words(team, ann, second_release):
     bob = team.clone("bob")
     ann.location.record_choices(share_captured=True)
     kept, wrong, gone = (
@@ -270,20 +264,22 @@ def test_the_second_release_takes_what_was_done_to_the_users_words(team, ann, so
     ann.pin(f"{kept}.0"), ann.retract(f"{wrong}.0"), ann.forget(f"{gone}.0")
     ann.sync()
     for verb in ("sync", "doctor"):
-        done = run_release(source, verb, cwd=bob.folder)
+        done = run_release(second_release, verb, cwd=bob.folder)
         assert done.returncode == 0, done.stdout + done.stderr
     assert (
         "(pinned) we never feed the yak"
-        in run_release(source, "load", "lead", cwd=bob.folder).stdout
+        in run_release(second_release, "load", "lead", cwd=bob.folder).stdout
     )
     assert bob.holds("zebra") == [] and not bob.tells("okapi")
 
 
-def test_a_clone_on_the_second_release_goes_on_syncing_and_brings_nothing_back(team, ann, source):
+def test_a_clone_on_the_second_release_goes_on_syncing_and_brings_nothing_back(
+    team, ann, second_release
+):
     bob = team.clone("bob")
 
     def old(*arguments):
-        done = run_release(source, *arguments, cwd=bob.folder)
+        done = run_release(second_release, *arguments, cwd=bob.folder)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
