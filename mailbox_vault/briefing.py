@@ -28,6 +28,7 @@ from mailbox_vault.memory.formats import sentences
 from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES
 from mailbox_vault.memory.store.lessons import standing_rules
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
+from mailbox_vault.memory.sync.news import last_day_if_behind
 from mailbox_vault.memory.work import folder
 
 _LINES_FOR_EACH_MATCH = 3
@@ -97,6 +98,16 @@ def add_unfinished(snapshot: Snapshot, gathered: Material, work: Repo | None) ->
         record = snapshot.standing(answer)
         if record and record.id == answer.id and record.id not in shown:
             gathered.unfinished.append(finding_row(RUNS, snapshot, record, gathered.agent))
+
+
+def add_age(snapshot: Snapshot, gathered: Material) -> None:
+    """Add a warning if the code has been fetched long after the team's memory."""
+    day = last_day_if_behind(snapshot.location)
+    if day and not gathered.trouble:
+        gathered.trouble = (
+            f"This memory is older than the code: the last `mailbox sync` was on {day}. "
+            "The team may have corrected it since."
+        )
 
 
 def own_context(snapshot: Snapshot, gathered: Material, own: str) -> None:

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from mailbox_vault.memory.store.results import Contents, Finding, Problem, Summary, Version
     from mailbox_vault.memory.store.snapshot import Record, Snapshot
     from mailbox_vault.memory.store.writer import Writer
+    from mailbox_vault.memory.sync.exchange import Exchange
     from mailbox_vault.memory.sync.report import Synced
 
 LATEST = 20
@@ -353,9 +354,12 @@ class Vault:
             return learning.take_reply(reply)
 
     @wrap_os_errors
-    def sync(self) -> Synced:
-        """Exchange written memory with the team's git remote."""
-        return self._sync(send=True)
+    def sync(self, url: str | None = None, *, dry_run: bool = False) -> Synced:
+        """Exchange written memory with the team's git remote.
+
+        The user's own vault needs the `url` of its remote once.
+        """
+        return self._sync(url, dry_run=dry_run)
 
     @wrap_os_errors
     def forget(self, id: str) -> Path:
@@ -520,7 +524,7 @@ class Vault:
 
         Ask for it `with_work` only for a reader on this machine.
         """
-        from mailbox_vault.briefing import add_rules, add_traps, add_unfinished, material
+        from mailbox_vault.briefing import add_age, add_rules, add_traps, add_unfinished, material
         from mailbox_vault.memory.block.budget import compose
 
         snapshot = snapshot or self._snapshot()
@@ -530,6 +534,7 @@ class Vault:
             add_rules(snapshot, gathered)
             add_unfinished(snapshot, gathered, self.location.work)
             add_traps(snapshot, gathered)
+            add_age(snapshot, gathered)
         if shared_orders is not None:
             gathered.shared_orders = shared_orders
         if orders is not None:
@@ -557,13 +562,22 @@ class Vault:
         self.orders(names.EVERYONE, rule.subject, add=True)
         self.retract(rule.id, "It is a standing order now.")
 
-    def _sync(self, *, send: bool) -> Synced:
-        """Take in what the remote has, and with `send` give it what it lacks."""
-        from mailbox_vault.forgetting import Job
-        from mailbox_vault.memory.sync.exchange import sync
+    @wrap_os_errors
+    def _sync(
+        self, url: str | None, *, dry_run: bool, announce: Callable[[str], None] | None = None
+    ) -> Synced:
+        exchange = self._exchange(url)
+        if dry_run:
+            return exchange.rehearse()
+        return exchange.run(announce=announce)
 
-        after_sweep = Job(self.location, self._notify).remove_traces
-        return sync(self.location, self._notify, after_sweep=after_sweep, send=send)
+    def _exchange(self, url: str | None = None, *, in_background: bool = False) -> Exchange:
+        from mailbox_vault.forgetting import Job
+        from mailbox_vault.memory.sync.destination import remote_for
+        from mailbox_vault.memory.sync.exchange import Exchange
+
+        remote = remote_for(self.location, url, in_background=in_background)
+        return Exchange(remote, self._notify, Job(self.location, self._notify).remove_traces)
 
     def _look_up(self, id: str) -> Record:
         from mailbox_vault.memory.search.lookup import look_up

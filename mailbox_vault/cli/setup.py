@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Annotated
 
 from mailbox_vault import hosts
-from mailbox_vault.cli.output import notice
-from mailbox_vault.cli.verb import Invocation, Option, UsageError, verb
+from mailbox_vault.cli.output import notice, say
+from mailbox_vault.cli.verb import WITH_USER, Argument, Invocation, Option, UsageError, verb
 from mailbox_vault.core.location import Location, locate
 
 if TYPE_CHECKING:
@@ -40,6 +40,10 @@ def init(
         Option("--learn COMMAND", "Have claude, codex or a program make lessons after sessions."),
     ] = None,
     no_learn: Annotated[bool, Option("--no-learn", "Stop making lessons after sessions.")] = False,
+    auto_sync: Annotated[
+        bool, Option("--auto-sync", "Sync in the background when a session starts or ends.")
+    ] = False,
+    no_auto_sync: Annotated[bool, Option("--no-auto-sync", "Sync only when asked.")] = False,
 ) -> None:
     """Set this project up: the vault, git and the hooks. It can be repeated."""
     from mailbox_vault.install.init import init as set_up
@@ -57,6 +61,7 @@ def init(
             model=model,
             learn=_choice("--learn", learn is not None, "--no-learn", no_learn),
             learn_with=learn or "",
+            auto_sync=_choice("--auto-sync", auto_sync, "--no-auto-sync", no_auto_sync),
             progress=call.progress,
         )
     _report(
@@ -76,10 +81,16 @@ def _choice(on_flag: str, on: bool, off_flag: str, off: bool) -> bool | None:
     return on
 
 
-@verb()
-def sync(call: Invocation) -> None:
+@verb(shared=WITH_USER)
+def sync(
+    call: Invocation,
+    url: Annotated[
+        str | None, Argument("[URL]", "With --user, the remote for your own vault. It is kept.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", "Only list what would go and come.")] = False,
+) -> None:
     """Exchange written memory with the team's git remote."""
-    report = call.vault.sync()
+    report = call.vault._sync(url, dry_run=dry_run, announce=None if call.as_json else say)
     call.answer(report, report.text())
 
 

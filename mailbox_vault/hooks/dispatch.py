@@ -13,7 +13,14 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import runs
 from mailbox_vault.hooks.call import HOOK_SECONDS, HookCall, serve
-from mailbox_vault.hooks.failures import attempt_within, log, set_deadline, take_warnings, warn
+from mailbox_vault.hooks.failures import (
+    attempt,
+    attempt_within,
+    log,
+    set_deadline,
+    take_warnings,
+    warn,
+)
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.base import Host
 from mailbox_vault.hosts.events import COMPACTED, END, RESUME, START, STOP, HookEvent
@@ -56,7 +63,12 @@ def respond(call: HookCall, message: str = "") -> str:
 def handle(location: Location, host: Host, event: HookEvent, message: str = "") -> str:
     """Do the work of one event, and give the hook's output for it."""
     context = _work(location, host, event)
-    messages = filter(None, [message, take_warnings(host, event)])
+    sync_news = ""
+    if event.kind == START and not event.agent_id:
+        from mailbox_vault.hooks.start import keep_in_step
+
+        sync_news = keep_in_step(location, event)
+    messages = filter(None, [message, take_warnings(host, event), sync_news])
     return host.answer(event, context, "\n".join(messages))
 
 
@@ -121,10 +133,14 @@ def _stop(location: Location, host: Host, event: HookEvent) -> None:
 
 
 def _end(location: Location, event: HookEvent) -> None:
-    """Close the session's runs, and then give every edit by hand its safety copy."""
+    """Close the session's runs, start a sync, and give every edit by hand its safety copy."""
+    from mailbox_vault.hooks.background import start_sync
     from mailbox_vault.hooks.sweep import end_session
 
-    end_session(location, event.session)
+    try:
+        end_session(location, event.session)
+    finally:
+        attempt(location, "sync", lambda: start_sync(location))
     if location.is_untracked():
         from mailbox_vault.memory.backup.auto_restore import repair
 

@@ -102,7 +102,7 @@ def log(location: Location, what: str, error: BaseException) -> None:
             pass
 
 
-def cause_of(error: BaseException) -> str:
+def cause_of(error: BaseException, chars: int = _CAUSE_CHARS) -> str:
     """The error's message on one short line, with secrets masked."""
     from mailbox_vault.core.secrets import guard
 
@@ -110,7 +110,7 @@ def cause_of(error: BaseException) -> str:
     if not isinstance(error, MailboxError | OutOfTime):
         cause = f"{type(error).__name__}: {cause}"
     cause = guard(cause[:_CAUSE_CHARS_READ], "the failure", redact=True)
-    return clip(one_line(cause), _CAUSE_CHARS)
+    return clip(one_line(cause), chars)
 
 
 def _append(path: str, line: bytes) -> None:

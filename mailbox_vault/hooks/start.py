@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mailbox_vault.core import processes
 from mailbox_vault.core.location import Location
-from mailbox_vault.hooks import step, welcome
+from mailbox_vault.hooks import background, step, welcome
 from mailbox_vault.hooks.call import HOOK_SECONDS
 from mailbox_vault.hooks.errors import Errors
 from mailbox_vault.hooks.failures import attempt, attempt_within, set_deadline
@@ -21,6 +21,7 @@ from mailbox_vault.hosts.events import (
     SUBAGENT,
     HookEvent,
 )
+from mailbox_vault.memory.sync import news as sync_news
 
 
 def prepare(location: Location, host: Host, event: HookEvent) -> None:
@@ -57,3 +58,17 @@ def start(location: Location, host: Host, event: HookEvent, run: Run) -> str:
     if not run.anonymous and (run.identified or run.kind != SUBAGENT):
         attempt_within(location, "presence", HOOK_SECONDS, lambda: step.mark_present(location, run))
     return news.text()
+
+
+def keep_in_step(location: Location, event: HookEvent) -> str:
+    """Start a sync if the user has asked for that, and give what they should know about syncing."""
+    message = attempt(location, "sync", lambda: sync_news.take(location))
+    attempt(location, "sync", lambda: background.start_sync(location))
+    if not message and event.cause != COMPACT:
+        day = attempt(location, "sync", lambda: sync_news.last_day_if_behind(location))
+        if day:
+            message = (
+                f"the team's memory was last synced on {day}, and you have fetched code since. "
+                "Run `mailbox sync`, or once `mailbox init --auto-sync`."
+            )
+    return f"mailbox-vault: {message}" if message else ""

@@ -77,6 +77,7 @@ def _spawn_block(
         attempt(location, "traps", lambda: briefing.add_traps(snapshot, material))
     if not event.agent_id and not run.compacted:
         attempt(location, "work", lambda: briefing.add_unfinished(snapshot, material, work))
+        attempt(location, "sync", lambda: briefing.add_age(snapshot, material))
         run.knows_unfinished = bool(material.unfinished)
     notes = [_guide(run)]
     if run.kind == MAIN:

@@ -25,7 +25,9 @@ from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.importers.importing import describe_importable
 from mailbox_vault.memory.search import semantic as search_by_meaning
 from mailbox_vault.memory.store.writer import Notify
-from mailbox_vault.memory.sync.remote import remote_name
+from mailbox_vault.memory.sync.destination import remote_for, remote_name
+from mailbox_vault.memory.sync.exchange import where_it_goes
+from mailbox_vault.memory.sync.news import AUTO_SYNC, quoted_orders
 from mailbox_vault.vault import Vault
 
 
@@ -41,6 +43,7 @@ def init(
     progress: Callable[[int, int], None],
     learn: bool | None = None,
     learn_with: str = "",
+    auto_sync: bool | None = None,
 ) -> Outcome:
     """Set a project up. A choice that is None stays as an earlier `init` recorded it."""
     outcome = Outcome()
@@ -65,6 +68,8 @@ def init(
     _set_up_hosts(location, outcome, host_names)
     if location.is_untracked():
         _fetch_team_memory(location, notify, outcome)
+    if auto_sync is not None:
+        _set_auto_sync(location, outcome, wanted=auto_sync)
     if learn is not None:
         _set_learning(location, outcome, reader)
     if semantic:
@@ -229,20 +234,42 @@ def _has_hooks(target: Target) -> bool:
 
 def _fetch_team_memory(location: Location, notify: Notify, outcome: Outcome) -> None:
     """Receive from the remote, if there is one. Nothing is sent, and a failure is only noted."""
-    remote = remote_name(GitObjects(location))
-    if not remote:
+    if not remote_name(GitObjects(location)):
         return
     try:
-        report = Vault._at(location, on_notice=notify)._sync(send=False)
+        report = Vault._at(location, on_notice=notify)._exchange().run(send=False)
     except MailboxError as error:
         outcome.notes.append(f"The team's memory was not fetched: {error}")
         return
     if report.received.files:
-        outcome.changes.append(f"Fetched from {remote}: {report.received.summary()}")
+        outcome.changes.append(f"Fetched from {report.remote}: {report.received.summary()}")
     outcome.notes += [
-        *report.received.quoted_orders(),
+        *quoted_orders(report.received.orders),
         *report.notes,
-        f"`mailbox sync` exchanges written memory with your team, through {remote}.",
+        f"`mailbox sync` exchanges written memory with your team, through {report.remote}.",
+    ]
+
+
+def _set_auto_sync(location: Location, outcome: Outcome, *, wanted: bool) -> None:
+    """Record whether sessions sync in the background, and say what that means."""
+    before = location.choices().get(AUTO_SYNC)
+    if not wanted:
+        location.record_choices(**{AUTO_SYNC: False})
+        if before:
+            outcome.changes.append("Memory is synced only by `mailbox sync` again")
+        return
+    try:
+        remote = remote_for(location, None, in_background=True)
+    except MailboxError as error:
+        raise MailboxError(f"all is set up except syncing in the background: {error}") from error
+    location.record_choices(**{AUTO_SYNC: True})
+    if not before:
+        outcome.changes.append("Memory is synced in the background when a session starts or ends")
+    outcome.notes += [
+        where_it_goes(remote),
+        "A sync in the background asks for no password, and skips your pre-push hook, which may "
+        "set your edits aside while you work. Failures and incoming orders are shown when your "
+        "next session starts. To stop: mailbox init --no-auto-sync",
     ]
 
 

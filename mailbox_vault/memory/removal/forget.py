@@ -270,10 +270,10 @@ def _save(taken: list[Record]) -> str:
 
 
 def _may_be_in_git(location: Location, changed: set[str]) -> bool:
-    if not changed or not location.home:
-        return False
     if not LastSync(location).blobs.keys().isdisjoint(map(filenames.folded, changed)):
         return True
+    if not changed or not location.home:
+        return False
     paths = ["--", *changed] if len(changed) <= _MOST_PATHS_ASKED else ["--", "."]
     commands = (["ls-files"], ["log", "--all", "-1", "--format=%H"])
     return any(run_git(location.root, "--literal-pathspecs", *git, *paths) for git in commands)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import random
 import time
@@ -18,103 +19,129 @@ from mailbox_vault.memory.backup.rewriting import Rewriter
 from mailbox_vault.memory.backup.sweep import Sweep
 from mailbox_vault.memory.backup.traces import Traces
 from mailbox_vault.memory.store.writer import Notify, Writer
-from mailbox_vault.memory.sync.remote import IN_PROGRESS, Remote, Tree, remote_name
+from mailbox_vault.memory.sync import news
+from mailbox_vault.memory.sync.destination import stay_with
+from mailbox_vault.memory.sync.rehearsal import copy_of
+from mailbox_vault.memory.sync.remote import IN_PROGRESS, Remote, Tree
 from mailbox_vault.memory.sync.remote_merge import RemoteMerge
 from mailbox_vault.memory.sync.report import Synced
 
 _MOST_TRIES = 12
 _PAUSE_SECONDS = 0.05
 _LOCK_TIMEOUT = 300
+_WHO_CAN_READ = "Whoever can read the repository there can read this memory."
 
 
-def sync(
-    location: Location,
-    notify: Notify,
-    *,
-    after_sweep: Callable[[Traces], object],
-    send: bool = True,
-) -> Synced:
-    """Exchange written memory with the remote. Without `send`, only take in what it has.
+class Exchange:
+    """One sync. `after_sweep` cleans this machine's state of what another clone has forgotten."""
 
-    `after_sweep` cleans this machine's state once text that another clone forgot is out of memory.
-    """
-    objects = GitObjects(location)
-    remote = _remote(objects)
-    report = Synced(remote.name, remote.ref)
-    if os.environ.get(IN_PROGRESS):
-        return report  # a pre-push hook that syncs would wait for ever for the sync that ran it
-    repair(location, notify, thorough=True)
-    try:
-        with location.lock("sync", timeout=_LOCK_TIMEOUT):
-            _exchange(objects, remote, report, notify, after_sweep, send=send)
-    except MailboxError:
-        if report.received.files:  # sending failed, but these are in the vault
-            for line in report.news():
-                notify(line)
-        raise
-    return report
+    def __init__(
+        self, remote: Remote, notify: Notify, after_sweep: Callable[[Traces], object]
+    ) -> None:
+        self._remote = remote
+        self._objects = remote.objects
+        self._location = remote.objects.location
+        self._notify = notify
+        self._after_sweep = after_sweep
+        self.report = Synced(remote.name, remote.ref, url=remote.urls)
+        """It is filled in as the sync goes, so it also shows how far one got that failed."""
+
+    def run(self, *, send: bool = True, announce: Notify | None = None) -> Synced:
+        """Exchange written memory with the remote. Without `send`, only take in what it has.
+
+        Before a clone's first push, `announce` is told where that goes. By default that is a
+        notice, and one of the report's notes.
+        """
+        if os.environ.get(IN_PROGRESS):
+            return self.report  # a pre-push hook that syncs would wait for the sync that ran it
+        repair(self._location, self._notify, thorough=True)
+        try:
+            with self._location.lock("sync", timeout=_LOCK_TIMEOUT):
+                self._exchange(send, announce or self._announce)
+                if send:
+                    stay_with(self._remote)
+                    news.leave(self._location, [], [], failure="")
+        except MailboxError:
+            if self.report.received.files:  # sending failed, but these are in the vault
+                for line in self.report.news():
+                    self._notify(line)
+            raise
+        return self.report
+
+    def rehearse(self) -> Synced:
+        """Find out what `run` would do. Git gets the remote's objects, but no ref moves."""
+        self.report.dry_run = True
+        repair(self._location, self._notify, thorough=True)
+        tree = self._remote.fetch(self._remote.tip(), moves_ref=False)
+        with copy_of(self._location) as location:
+            objects = copy.copy(self._objects)
+            objects.location = location
+            merge = _merge_and_sweep(objects, tree, self.report, _ignore, _ignore)
+        merge.refuse_secrets(self._location)
+        self.report.sent = merge.sent
+        if merge.changes and not merge.last_sync.has_pushed:
+            self.report.notes.append(_WHO_CAN_READ)
+        return self.report
+
+    def _exchange(self, send: bool, announce: Notify) -> None:
+        """Merge and push, and begin again whenever another clone has pushed in between."""
+        remote = self._remote
+        tip = remote.tip()
+        for attempt in range(1, _MOST_TRIES + 1):
+            tree = remote.fetch(tip)
+            merge = _merge_and_sweep(
+                self._objects, tree, self.report, self._notify, self._after_sweep
+            )
+            if not (send and merge.changes):
+                return
+            merge.refuse_secrets(self._location)
+            if attempt == 1 and not merge.last_sync.has_pushed:
+                announce(where_it_goes(remote))
+            try:
+                remote.push(tree.commit, merge.changes)
+            except MailboxError:
+                # Only the tip tells a lost race from a refusal: servers word both as they like.
+                time.sleep(random.uniform(0, _PAUSE_SECONDS * attempt))
+                if attempt == _MOST_TRIES:
+                    raise
+                tip = _moved_tip(remote, tree.commit)
+                if tip is None:
+                    raise
+                continue
+            self.report.sent = merge.sent
+            merge.save_last_sync(pushed=True)
+            return
+
+    def _announce(self, message: str) -> None:
+        self._notify(message)
+        self.report.notes.append(message)
 
 
-def _remote(objects: GitObjects) -> Remote:
-    location = objects.location
-    if not location.home:
-        raise MailboxError(f"{location.root} is in no git repository, so it has no remote.")
-    if not location.is_untracked():
-        raise MailboxError(
-            "this vault is shared by committing it. To share it with `mailbox sync` instead, "
-            "first run: mailbox init --untracked"
-        )
-    name = remote_name(objects)
-    if not name:
-        raise MailboxError(
-            "this repository has no remote, so the memory stays in this clone. "
-            "Add one with `git remote add origin URL`."
-        )
-    return Remote(objects, name)
+def where_it_goes(remote: Remote) -> str:
+    return f"The memory goes to {remote.urls}, as {remote.ref}. {_WHO_CAN_READ}"
 
 
-def _exchange(
+def _ignore(_: object) -> None:
+    pass
+
+
+def _merge_and_sweep(
     objects: GitObjects,
-    remote: Remote,
+    tree: Tree,
     report: Synced,
     notify: Notify,
     after_sweep: Callable[[Traces], object],
-    *,
-    send: bool,
-) -> None:
-    """Merge and push, and begin again whenever another clone has pushed in between."""
-    tip = remote.tip()
-    for attempt in range(1, _MOST_TRIES + 1):
-        tree = remote.fetch(tip)
-        merge = _merge(objects, tree, report, notify)
-        if merge.needs_sweep():
-            sweep = _sweep(objects.location, merge.erasures(), notify)
-            after_sweep(sweep.traces)
-            ids = dict.fromkeys(erasure.before.id for erasure in sweep.traces.erasures)
-            if ids:
-                report.notes.append(f"Forgotten words were taken out of {listed(list(ids))}.")
-            merge = _merge(objects, tree, report, notify)  # for what the sweep has changed
-        if not (send and merge.changes):
-            return
-        merge.refuse_secrets()
-        try:
-            remote.push(tree.commit, merge.changes)
-        except MailboxError:
-            # Only the tip tells a lost race from a refusal: servers word both as they like.
-            time.sleep(random.uniform(0, _PAUSE_SECONDS * attempt))
-            if attempt == _MOST_TRIES:
-                raise
-            tip = _moved_tip(remote, tree.commit)
-            if tip is None:
-                raise
-            continue
-        if not merge.last_sync.has_pushed:
-            report.notes.append(
-                f"Whoever can read the repository at {remote.name} can read this memory."
-            )
-        report.sent = merge.sent
-        merge.save_last_sync(pushed=True)
-        return
+) -> RemoteMerge:
+    merge = _merge(objects, tree, report, notify)
+    if not merge.needs_sweep():
+        return merge
+    sweep = _sweep(objects.location, merge.erasures(), notify)
+    after_sweep(sweep.traces)
+    ids = dict.fromkeys(erasure.before.id for erasure in sweep.traces.erasures)
+    if ids:
+        were = "would be" if report.dry_run else "were"
+        report.notes.append(f"Forgotten words {were} taken out of {listed(list(ids))}.")
+    return _merge(objects, tree, report, notify)  # for what the sweep has changed
 
 
 def _merge(objects: GitObjects, tree: Tree, report: Synced, notify: Notify) -> RemoteMerge:

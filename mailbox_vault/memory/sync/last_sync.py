@@ -12,30 +12,32 @@ from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
 from mailbox_vault.memory.backup import listing
 from mailbox_vault.memory.formats.filenames import is_captured
+from mailbox_vault.memory.sync.news import LAST_SYNC
 from mailbox_vault.memory.sync.outgoing import Outgoing
-
-_LAST_SYNC = "last-sync.json"
 
 
 class LastSync:
     def __init__(self, location: Location) -> None:
         self._location = location
-        saved = json_object(files.read_text(location.store(_LAST_SYNC)))
+        saved = json_object(files.read_text(location.store(LAST_SYNC)))
         self.blobs: dict[str, str] = saved.get("blobs", {})
         """The id of each of the remote's files, by folded name."""
         self.hashes: dict[str, str] = saved.get("hashes", {})
         """The hash that each of those had in the vault. It is empty if changes were left unsent."""
         self.time: int = saved.get("time", 0)
         self.has_pushed: bool = saved.get("has_pushed", False)
+        self.remote: str | None = saved.get("remote", None if self.blobs else "")
+        """The remote that this clone stays with, if any. None if an earlier release has synced."""
 
     def save(self) -> None:
         saved = {
             "blobs": self.blobs,
             "has_pushed": self.has_pushed,
             "hashes": self.hashes,
+            "remote": self.remote,
             "time": self.time,
         }
-        files.write_atomically(self._location.store(_LAST_SYNC), json.dumps(saved))
+        files.write_atomically(self._location.store(LAST_SYNC), json.dumps(saved))
 
     def has_changed(self, file: str) -> bool:
         """Whether one of the files in `hashes` differs from what the remote had."""

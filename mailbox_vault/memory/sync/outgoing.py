@@ -111,7 +111,11 @@ class Outgoing:
         """The ids of the entries that any commit of the project has had."""
         branches = ("--branches", "--remotes", "--tags")  # and so neither a stash nor our own ref
         options = ("--format=", "-p", "--no-ext-diff", "--no-textconv", "--no-color")
-        patches = run_git(self._location.root, "log", *branches, *options, "--", ".") or ""
+        if not self._location.home:
+            return set()
+        vault = f":(literal){self._location.inside()}"
+        top = self._location.home.project_folder()
+        patches = run_git(top, "log", *branches, *options, "--", vault) or ""
         return set(re.findall(r'"id":"(\w+)"', patches))
 
     def _is_public(self, file: str, text: str) -> bool:

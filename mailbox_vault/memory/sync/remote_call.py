@@ -3,6 +3,8 @@
 A hook may have put the user's work aside, as pre-commit does with unstaged edits. It puts that back
 on SIGINT, but not on SIGTERM or if it cannot print. So it gets one SIGINT and no other signal, and
 its output goes to files, which stay open after this process has gone.
+
+In a terminal, git gets the keyboard while it runs, so that ssh can ask for a key's passphrase.
 """
 
 from __future__ import annotations
@@ -15,6 +17,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -23,13 +26,20 @@ from mailbox_vault.core.git import git_environment
 _ENDING = ("SIGINT", "SIGTERM", "SIGHUP")
 _CLEAN_UP_SECONDS = 10.0
 _PAUSE_SECONDS = 0.05
+_STANDARD_INPUT = 0
 
 
 def call_remote(
     folder: str, *arguments: str, seconds: float, **variables: str
 ) -> tuple[int, bytes, str]:
     """Run git as `call_git` does, but interrupt it and its hooks as Ctrl-C would in a terminal."""
-    with _held_signals() as held, TemporaryFile() as printed, TemporaryFile() as complaint:
+    with (
+        _held_signals() as held,
+        _lent_terminal() as terminal,
+        TemporaryFile() as printed,
+        TemporaryFile() as complaint,
+    ):
+        in_terminal = terminal is not None
         try:
             git = subprocess.Popen(
                 ["git", "-C", folder, *arguments],
@@ -37,8 +47,8 @@ def call_remote(
                 stdout=printed,
                 stderr=complaint,
                 env=git_environment(**variables),
-                start_new_session=True,
-                preexec_fn=None if sys.platform == "win32" else _heed_interrupts,
+                start_new_session=not in_terminal,
+                preexec_fn=None if sys.platform == "win32" else partial(_prepare_git, terminal),
             )
         except (OSError, ValueError) as error:
             return -1, b"", f"git could not be started: {error}"
@@ -49,7 +59,12 @@ def call_remote(
                     git.wait(_PAUSE_SECONDS)
         finally:
             status = git.returncode
-            has_ended = status is not None or _interrupt(git)
+            if in_terminal and status == -signal.SIGINT:  # Ctrl-C has reached git and its hooks
+                held.append(signal.SIGINT)
+                status = None
+                has_ended = _await_end(git)
+            else:
+                has_ended = status is not None or _interrupt(git)
         if status is None:
             cause = "git was interrupted" if held else f"git did not finish within {seconds:g} s"
             if not has_ended:
@@ -78,9 +93,39 @@ def _held_signals() -> Iterator[list[int]]:
             signal.raise_signal(held[0])
 
 
-def _heed_interrupts() -> None:
-    """Let SIGINT act on git, which would otherwise ignore it if we are a shell's background job."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+@contextmanager
+def _lent_terminal() -> Iterator[int | None]:
+    """Give the terminal, if we have the keyboard of one. That is taken back after the block."""
+    if not _has_keyboard():
+        yield None
+        return
+    terminal = os.dup(_STANDARD_INPUT)
+    handler = signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # or taking it would stop the taker
+    try:
+        yield terminal
+    finally:
+        with suppress(OSError):  # the terminal may have been closed
+            os.tcsetpgrp(terminal, os.getpgrp())
+        signal.signal(signal.SIGTTOU, handler)
+        os.close(terminal)
+
+
+def _has_keyboard() -> bool:
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        return False
+    try:
+        return os.tcgetpgrp(_STANDARD_INPUT) == os.getpgrp()
+    except OSError:
+        return False
+
+
+def _prepare_git(terminal: int | None) -> None:
+    """Run in git's process before git does. In a terminal, make it the job in the foreground."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # which a shell's background job ignores
+    if terminal is not None:
+        os.setpgid(0, 0)
+        os.tcsetpgrp(terminal, os.getpid())
+        signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # no shell knows of it, to wake it again
 
 
 def _interrupt(git: subprocess.Popen[bytes]) -> bool:
@@ -88,9 +133,15 @@ def _interrupt(git: subprocess.Popen[bytes]) -> bool:
     if sys.platform == "win32":  # which has no process groups
         git.terminate()
         return True
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(git.pid, signal.SIGINT)
+    return _await_end(git)
+
+
+def _await_end(git: subprocess.Popen[bytes]) -> bool:
+    """Wait for git and all that it started, and say whether they have all ended in time."""
     deadline = time.monotonic() + _CLEAN_UP_SECONDS
     with suppress(ProcessLookupError, PermissionError):  # raised once the group is empty
-        os.killpg(git.pid, signal.SIGINT)
         while time.monotonic() < deadline:
             time.sleep(_PAUSE_SECONDS)
             git.poll()  # git ends at once, but is in the group until its status has been taken

@@ -9,6 +9,7 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import InvalidError, MailboxError, SecretError
 from mailbox_vault.core.files import as_bytes
 from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.location import Location
 from mailbox_vault.core.private import has_private_passage
 from mailbox_vault.core.secrets import find_secrets
 from mailbox_vault.memory.backup import listing, tombstones, versions
@@ -100,17 +101,20 @@ class RemoteMerge:
         """The findings that the merge has taken forgotten words from."""
         return self._merger.eraser.erasures
 
-    def refuse_secrets(self) -> None:
-        """Stop at a secret, or at a private passage in the edit of something that is shared."""
+    def refuse_secrets(self, location: Location) -> None:
+        """Stop at a secret, or at a private passage in the edit of something that is shared.
+
+        The error names the file in `location`, of which a dry run has merged a copy.
+        """
         for file, text in self._new_texts:
             if has_private_passage(text):
                 raise InvalidError(
-                    f"{self._location.path(file)} holds a private passage, so nothing was sent. "
+                    f"{location.path(file)} holds a private passage, so nothing was sent. "
                     "Edit it out of that file, then sync again."
                 )
             if secrets := find_secrets(text):
                 raise SecretError(
-                    f"{self._location.path(file)} holds a secret ({secrets[0].kind}), so nothing "
+                    f"{location.path(file)} holds a secret ({secrets[0].kind}), so nothing "
                     "was sent. Edit it out of that file, then sync again."
                 )
 
@@ -359,12 +363,14 @@ def _count_whole(movement: Movement, file: str, text: str | None) -> None:
 
 
 def _count_units(movement: Movement, keys_before: set[str], result: Content) -> None:
-    added = len(result.units.keys() - keys_before)
+    added = [unit for key, unit in result.units.items() if key not in keys_before]
     removed = len(keys_before - result.units.keys())
     if added or removed:
         movement.files.append(result.file)
     if kind(result.file) == filenames.LINES:
-        movement.ledger_lines += added
+        movement.ledger_lines += len(added)
     elif result.file.rpartition("/")[2] not in filenames.HISTORIES.values():
-        movement.findings += added
+        movement.findings += len(added)
         movement.removed += removed
+        if added:
+            movement.subjects[result.file] = [unit.words.partition("\n")[0] for unit in added]

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mailbox_vault.core.text import counted, one_line, printable
+from mailbox_vault.core.text import counted, one_line
+from mailbox_vault.memory.sync.news import quoted_orders
 
 _MOST_AGENTS_NAMED = 4
 
@@ -23,6 +24,8 @@ class Movement:
     context: list[str] = field(default_factory=list)
     """The agents whose context changed."""
     files: list[str] = field(default_factory=list)
+    subjects: dict[str, list[str]] = field(default_factory=dict)
+    """Those of the new findings, by their file."""
 
     def summary(self) -> str:
         parts = []
@@ -40,15 +43,12 @@ class Movement:
             parts.append(counted(len(self.files), "file"))
         return "; ".join(parts) or "nothing"
 
-    def quoted_orders(self) -> list[str]:
-        """Show new orders in full, since synced orders pass no code review."""
+    def listing(self) -> list[str]:
+        """Each file, with the subjects of its new findings."""
         lines = []
-        for agent, text in self.orders.items():
-            if text:
-                lines.append(f"The orders for {one_line(agent)} are now:")
-                lines += [f"  | {line}" for line in printable(text).splitlines()]
-            else:
-                lines.append(f"The orders for {one_line(agent)} are now empty.")
+        for file in sorted(set(self.files)):
+            lines.append(f"  {one_line(file)}")
+            lines += [f"    - {one_line(subject)}" for subject in self.subjects.get(file, [])]
         return lines
 
 
@@ -67,6 +67,10 @@ class Synced:
     sent: Movement = field(default_factory=Movement)
     received: Movement = field(default_factory=Movement)
     notes: list[str] = field(default_factory=list)
+    dry_run: bool = False
+    """Whether all this only would happen."""
+    url: str = ""
+    """Where pushes to the remote go."""
 
     def to_json(self) -> dict[str, Any]:
         """The fields as `--json` prints them."""
@@ -74,9 +78,22 @@ class Synced:
 
     def news(self) -> list[str]:
         arrived = f"Received from {self.remote}: {self.received.summary()}."
-        return [arrived, *self.received.quoted_orders(), *self.notes]
+        return [arrived, *quoted_orders(self.received.orders), *self.notes]
 
     def text(self) -> str:
+        if self.dry_run:
+            return "\n".join(self._forecast())
         if not (self.sent.files or self.received.files):
             return "\n".join([f"Already in step with {self.remote}.", *self.notes])
         return "\n".join([f"Sent to {self.remote}: {self.sent.summary()}.", *self.news()])
+
+    def _forecast(self) -> list[str]:
+        return [
+            f"Would send to {self.url}, as {self.ref}: {self.sent.summary()}.",
+            *self.sent.listing(),
+            f"Would receive: {self.received.summary()}.",
+            *self.received.listing(),
+            *quoted_orders(self.sent.orders | self.received.orders, "would be"),
+            *self.notes,
+            "This was a dry run: nothing was sent or changed.",
+        ]
