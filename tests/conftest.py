@@ -51,7 +51,9 @@ def pytest_configure(config):
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("MAILBOX_", "CLAUDE", "TMUX", "GIT_", "XDG_", "CODEX_", "DBUS_")):
+        if name.startswith(
+            ("MAILBOX_", "CLAUDE", "TMUX", "GIT_", "XDG_", "CODEX_", "COPILOT_", "DBUS_")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each process compiles anew
     folder = tmp_path / "home"

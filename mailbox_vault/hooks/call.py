@@ -45,6 +45,10 @@ class HookCall:
         self.host = host
         self.payload = payload
         self.location = locate(start=host.project(payload), work=text_of(payload, "cwd") or None)
+        if not (self.location.home or _may_exist(self.location.root)):
+            from mailbox_vault.hooks import vaults
+
+            self.location = vaults.stand_in(self.location, host, payload) or self.location
         self.event: HookEvent | None = None
         """The event that is being handled."""
 

@@ -80,11 +80,10 @@ def _work(location: Location, host: Host, event: HookEvent) -> str:
         _end(location, event)
     elif runs.find(location, event.key) or host.is_agent(event):
         if event.kind == STOP:
-            _stop(location, host, event)
-        elif event.kind == COMPACTED:
-            _note_compaction(location, host, event)
-        else:
+            return _stop(location, host, event)
+        if event.kind != COMPACTED:
             return _step(location, host, event)
+        _note_compaction(location, host, event)
     return ""
 
 
@@ -125,11 +124,11 @@ def _step(location: Location, host: Host, event: HookEvent) -> str:
         return step(location, host, event, _load_run(location, host, event))
 
 
-def _stop(location: Location, host: Host, event: HookEvent) -> None:
+def _stop(location: Location, host: Host, event: HookEvent) -> str:
     from mailbox_vault.hooks import stop
 
     with _lock_if_possible(location, event):
-        stop.stop(location, host, event, _load_run(location, host, event))
+        return stop.stop(location, host, event, _load_run(location, host, event))
 
 
 def _end(location: Location, event: HookEvent) -> None:

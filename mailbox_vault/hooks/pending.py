@@ -6,6 +6,7 @@ none does. So a new kind of work needs a test here, and a place in `has_work`.
 
 from __future__ import annotations
 
+import os
 import time
 
 from mailbox_vault.core import names
@@ -29,6 +30,8 @@ def has_work(location: Location, event: HookEvent, run: Run) -> bool:
         or has_report(event)
         or needs_introduction(run)
         or needs_search(event, run)
+        or bool(new_edits(event, run))
+        or is_flagged(location, run)
         or needs_logging(location, event, run)
         or has_changed_ledger(run)
         or has_changed_context(location, run)
@@ -85,6 +88,11 @@ def new_edits(event: HookEvent, run: Run) -> list[str]:
     return [file for file in dict.fromkeys(event.edited) if short_hash(file) not in run.edited]
 
 
+def is_flagged(location: Location, run: Run) -> bool:
+    """Whether another run has edited one of its files."""
+    return os.path.exists(runs.flag_path(location, run.key))
+
+
 def has_telling_commands(location: Location, event: HookEvent, run: Run) -> bool:
     """Whether a command may have failed, or may show what works, or that a mistake is none now."""
     if not event.commands:
@@ -123,5 +131,5 @@ def needs_mail(location: Location, run: Run, *, has_new_task: bool = False) -> b
     is_recent = 0 <= time.time() - run.mail_time < _PRESENCE_SECONDS
     if has_new_task or not is_recent:
         return True
-    token = change_token.current(location, run.agent)
+    token = change_token.current(location, run.mail_name)
     return not token or token != run.mail_token

@@ -21,11 +21,11 @@ _TOPIC_CHARS = 60
 
 def note_prompt(location: Location, run: Run, prompt: str) -> None:
     """Keep the prompt for the answer that follows. `Yes, go ahead` is kept with its topic."""
+    run.edited = []
     if not (run.captures and prompt):
         return
     run.awaits_answer = True
     run.checkout = checkout(location.work)
-    run.edited = []
     # Masked before it is cut, because half a secret is not recognised.
     said = guard(without_private(prompt)[:_CHARS_READ], "the prompt", redact=True)
     said = clip(one_line(said), _CHARS_KEPT)

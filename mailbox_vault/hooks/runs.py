@@ -24,11 +24,13 @@ RUNNING = "runs"
 PAST = "past-runs"
 """The two folders of records, in the vault's state."""
 
+_FLAG = ".overlap"
 _PAST_KEPT = 200
 _PAST_BEFORE_PRUNING = 250
 _TOLD_KEPT = 100
 _FILES_KEPT = 500
 _ABOUT_CHARS = 200
+_LIVE_SECONDS = 1800
 _HOOK_STARTED_NS = time.time_ns()
 
 _STORED_AS = {
@@ -81,6 +83,8 @@ class Run:
         """Whether it is of a built-in type that has no mailbox."""
         self.session_mailbox = ""
         """For an anonymous agent, the mailbox of the session that spawned it."""
+        self.address = ""
+        """Its session's own address for mail, such as `lead@main`, if it needs one."""
         self.identified = False
         """Whether its name and task have been looked up, which cannot be done at its start."""
 
@@ -97,7 +101,13 @@ class Run:
 
         # What it has done
         self.edited: list[str] = []
-        """A hash of each file whose edit has been logged in this turn."""
+        """A hash of each file whose edit has been noted in this turn."""
+        self.changed: dict[str, list[Any]] = {}
+        """An `overlaps.Edit` for each file that it has edited, by the file's key."""
+        self.entered = ""
+        """The folder where it works in this turn, if that is in a repository below the project."""
+        self.must_stop = False
+        """Whether it has been kept going for mail in this turn, or has handed back its report."""
         self.watched_commands = 0
         """How many more of its commands may show what works in place of one that failed."""
 
@@ -117,6 +127,8 @@ class Run:
         """The ledgers that could withdraw what it was shown, with their stamps when last read."""
         self.knows_unfinished = False
         """Whether it was told of unfinished work, which its own may finish or leave behind."""
+        self.overlaps_seen: list[str] = []
+        """A hash for each edit by another run that it has been told of, or need not be."""
         self.told: list[dict[str, Any]] = []
         """What it was told and when, by id, for people to look at."""
         self.forget_context()
@@ -151,6 +163,8 @@ class Run:
         """The files that have been looked up for it."""
         self.mistakes_told: list[str] = []
         """The keys of the mistakes that it has been told of as it made them."""
+        self.vaults: list[str] = []
+        """A folder of each other repository whose vault it has been told from, the latest last."""
         self.prompt_hash = ""
         """A hash of the last prompt."""
         self.has_topic = False
@@ -168,6 +182,11 @@ class Run:
         if self.anonymous and self.session_mailbox:
             return self.session_mailbox
         return self.agent
+
+    @property
+    def mail_name(self) -> str:
+        """The name under which it reads mail."""
+        return self.address or self.agent
 
     @property
     def anonymous_type(self) -> str:
@@ -240,18 +259,39 @@ def find_all(location: Location, folder: str = RUNNING) -> list[Run]:
     return [run for run in found if run]
 
 
-def has_active_namesake(location: Location, run: Run) -> bool:
-    """Whether another run of the same agent is at work. Only records with its name are parsed."""
-    name = json.dumps(run.agent).encode()
+def others_with(location: Location, run: Run, texts: list[str]) -> list[Run]:
+    """The other running agents whose record holds one of the texts. Only those are parsed."""
+    wanted = [text.encode() for text in texts]
+    found = []
     for key in _keys(location, RUNNING):
+        if key == run.key:
+            continue
         try:
-            may_be_namesake = key != run.key and name in read_bytes(record_path(location, key))
+            record = read_bytes(record_path(location, key))
         except OSError:
             continue
-        other = find(location, key) if may_be_namesake else None
-        if other and other.agent == run.agent and other.active and not other.ended:
-            return True
-    return False
+        if any(text in record for text in wanted):
+            found.append(find(location, key))
+    return [other for other in found if other]
+
+
+def has_active_namesake(location: Location, run: Run) -> bool:
+    """Whether another run of the same agent is at work."""
+    others = others_with(location, run, [json.dumps(run.agent)])
+    return any(other.agent == run.agent and other.active and not other.ended for other in others)
+
+
+def is_live(location: Location, run: Run) -> bool:
+    """Whether a session is surely open, or a subagent or teammate surely at work."""
+    from mailbox_vault.core import processes
+
+    is_alive = processes.is_alive(run.process)
+    if run.ended or is_alive is False:
+        return False
+    is_recent = time.time() - run.last_seen(location) < _LIVE_SECONDS
+    if run.key != run.session_key:
+        return run.active and is_recent  # one that is cut off has no event for its end
+    return is_alive or is_recent
 
 
 def _keys(location: Location, folder: str) -> list[str]:
@@ -275,7 +315,8 @@ def retire(location: Location, run: Run) -> None:
     What it was told is kept for a resumed session, and for people to look at.
     """
     run.ended = True
-    run.task = run.asked = ""
+    run.task = run.asked = run.address = ""
+    run.changed = {}
     folder = location.state(PAST)
     make_folder(folder)
     run.save(location, PAST)
@@ -287,8 +328,8 @@ def retire(location: Location, run: Run) -> None:
 
 
 def remove(location: Location, key: str) -> None:
-    """Delete a running agent's record, with its draft and its lock."""
-    for suffix in (".json", ".json.new", ".lock"):
+    """Delete a running agent's record, with its draft, its lock and its flag."""
+    for suffix in (".json", ".json.new", ".lock", _FLAG):
         try:
             os.unlink(location.state(RUNNING, key + suffix))
         except FileNotFoundError:
@@ -319,3 +360,8 @@ def _stamp_when_read(path: str) -> list[int]:
 
 def record_path(location: Location, key: str, folder: str = RUNNING) -> str:
     return location.state(folder, f"{key}.json")
+
+
+def flag_path(location: Location, key: str) -> str:
+    """An empty file that is there when another run has edited one of this run's files."""
+    return location.state(RUNNING, key + _FLAG)

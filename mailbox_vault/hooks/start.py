@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from mailbox_vault.core import processes
 from mailbox_vault.core.location import Location
-from mailbox_vault.hooks import background, step, welcome
+from mailbox_vault.core.text import utf16_length
+from mailbox_vault.hooks import background, sessions, step, vaults, welcome
 from mailbox_vault.hooks.call import HOOK_SECONDS
 from mailbox_vault.hooks.errors import Errors
 from mailbox_vault.hooks.failures import attempt, attempt_within, set_deadline
@@ -22,6 +25,8 @@ from mailbox_vault.hosts.events import (
     HookEvent,
 )
 from mailbox_vault.memory.sync import news as sync_news
+
+_ADDRESS_SECONDS = 1.2
 
 
 def prepare(location: Location, host: Host, event: HookEvent) -> None:
@@ -43,14 +48,22 @@ def start(location: Location, host: Host, event: HookEvent, run: Run) -> str:
     run.process = processes.describe(host.process_id(event))
     if run.kind != MAIN:
         run.active = True
+    run.cwd = event.cwd or run.cwd
+    vaults.follow(host, event, run)
     news = step.News(CONTEXT_LIMIT)
     try:
+        find_address = partial(sessions.find_address, location, run)
+        others = attempt_within(location, "presence", _ADDRESS_SECONDS, find_address)
+        introduction = sessions.introduction(run, others or [])
         if run.welcomed and event.cause == RESUME:
             news.add(welcome.changes_since_start(location, run))
             news.add(step.corrections(location, run, news.room))
         else:
-            news.add(welcome.spawn_block(location, host, event, run))
-        news.add(step.memory_for(location, event, run, event.prompt, news.room, Errors([])))
+            reserve = utf16_length(introduction)
+            news.add(welcome.spawn_block(location, host, event, run, reserve=reserve))
+        news.add(introduction)
+        prompt = step.take_prompt(location, run, event.prompt)
+        step.add_memory(news, location, host, event, run, prompt, Errors([]))
         run.welcomed = True
     finally:
         attempt(location, event.name, lambda: run.save(location))

@@ -53,6 +53,7 @@ def _clean(run: Run, traces: Traces, *, is_whole: bool) -> bool:
     if is_whole:
         run.task = run.asked = run.handed_back = run.sent = run.marker = ""
         run.reports, run.told, run.answers, run.files = [], [], [], []
+        run.changed = {}
         return True
     before = repr(vars(run))
     run.task = traces.what_stays_of(run.task, run.key)
@@ -60,6 +61,7 @@ def _clean(run: Run, traces: Traces, *, is_whole: bool) -> bool:
     for entry in run.told:
         entry["about"] = traces.what_stays_of(entry["about"], run.key)
     run.files = [file for file in run.files if not traces.are_in(file)]
+    run.changed = {key: edit for key, edit in run.changed.items() if not traces.are_in(edit[0])}
     if any(map(traces.are_in, run.checkout)):
         run.checkout = []
     run.handed_back = traces.taken_from(run.handed_back)

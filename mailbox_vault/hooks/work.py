@@ -19,10 +19,8 @@ from mailbox_vault.memory.work.tally import PLACES, Tally
 _MOST_FILES_OF_A_TASK = 200
 
 
-def note_step(location: Location, event: HookEvent, run: Run) -> None:
-    """Log the step's edits and commands."""
-    edited = pending.new_edits(event, run)
-    run.edited += map(short_hash, edited)
+def note_step(location: Location, event: HookEvent, run: Run, edited: list[str]) -> None:
+    """Log the step's commands, and the files that it is the first in this turn to have edited."""
     files = _admitted_files(location, edited)
     with folder.lock(location):
         own = _open(location, run)

@@ -6,6 +6,8 @@ heavy when it loads.
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:  # the mail verbs import this module and seldom need a host
     from mailbox_vault.hosts.base import Host
@@ -13,6 +15,12 @@ if TYPE_CHECKING:  # the mail verbs import this module and seldom need a host
 
 NAMES = ("claude", "codex", "gemini", "copilot", "opencode")
 DEFAULT = NAMES[0]
+_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID")
+
+
+def calling_sessions() -> list[str]:
+    """The session whose agent runs this command, as far as hosts say. One may run in another."""
+    return [os.environ[name] for name in _SESSION_VARIABLES if os.environ.get(name)]
 
 
 def named(name: str) -> Host:

@@ -78,6 +78,10 @@ class Host:
         """The host's name for the event in the payload, as in `kinds`."""
         return text_of(payload, "hook_event_name")
 
+    def session(self, payload: Payload) -> str:
+        """The id of the session that the payload is from."""
+        return text_of(payload, "session_id")
+
     def events(self, payload: Payload, notes: str) -> list[HookEvent]:
         """What the payload means, in order. Only the last event can be answered.
 
@@ -117,13 +121,23 @@ class Host:
         """Whether a message in the answer to this event is shown."""
         return event.kind in (START, PROMPT, STEP, STOP)
 
+    def can_go_on(self, event: HookEvent) -> bool:
+        """Whether an agent can be kept going at this stop, and no hook has done so in this turn."""
+        return not event.payload.get("stop_hook_active")
+
     def answer(self, event: HookEvent, context: str, message: str = "") -> str:
-        """The hook's output: `context` for the agent, and `message` for the person."""
-        if event.kind not in CONTEXT_KINDS:
-            context = ""
+        """The hook's output: `context` for the agent, and `message` for the person.
+
+        At a stop, context keeps the agent going.
+        """
         if not self.reaches_user(event):
             message = ""
-        output = self._output(event, self._cut_to_fit(context), message)
+        if event.kind in CONTEXT_KINDS:
+            output = self._output(event, self._cut_to_fit(context), message)
+        else:
+            output = self._output(event, "", message)
+        if event.kind == STOP and context:  # some hosts give the reason back as a prompt
+            output |= {"decision": "block", "reason": as_context(context)}
         return json.dumps(output) + "\n" if output else ""
 
     def _output(self, event: HookEvent, context: str, message: str) -> Payload:

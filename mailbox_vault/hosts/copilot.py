@@ -71,6 +71,9 @@ class Copilot(Host):
     def event_name(self, payload: Payload) -> str:
         return next((name for field, name in _EVENT_WITH.items() if field in payload), "")
 
+    def session(self, payload: Payload) -> str:
+        return text_of(payload, "parentAgentId", "sessionId")
+
     def events(self, payload: Payload, notes: str) -> list[HookEvent]:
         name = self.event_name(payload)
         agent = text_of(payload, "agentId", "agentName")
@@ -79,7 +82,7 @@ class Copilot(Host):
         in_common_form = {
             **payload,
             "hook_event_name": name,
-            "session_id": text_of(payload, "parentAgentId", "sessionId"),
+            "session_id": self.session(payload),
             "agent_id": agent,
             "agent_type": text_of(payload, "agentType", "agentName"),
             "transcript_path": payload.get("transcriptPath"),

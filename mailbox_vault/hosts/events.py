@@ -27,7 +27,7 @@ COMPACTED = "compacted"
 """The agent loses its context and no start follows: it is due its block at its next event."""
 
 CONTEXT_KINDS = (START, PROMPT, STEP)
-"""Those whose answer may add to the agent's context. At a stop, that would set it going again."""
+"""Those whose answer may add to the agent's context without setting it going again."""
 
 # The causes of a start
 NEW = "startup"

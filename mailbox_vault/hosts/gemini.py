@@ -122,6 +122,9 @@ class Gemini(Host):
         own = [text for text in definitions if re.search(name_line, text)]
         return bool(own) and not any("agent_card" in text for text in own)
 
+    def can_go_on(self, event: HookEvent) -> bool:
+        return super().can_go_on(event) and not event.agent_id  # a subagent has returned by then
+
     def _output(self, event: HookEvent, context: str, message: str) -> Payload:
         if event.name != "BeforeTool" or not context:
             return super()._output(event, context, message)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 
 from mailbox_vault.hosts.base import Host
-from mailbox_vault.hosts.events import Payload, text_of
+from mailbox_vault.hosts.events import HookEvent, Payload, text_of
 
 _USER_FOLDER = ".config/opencode/"
 
@@ -19,6 +19,9 @@ class OpenCode(Host):
     shell_tool = "bash"
     reading_tools: Mapping[str, str] = {"read": "filePath"}
     editing_tools = dict.fromkeys(("edit", "write"), "filePath")
+
+    def can_go_on(self, event: HookEvent) -> bool:
+        return False  # a plugin hears of a turn's end only afterwards
 
     def _outcome(self, call: Payload) -> tuple[str, bool] | None:
         status = call.get("exit_code")

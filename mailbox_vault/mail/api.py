@@ -66,7 +66,7 @@ class Mail:
     @cached_property
     def name(self) -> str:
         """Whose mail this is."""
-        return roster.identify(self._caller, self._store.location)
+        return roster.own_address(roster.identify(self._caller, self._store.location), self._store)
 
     @cached_property
     def _board(self) -> Board:

@@ -16,14 +16,18 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, counted, for_prompt, one_line, shell_word
 from mailbox_vault.mail.addresses import Recipient, spoken
 from mailbox_vault.mail.other_projects import OtherProjects
-from mailbox_vault.mail.store import inbox, presence
+from mailbox_vault.mail.store import inbox, instances, presence
 from mailbox_vault.mail.store.database import Database
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
+    from mailbox_vault.mail.message import Message
+
 _TIMEOUT = 1
 _ANNOUNCED = "announced"
+_HELD = "held"
+"""The purposes of two cursors: at the last mail in a notice, and in one that put off a stop."""
 _MAX_ANNOUNCED = 5
 _MAX_LISTED = 20
 _MAX_SUBJECT_SCANNED = 1000
@@ -65,11 +69,35 @@ def announce_new(location: Location, agent: str) -> str | None:
     count, lines = _announce_local(location, Recipient(agent))
     for new in OtherProjects(location, agent).announce():
         count += 1
-        lines.append(_line(new.id, new.priority, new.type, new.sender, new.to, new.subject))
+        lines.append(_describe_message(new))
     if not count:
         return None
     heading = f"{counted(count, 'new message')} for {one_line(agent)}. {_check_advice(agent)}"
     return "\n- ".join([heading, *_with_rest(lines[:_MAX_ANNOUNCED], count)])
+
+
+def announce_directions(location: Location, agent: str) -> str | None:
+    """Give a notice for an agent that is about to stop, if a new steer, ask or assign is unread.
+
+    Each message brings one such notice at most, and one for a run that has ended brings none.
+    """
+    reader = Recipient(agent)
+    lines = []
+    database = _existing_database(location)
+    if database:
+        with database.read() as db:
+            after = inbox.cursor(db, reader, _HELD)
+            unread = inbox.unread_directions(db, reader, _MAX_LISTED, after=after)
+            lines = _describe(db, [s for s in unread if not presence.is_for_ended_run(db, s)])
+        if unread:
+            with database.write(copy=False) as db:
+                inbox.move_cursor(db, reader, _HELD, unread[-1])
+    for new in OtherProjects(location, agent).announce(types=inbox.DIRECTIONS):
+        lines.append(_describe_message(new))
+    if not lines:
+        return None
+    heading = f"Before you stop, deal with the mail for {one_line(agent)}. {_check_advice(agent)}"
+    return "\n- ".join([heading, *_with_rest(lines[:_MAX_ANNOUNCED], len(lines))])
 
 
 def open_mail(location: Location, agent: str) -> list[str]:
@@ -116,6 +144,31 @@ def mark_gone(location: Location, agent: str) -> None:
         presence.leave(Database(location, _TIMEOUT), agent)
 
 
+def session_address(location: Location, agent: str, session: str) -> str | None:
+    """The address of this session of the agent, if it has been given one."""
+    database = _existing_database(location)
+    if not database:
+        return None
+    with database.read() as db:
+        return instances.address_of(db, agent, session)
+
+
+def has_mail_at(location: Location, address: str) -> bool:
+    database = _existing_database(location)
+    if not database:
+        return False
+    with database.read() as db:
+        return instances.has_mail(db, address)
+
+
+def give_addresses(location: Location, agent: str, wishes: list[instances.Wish]) -> dict[str, str]:
+    return instances.give_addresses(Database(location, _TIMEOUT), agent, wishes)
+
+
+def give_up_address(location: Location, address: str) -> None:
+    instances.give_up_address(Database(location, _TIMEOUT), address)
+
+
 def _announce_local(location: Location, reader: Recipient) -> tuple[int, list[str]]:
     """Mark this vault's new mail as announced. Gives its count, and lines for the oldest."""
     database = _existing_database(location)
@@ -152,13 +205,33 @@ def _reference(db: Connection, seq: int) -> str:
 
 def _describe(db: Connection, seqs: list[int]) -> list[str]:
     query = "SELECT id, priority, type, sender, recipient, subject FROM messages WHERE seq = ?"
-    return [_line(*db.execute(query, (seq,)).fetchone()) for seq in seqs]
+    lines = []
+    for seq in seqs:
+        fields = db.execute(query, (seq,)).fetchone()
+        lines.append(_line(*fields, run_ended=presence.is_for_ended_run(db, seq)))
+    return lines
 
 
-def _line(message_id: str, priority: str, kind: str, sender: str, to: str, subject: str) -> str:
+def _describe_message(mail: Message) -> str:
+    fields = (mail.id, mail.priority, mail.type, mail.sender, mail.to, mail.subject)
+    return _line(*fields, run_ended=mail.run_ended)
+
+
+def _line(
+    message_id: str,
+    priority: str,
+    kind: str,
+    sender: str,
+    to: str,
+    subject: str,
+    *,
+    run_ended: bool,
+) -> str:
     if priority == "high":
         kind = f"high-priority {kind}"
     heading = f"[{message_id[:8]}] {kind} from {sender} to {spoken(to)}"
+    if run_ended:
+        heading += " (meant for a run that has ended)"
     line = one_line(for_prompt(f"{heading}: {subject[:_MAX_SUBJECT_SCANNED]}"))
     return clip(line, _MAX_LINE_LENGTH)
 

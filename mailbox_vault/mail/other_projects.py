@@ -10,7 +10,7 @@ Hooks import this: keep it light.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from mailbox_vault.core.errors import MailboxError
@@ -90,11 +90,13 @@ class OtherProjects:
         unread, _ = self.waiting()
         return unread
 
-    def announce(self) -> list[Message]:
-        """Give the unread mail that no earlier call gave."""
+    def announce(self, types: Collection[str] | None = None) -> list[Message]:
+        """Give the unread mail that no earlier call gave: all of it, or that of these types."""
         pointers = [pointer for pointer in self._pointers(NEW) if not self._is_local(pointer)]
         new = []
         for pointer, message in self._load_waiting(pointers):
+            if types is not None and message.type not in types:
+                continue
             is_first_to_announce = pointer.move_to(_ANNOUNCED)
             if is_first_to_announce and not _is_read(message):
                 new.append(message)

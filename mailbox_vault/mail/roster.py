@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from mailbox_vault import hosts
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import InvalidError, MailboxError
 from mailbox_vault.core.frozen import frozen
@@ -15,7 +17,7 @@ from mailbox_vault.mail import addresses, tmux
 from mailbox_vault.mail.addresses import Recipient
 from mailbox_vault.mail.drafts import accept_address
 from mailbox_vault.mail.message import from_ms, wire_time
-from mailbox_vault.mail.store import inbox, rows
+from mailbox_vault.mail.store import inbox, instances, rows
 from mailbox_vault.mail.store.store import Store
 
 
@@ -76,6 +78,19 @@ def identify(caller: str | None, location: Location | None = None) -> str:
         return _check_name(session)
     except InvalidError:
         return names.LEAD
+
+
+def own_address(name: str, store: Store) -> str:
+    """The caller's name, or the address of its session if that is one of several of this name."""
+    sessions = hosts.calling_sessions()
+    if not sessions:
+        return name
+    with suppress(MailboxError), store.database.read() as db:  # the next call says what is wrong
+        for session in sessions:
+            address = instances.address_of(db, name, session)
+            if address:
+                return address
+    return name
 
 
 def active_panes(store: Store) -> dict[str, tmux.Pane]:

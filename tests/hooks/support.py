@@ -11,13 +11,16 @@ REPORT = "The retry queue drops jobs when Redis restarts."
 
 
 def hook(payload, env=None, arguments=()):
-    """The context that the hook adds; at a stop, its message for the user."""
+    """The context that the hook adds; at a stop, why it goes on or its message for the user."""
     done = run_mailbox("hook", *arguments, input=json.dumps(payload), env=env)
     assert done.stderr == ""
     if not done.stdout:
         return ""
     if payload["hook_event_name"].endswith("Stop"):
-        [(name, message)] = json.loads(done.stdout).items()
+        answer = json.loads(done.stdout)
+        if answer.pop("decision", None) == "block":
+            return answer["reason"]
+        [(name, message)] = answer.items()
         assert name == "systemMessage"
         return message
     added = json.loads(done.stdout)["hookSpecificOutput"]

@@ -67,6 +67,12 @@ def test_record_of_release_1_1_is_read_and_saved_with_the_same_keys(vault, root)
         "watched_commands": 0,
         "knows_unfinished": False,
         "mistakes_told": [],
+        "address": "",
+        "changed": {},
+        "entered": "",
+        "must_stop": False,
+        "overlaps_seen": [],
+        "vaults": [],
     }
 
 

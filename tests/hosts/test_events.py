@@ -260,10 +260,11 @@ def test_gemini_session_is_served_though_no_notes_can_be_kept(gemini):
 
 
 @pytest.mark.parametrize("name", PAYLOADS)
-def test_stopping_agent_is_never_given_context(client, name):
+def test_stopping_agent_goes_on_only_if_it_is_given_a_reason(client, name):
     host = client(name)
     stops = [e for payload in host.recorded for e in host.send(payload) if e.kind == "stop"]
-    assert stops and {host.host.answer(stop, "Go on.") for stop in stops} == {""}
+    assert stops and {host.host.answer(stop, "") for stop in stops} == {""}
+    assert {json.loads(host.host.answer(stop, "Go on."))["decision"] for stop in stops} == {"block"}
 
 
 def test_files_are_found_in_prompts_commands_and_patches(tmp_path):

@@ -163,3 +163,33 @@ def test_work_that_was_cut_off_with_no_answer_is_resumed(client, vault, project,
     client.ask("continue with the decimal thing")
     assert re.search(f'Asked: "+{task}"+ Edited: store.py', client.model.heard("main", 0))
     assert hook_log(root) == ""
+
+
+def test_mail_after_the_last_step_keeps_the_session_going_once(client, vault, root):
+    def after_a_steer(subject, reply):
+        def step(_):
+            run_mailbox("send", "lead@main", subject, "--type=steer", "--as=user", "--no-wake")
+            return reply
+
+        return step
+
+    root.mkdir(parents=True)
+    run_mailbox("install", "--for", client.name, "--user")
+    client.model.script = {
+        "main": [
+            after_a_steer("Use the new key", say(ANSWER)),
+            client.shell(f"{MAILBOX} send user Noted --no-wake"),
+            after_a_steer("And once more", say(REPORT)),
+        ]
+    }
+    client.ask("Find out why the totals of invoices drift")
+    assert hook_log(root) == ""
+    if isinstance(client, OpenCode):
+        assert len(client.model.requests["main"]) == 1
+        return
+    assert len(client.model.requests["main"]) == 3
+    assert "Before you stop" in client.model.heard() and "Use the new key" in client.model.heard()
+    [noted] = vault.mail.messages(to="user")
+    assert noted.sender == ("lead" if client.name == "gemini" else "lead@main")
+    kept = {finding.body.strip(): finding.asked for finding in vault.read("lead").findings}
+    assert kept == dict.fromkeys([ANSWER, REPORT], "Find out why the totals of invoices drift")

@@ -39,6 +39,8 @@ A request waits until it is completed, and so does other mail to one agent, exce
 only has to be read: by `tester` or `tester@s1`. A reminder does not wait, as it only points to a
 message that does.
 """
+DIRECTIONS = ("steer", "ask", "assign")
+"""The types of mail for which an agent that is about to stop is kept going."""
 _INBOXES = "messages m INDEXED BY inboxes"
 
 
@@ -56,6 +58,16 @@ def unread(
 ) -> list[int]:
     """The oldest unread mail, or with `newest` the newest, in that order."""
     return _select(db, _unread_conditions(db, reader, after), limit, newest=newest)
+
+
+def unread_directions(db: Connection, reader: Recipient, limit: int, *, after: int) -> list[int]:
+    """The oldest unread mail that asks something of the reader now, and that nobody has done."""
+    is_direction = f"type IN {DIRECTIONS} AND {IS_WAITING}"
+    conditions = [
+        (f"{where} AND {is_direction}", (*values, now()))
+        for where, values in _unread_conditions(db, reader, after)
+    ]
+    return _select(db, conditions, limit)
 
 
 def owed(db: Connection, reader: Recipient) -> list[int]:
@@ -142,6 +154,14 @@ def advance_read_cursors(db: Connection, reader: Recipient) -> None:
         oldest = _select(db, [_shared_condition(db, reader, address, after=0)], limit=1)
         read_through = oldest[0] - 1 if oldest else last_seq(db)
         move_cursor(db, reader, _read_purpose(reader, address), read_through)
+
+
+def start_from(db: Connection, instance: Recipient, agent: Recipient) -> None:
+    """Have a new instance read shared mail from the oldest that its agent has not dealt with."""
+    oldest = unread(db, agent, 1)
+    read_through = oldest[0] - 1 if oldest else last_seq(db)
+    for address in instance.shared:
+        move_cursor(db, instance, _read_purpose(instance, address), read_through)
 
 
 def rewind_read_cursors(db: Connection, seq: int) -> None:

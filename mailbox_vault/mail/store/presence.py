@@ -39,26 +39,31 @@ def touch(
 ) -> None:
     """Record the agent as running now, unless a recent record says as much."""
     if task:
-        task = _task_line(task)
+        task = task_line(task)
     if session:
         session = one_line(session)
     if database.exists():
         with database.read() as db:
             if _has_fresh_record(db, agent, task, session):
                 return
-    reader = addresses.Recipient(agent)
     with database.write(copy=False) as db:
-        learn_name(db, agent)
-        if not _is_in_run(db, reader):
-            inbox.move_cursor(db, reader, _RUN_BEGAN, inbox.last_seq(db))
-        db.execute(
-            "INSERT INTO agents (key, id, name, session, status, task, source, seen_at) "
-            "VALUES (:key, :agent, :agent, :session, 'running', :task, 'cli', :now) "
-            "ON CONFLICT (key) DO UPDATE SET seen_at = :now, task = coalesce(:task, task), "
-            "session = coalesce(:session, session), "
-            "status = CASE status WHEN 'offline' THEN 'running' ELSE status END",
-            {"key": reader.key, "agent": agent, "session": session, "task": task, "now": now()},
-        )
+        note_running(db, agent, task, session)
+
+
+def note_running(db: Connection, agent: str, task: str | None, session: str | None) -> None:
+    """Do what `touch` does, in the caller's transaction. `task` is from `task_line`."""
+    reader = addresses.Recipient(agent)
+    learn_name(db, agent)
+    if not _is_in_run(db, reader):
+        inbox.move_cursor(db, reader, _RUN_BEGAN, inbox.last_seq(db))
+    db.execute(
+        "INSERT INTO agents (key, id, name, session, status, task, source, seen_at) "
+        "VALUES (:key, :agent, :agent, :session, 'running', :task, 'cli', :now) "
+        "ON CONFLICT (key) DO UPDATE SET seen_at = :now, task = coalesce(:task, task), "
+        "session = coalesce(:session, session), "
+        "status = CASE status WHEN 'offline' THEN 'running' ELSE status END",
+        {"key": reader.key, "agent": agent, "session": session, "task": task, "now": now()},
+    )
 
 
 def leave(database: Database, agent: str) -> None:
@@ -67,18 +72,30 @@ def leave(database: Database, agent: str) -> None:
         return
     reader = addresses.Recipient(agent)
     with database.write() as db:
-        stopped = db.execute(
-            "UPDATE agents SET status = :off, task = NULL, tool = NULL "
-            "WHERE key = :key AND status != :off",
-            {"off": OFFLINE, "key": reader.key},
-        )
-        if stopped.rowcount:
+        if note_stopped(db, reader):
             since = inbox.cursor(db, reader, _RUN_BEGAN)
+            if addresses.base(agent) != reader.key:
+                since = 0  # a session may have got its address only because mail waited there
             left_waiting = (
                 f"recipient_key IN ({placeholders(reader.own)}) AND seq > ? AND {inbox.IS_WAITING}"
             )
             _note_run_ended(db, left_waiting, *reader.own, since, now())
             inbox.move_cursor(db, reader, RUN_ENDED, inbox.last_seq(db))
+
+
+def note_stopped(db: Connection, agent: addresses.Recipient) -> bool:
+    """Record the agent as offline, and say whether it was not before."""
+    stopped = db.execute(
+        "UPDATE agents SET status = :off, task = NULL, tool = NULL "
+        "WHERE key = :key AND status != :off",
+        {"off": OFFLINE, "key": agent.key},
+    )
+    return stopped.rowcount > 0
+
+
+def is_for_ended_run(db: Connection, seq: int) -> bool:
+    query = "SELECT 1 FROM events WHERE seq = ? AND action = ?"
+    return bool(db.execute(query, (seq, RUN_ENDED)).fetchone())
 
 
 def note_if_run_ended(db: Connection, seq: int, to: str, parent: int | None) -> None:
@@ -109,8 +126,8 @@ def _is_in_run(db: Connection, agent: addresses.Recipient) -> bool:
 def _note_run_ended(db: Connection, where: str, *values: object) -> None:
     db.execute(
         "INSERT INTO events (at, seq, actor, action) SELECT ?, seq, recipient, ? FROM messages m "
-        f"WHERE {where}",
-        (now(), RUN_ENDED, *values),
+        f"WHERE {where} AND NOT EXISTS (SELECT 1 FROM events e WHERE e.seq = m.seq AND action = ?)",
+        (now(), RUN_ENDED, *values, RUN_ENDED),
     )
 
 
@@ -125,7 +142,7 @@ def _has_fresh_record(db: Connection, agent: str, task: str | None, session: str
     )
 
 
-def _task_line(task: str) -> str:
+def task_line(task: str) -> str:
     """The task as one short line, with secrets masked."""
     from mailbox_vault.core.secrets import guard  # heavy, and most calls bring no task
 

@@ -24,7 +24,7 @@ from mailbox_vault.mail.message import (
 from mailbox_vault.mail.store import attachments, events, inbox
 from mailbox_vault.mail.store.database import now
 from mailbox_vault.mail.store.folder import ATTACHMENTS
-from mailbox_vault.mail.store.presence import RUN_ENDED, learn_name
+from mailbox_vault.mail.store.presence import is_for_ended_run, learn_name
 
 if TYPE_CHECKING:
     from sqlite3 import Connection, Row
@@ -163,9 +163,6 @@ def load(db: Connection, seq: int, folder: str) -> Message:
         "ORDER BY coalesce(read_at, completed_at), reader_key",
         (seq,),
     )
-    run_ended = db.execute(
-        "SELECT 1 FROM events WHERE seq = ? AND action = ?", (seq, RUN_ENDED)
-    ).fetchone()
     return Message(
         id=row["id"],
         mail_id=row["mail_id"],
@@ -194,7 +191,7 @@ def load(db: Connection, seq: int, folder: str) -> Message:
         sender_session=row["sender_session"],
         details=details,
         waiting=bool(row["waiting"]),
-        run_ended=bool(run_ended),
+        run_ended=is_for_ended_run(db, seq),
     )
 
 

@@ -208,7 +208,7 @@ def test_ctrl_c_in_a_terminal_lets_the_hook_put_the_edits_back(ann):
     prepare(ann)
     terminal = Terminal(ann.folder)
     wait_for(ann.folder / "checking")
-    terminal.answer("", "\x03")
+    os.write(terminal.keys, b"\x03")
     wait_for(ann.folder / "cleaning")
     put(ann.folder / "go on", "")
     terminal.finish(130)

@@ -1,0 +1,102 @@
+"""The vaults of the other repositories that an agent works in, as in a folder of repositories.
+
+A run has one record, in its project's vault. Another vault tells it about that vault's files, and
+takes its answers while it works there, since its `mailbox write` goes there too.
+"""
+
+from __future__ import annotations
+
+import os
+
+from mailbox_vault.core.errors import MailboxError
+from mailbox_vault.core.files import read_text, write_atomically
+from mailbox_vault.core.git import find_repo
+from mailbox_vault.core.ids import short_hash
+from mailbox_vault.core.location import Location, locate, user_state
+from mailbox_vault.hooks.runs import Run
+from mailbox_vault.hosts.base import Host
+from mailbox_vault.hosts.events import END, PROMPT, STEP, HookEvent, Payload
+
+
+def holding(location: Location, folder: str) -> Location | None:
+    """The vault of the repository that holds the folder, if it is another and is in use here.
+
+    Only a clone in which the user has run us has a store. A vault that merely came with somebody
+    else's code, as in a vendored library, is not listened to.
+    """
+    repo = find_repo(folder) if os.path.isabs(folder) else None
+    if not repo or (location.home and repo.common_dir == location.home.common_dir):
+        return None
+    try:
+        other = locate(start=folder)
+    except MailboxError:
+        return None
+    if other.root == location.root or not os.path.isdir(other.store()):
+        return None
+    return other
+
+
+def is_below(folder: str, project: str | None) -> bool:
+    return project is not None and folder.startswith(os.path.join(project, ""))
+
+
+def follow(host: Host, event: HookEvent, run: Run) -> None:
+    """Note which repository below the project the agent has entered.
+
+    Going back to a folder that is in no repository changes nothing until the next prompt.
+    """
+    if event.kind == PROMPT:
+        run.entered = ""
+    repo = find_repo(event.cwd) if os.path.isabs(event.cwd) else None
+    if repo:
+        run.entered = event.cwd if is_below(repo.top, host.project(event.payload)) else ""
+
+
+def concerned(
+    location: Location, run: Run, files: list[str], *, has_question: bool
+) -> list[tuple[Location, list[str]]]:
+    """The other vaults to tell from, each with its files among these.
+
+    The one that the agent is in counts too, when it is new or there is a prompt or an error. If
+    it is in none, those go to the one that it has touched last.
+    """
+    by_root: dict[str, tuple[Location, list[str]]] = {}
+    for file in files:
+        other = holding(location, os.path.dirname(file))
+        if other:
+            by_root.setdefault(other.root, (other, []))[1].append(file)
+    last_touched = run.vaults[-1] if run.vaults else ""
+    current = holding(location, run.entered or last_touched)
+    if current and current.work and (has_question or current.work.top not in run.vaults):
+        by_root.setdefault(current.root, (current, []))
+    return list(by_root.values())
+
+
+def for_answers(location: Location, run: Run) -> Location:
+    return holding(location, run.entered) or location
+
+
+def stand_in(location: Location, host: Host, payload: Payload) -> Location | None:
+    """The vault for a session whose folder is in no repository and has no vault.
+
+    That is the vault of the first repository below it that the session touches.
+    """
+    session = host.session(payload)
+    kind = host.kinds.get(host.event_name(payload))
+    if not session:
+        return None
+    note = user_state("sessions", short_hash(session))
+    folder = read_text(note)
+    if folder:
+        if kind == END:
+            os.unlink(note)
+        return holding(location, folder)
+    if kind not in (PROMPT, STEP):
+        return None
+    for event in host.events(payload, notes=os.devnull):  # a first look, which notes nothing
+        for folder in (event.cwd, *map(os.path.dirname, event.files)):
+            found = holding(location, folder) if is_below(folder, host.project(payload)) else None
+            if found and found.work:
+                write_atomically(note, os.fsencode(found.work.top))
+                return found
+    return None
