@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import time
 from itertools import count
+from pathlib import Path
 
 from benchmarks import vaults
 from benchmarks.harness import MAILBOX, command, new_project
@@ -74,6 +75,7 @@ def run(report, scratch, data):
     vaults.fill_runs(projects[10_000], 2000)
     for size, name in ((0, "a new vault"), (10_000, "10,000 findings and 2,000 runs")):
         _start_hook(report, projects[size], name)
+        _start_with_auto_sync(report, projects[size], name)
 
     command(["git", "clean", "-fdx"], cwd=project)()
     taken = seconds(command([MAILBOX, "load", "scout"], cwd=project))
@@ -81,7 +83,7 @@ def run(report, scratch, data):
 
 
 def _start_hook(report, project, name):
-    vault, chance, sessions = Vault(project / VAULT_PATH), random.Random(1), count()
+    vault, chance = Vault(project / VAULT_PATH), random.Random(1)
     vault.list()
     time.sleep(2)  # what has only just changed is always compared again
 
@@ -92,7 +94,7 @@ def _start_hook(report, project, name):
                 captured.capture(writer, "lead", str(chance.random()), [answer])
             vault.archive("scout")
         vault.location.record_choices(untracked=checked)
-        event = {"hook_event_name": "SessionStart", "session_id": f"s{next(sessions)}"}
+        event = {"hook_event_name": "SessionStart", "session_id": "one", "source": "clear"}
         payload = json.dumps({**event, "cwd": str(project)}).encode()
         return lambda: subprocess.run(
             HOOK, cwd=project, input=payload, capture_output=True, check=True
@@ -104,3 +106,37 @@ def _start_hook(report, project, name):
         report.figure(
             f"start hook / unchecked: {name}, {when}", with_check / without, "×", at_most=1.1
         )
+    end = {"hook_event_name": "SessionEnd", "session_id": "one", "cwd": str(project)}
+    command(HOOK, cwd=project, input=json.dumps(end).encode())()
+
+
+def _start_with_auto_sync(report, project, name):
+    """The slowest case: every start begins a sync. That has ended before the next is timed."""
+    location, sessions = Vault(project / VAULT_PATH).location, count()
+    started = Path(location.state("auto-sync.started"))
+    is_syncing = False
+
+    def send(event, session):
+        payload = {"hook_event_name": event, "session_id": session, "cwd": str(project)}
+        return command(HOOK, cwd=project, input=json.dumps(payload).encode())
+
+    def start(auto_sync):
+        nonlocal is_syncing
+        if is_syncing:
+            while not started.exists():
+                time.sleep(0.05)
+            time.sleep(0.3)
+            with location.lock("sync"):
+                time.sleep(0.1)
+        started.unlink(missing_ok=True)
+        location.record_choices(auto_sync=False)
+        number = next(sessions)
+        send("SessionEnd", f"auto{number - 1}")()
+        location.record_choices(auto_sync=auto_sync)
+        is_syncing = auto_sync
+        return send("SessionStart", f"auto{number}")
+
+    with_sync, without = turns([lambda: start(True), lambda: start(False)], rounds=31)
+    report.figure(
+        f"start hook with auto-sync / without: {name}", with_sync / without, "×", at_most=1.1
+    )

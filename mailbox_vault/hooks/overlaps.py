@@ -8,15 +8,13 @@ from __future__ import annotations
 
 import os
 import time
-from contextlib import suppress
-from typing import NamedTuple
 
 from mailbox_vault.core import program
 from mailbox_vault.core.git import Repo, find_repo, run_git
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, for_prompt, listed, one_line, shell_word
-from mailbox_vault.hooks import runs
+from mailbox_vault.hooks import pending, runs
 from mailbox_vault.hooks.runs import Run
 
 # Tools write these, and a conflict in one is solved by running the tool again.
@@ -32,18 +30,19 @@ _FILES_CHARS = 300
 _TASK_CHARS = 100
 
 
-class Edit(NamedTuple):
-    """A run's first edit of a file in its latest turn that edited it."""
+class Edit:
+    """A run's first edit of a file in the last turn that edited it."""
 
-    path: str
-    commit: str
-    """The commit that was checked out then."""
-    time: float
+    def __init__(self, path: str, commit: str, time: float) -> None:
+        self.path = path
+        self.commit = commit
+        """The commit that was checked out then."""
+        self.time = time
 
 
 def notice(location: Location, run: Run, edited: list[str]) -> str:
     """Note the run's new edits, and give a line for each other live run with the same files."""
-    with suppress(FileNotFoundError):
+    if pending.is_flagged(location, run):
         os.unlink(runs.flag_path(location, run.key))
     if edited:
         _note_edits(location, run, edited)

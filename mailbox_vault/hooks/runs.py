@@ -103,7 +103,7 @@ class Run:
         self.edited: list[str] = []
         """A hash of each file whose edit has been noted in this turn."""
         self.changed: dict[str, list[Any]] = {}
-        """An `overlaps.Edit` for each file that it has edited, by the file's key."""
+        """The arguments of an `overlaps.Edit` for each file that it has edited, by its key."""
         self.entered = ""
         """The folder where it works in this turn, if that is in a repository below the project."""
         self.must_stop = False

@@ -26,16 +26,15 @@ def find_address(location: Location, run: Run) -> list[str]:
     """
     if run.anonymous or run.key != run.session_key:
         return []
-    address = notices.session_address(location, run.agent, run.session)
+    address, has_mail = notices.address_or_mail(location, run.agent, _wish(run))
     if address:
         run.address = address
         return []
     others = _other_sessions(location, run)
-    if not (others or run.address or notices.has_mail_at(location, _guess(run))):
+    if not (others or run.address or has_mail):
         return []
     oldest_first = sorted([*others, run], key=lambda each: each.started)
-    wishes = [Wish(each.session, _guess(each), each.task) for each in oldest_first]
-    given = notices.give_addresses(location, run.agent, wishes)
+    given = notices.give_addresses(location, run.agent, list(map(_wish, oldest_first)))
     run.address = given.pop(run.session)
     return sorted(given.values())
 
@@ -65,10 +64,11 @@ def _other_sessions(location: Location, run: Run) -> list[Run]:
     return [other for other in found if runs.is_live(location, other)]
 
 
-def _guess(run: Run) -> str:
+def _wish(run: Run) -> Wish:
     """The address that a person would try: by the branch, or else by the folder."""
     tree = find_repo(run.cwd) if os.path.isabs(run.cwd) else None
     place = os.path.basename(run.cwd)
     if tree:
         place = tree.branch() or os.path.basename(tree.top)
-    return f"{run.agent}@{'-'.join(one_line(place).split())[:_PLACE_CHARS] or 'session'}"
+    place = "-".join(one_line(place).split())[:_PLACE_CHARS] or "session"
+    return Wish(run.session, f"{run.agent}@{place}", run.task)

@@ -153,12 +153,16 @@ def session_address(location: Location, agent: str, session: str) -> str | None:
         return instances.address_of(db, agent, session)
 
 
-def has_mail_at(location: Location, address: str) -> bool:
+def address_or_mail(location: Location, agent: str, wish: instances.Wish) -> tuple[str, bool]:
+    """The session's address, or else whether mail waits at the one that it would get."""
     database = _existing_database(location)
     if not database:
-        return False
+        return "", False
     with database.read() as db:
-        return instances.has_mail(db, address)
+        address = instances.address_of(db, agent, wish.session)
+        if address:
+            return address, False
+        return "", instances.has_mail(db, wish.address)
 
 
 def give_addresses(location: Location, agent: str, wishes: list[instances.Wish]) -> dict[str, str]:

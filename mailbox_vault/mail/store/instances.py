@@ -4,7 +4,7 @@ A session's address is its record of presence, which names the session. Hooks im
 light.
 """
 
-from __future__ import annotations
+# Annotations are not postponed here: a NamedTuple would compile them, which every hook would feel.
 
 from itertools import chain, count
 from typing import TYPE_CHECKING, NamedTuple
@@ -28,12 +28,12 @@ class Wish(NamedTuple):
     task: str
 
 
-def address_of(db: Connection, agent: str, session: str) -> str | None:
+def address_of(db: "Connection", agent: str, session: str) -> str | None:
     """The address that this session of the agent has, if it has one."""
     return _addresses(db, agent, [session]).get(session)
 
 
-def has_mail(db: Connection, address: str) -> bool:
+def has_mail(db: "Connection", address: str) -> bool:
     """Whether any mail waits at that very address."""
     waiting, _ = inbox.count_waiting(db, [addresses.key(address)])
     return waiting > 0
@@ -71,7 +71,7 @@ def give_up_address(database: Database, address: str) -> None:
             db.execute("DELETE FROM names WHERE key = ?", (instance.key,))
 
 
-def _addresses(db: Connection, agent: str, sessions: list[str]) -> dict[str, str]:
+def _addresses(db: "Connection", agent: str, sessions: list[str]) -> dict[str, str]:
     """The address of each of these sessions that has one."""
     rows = db.execute(
         f"SELECT session, id FROM agents WHERE session IN ({placeholders(sessions)}) "
@@ -81,7 +81,7 @@ def _addresses(db: Connection, agent: str, sessions: list[str]) -> dict[str, str
     return {session: address for session, address in rows if addresses.is_instance(address, agent)}
 
 
-def _pass_on_receipts(db: Connection, instance: Recipient, agent: Recipient) -> None:
+def _pass_on_receipts(db: "Connection", instance: Recipient, agent: Recipient) -> None:
     from mailbox_vault.mail.store import receipts  # heavy, and only a session's end needs it
 
     for seq in inbox.unread(db, agent, _MOST_PASSED_ON):

@@ -80,7 +80,7 @@ def _check_file(file: str, text: str) -> Iterator[Fault]:
     elif in_conflict and file not in (LEDGER, SET_ASIDE):
         yield Fault(
             "conflict",
-            f"{file} has conflict markers, so agents get both versions",
+            f"{file} has git's conflict markers, so agents get both versions",
             "Edit the file and keep the version that holds.",
         )
 

@@ -5,7 +5,7 @@
 one, such as an edit by hand, counts as the reader's own.
 """
 
-from __future__ import annotations
+# Annotations are not postponed here: a NamedTuple would compile them, which every hook would feel.
 
 import re
 from datetime import datetime
