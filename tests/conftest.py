@@ -41,11 +41,17 @@ autogc = false
 def pytest_configure(config):
     """Keep the scratch folders in memory if there is room, so that no sync waits for a disk."""
     # The real clients' sandboxes have rules of their own for /dev and /tmp.
-    if config.option.markexpr != "not real_client" or not os.access(_IN_MEMORY, os.W_OK):
+    is_without_clients = config.option.markexpr.startswith(("not real_client", "browser"))
+    if not is_without_clients or not os.access(_IN_MEMORY, os.W_OK):
         return
     can_run_scripts = not os.statvfs(_IN_MEMORY).f_flag & os.ST_NOEXEC
     if can_run_scripts and shutil.disk_usage(_IN_MEMORY).free > _ROOM_FOR_SCRATCH:
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", _IN_MEMORY)
+
+
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker("browser")
 
 
 @pytest.fixture(autouse=True)

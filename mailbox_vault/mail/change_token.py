@@ -20,16 +20,21 @@ def pointer_folder(name: str) -> str:
     return user_state("handoff", short_hash(session))
 
 
+def pointer_folders(name: str) -> list[str]:
+    """The folders in which a reader finds pointers: `lead@main` also reads those for `lead`."""
+    return list(dict.fromkeys(map(pointer_folder, (name, addresses.name_part(name)))))
+
+
 def current(location: Location, agent: str) -> str:
     """A token that changes with each commit to the mail, and each new pointer for the agent.
 
     It is empty if the database cannot be read. Call this outside a transaction: closing a
     database's file drops the process's locks on it.
     """
-    new_pointers = os.path.join(pointer_folder(agent), NEW)
+    places = [os.path.join(each, NEW) for each in pointer_folders(agent)]
     try:
         header = _read_header(folder.vault_database(location))
-        pointers = os.listdir(new_pointers) if os.path.isdir(new_pointers) else []
+        pointers = [name for place in places if os.path.isdir(place) for name in os.listdir(place)]
     except OSError:
         return ""
     return short_hash(agent, header, *pointers)

@@ -17,7 +17,7 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import make_folder, read_bytes, write_atomically
 from mailbox_vault.core.location import Location, locate
 from mailbox_vault.mail import addresses
-from mailbox_vault.mail.change_token import NEW, pointer_folder
+from mailbox_vault.mail.change_token import NEW, pointer_folder, pointer_folders
 
 if TYPE_CHECKING:
     from mailbox_vault.mail.message import Message
@@ -41,8 +41,12 @@ def publish(location: Location, message: Message) -> None:
 
 
 def is_published(name: str, message_id: str) -> bool:
-    folder = pointer_folder(name)
-    return any(os.path.isfile(os.path.join(folder, stage, message_id)) for stage in _STAGES)
+    return any(os.path.isfile(os.path.join(place, message_id)) for place in _places(name, _STAGES))
+
+
+def _places(name: str, stages: Iterable[str]) -> list[str]:
+    """The folders that hold the name's pointers at these stages."""
+    return [os.path.join(folder, stage) for stage in stages for folder in pointer_folders(name)]
 
 
 def has_other_vault(folder: str, location: Location) -> bool:
@@ -110,7 +114,7 @@ class OtherProjects:
                 message = self._store(root).get(message_id)
             except MailboxError:
                 continue
-            is_own = pointer_folder(message.sender) == pointer_folder(self._name)
+            is_own = pointer_folder(message.sender) in pointer_folders(self._name)
             if is_published(self._name, message.id) or (is_own and message.reply_to):
                 return self._store(root)
         return None
@@ -134,8 +138,7 @@ class OtherProjects:
 
     def _pointers(self, *stages: str) -> list[_Pointer]:
         pointers = []
-        for stage in stages:
-            folder = os.path.join(pointer_folder(self._name), stage)
+        for folder in _places(self._name, stages):
             if not os.path.isdir(folder):
                 continue
             for name in os.listdir(folder):

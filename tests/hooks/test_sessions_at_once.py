@@ -3,6 +3,7 @@
 import pytest
 
 from mailbox_vault import Vault
+from mailbox_vault.mail import other_projects
 from tests.hooks.support import bodies, hook_log, markers
 from tests.support import commit_all, git, put, run_mailbox
 
@@ -106,6 +107,19 @@ def test_mail_to_a_guessed_address_reaches_a_session_that_is_alone(new_session, 
     assert "Mail: 2 unread" in later.told
     assert "to lead@main (meant for a run that has ended): Or at one" in later.step()
     assert later.answer("Done.") == ""
+
+
+def test_a_session_with_an_address_still_gets_the_leads_mail_from_other_projects(
+    new_session, project, tmp_path
+):
+    first, _ = opened(new_session, project), opened(new_session, project)
+    first.step()
+    elsewhere = Vault(tmp_path / "elsewhere", caller="scout")
+    sent = elsewhere.mail.send("lead", "Which port?", type="ask")
+    other_projects.publish(elsewhere.location, sent)
+    assert "Which port?" in first.answer("Done.") and "Which port?" in command(first, "check")
+    command(first, "reply", sent.id, "8080")
+    assert elsewhere.mail.get(sent.id).status == "done"
 
 
 def test_each_hears_once_of_the_others_edit(new_session, project, tree):
