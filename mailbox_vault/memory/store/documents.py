@@ -17,7 +17,7 @@ from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES, ORDERS, h
 from mailbox_vault.memory.formats.records import entries_in
 from mailbox_vault.memory.store import safety_copies
 from mailbox_vault.memory.store.branch_overlay import lacking_orders
-from mailbox_vault.memory.store.hand_offs import SIGNS, SavedContext, signature
+from mailbox_vault.memory.store.hand_offs import SIGNS, SavedContext, next_signature
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.results import Version
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -135,7 +135,8 @@ def _sign(writer: Writer, file: str, text: str) -> None:
     """Record whose hand-off this is, so that a teammate's does not take its place."""
     person = writer.snapshot.origin.person
     if person:
-        writer.append(history_of(file), signature(person, text, times.now()))
+        history = history_of(file)
+        writer.append(history, next_signature(person, text, writer.snapshot.text(history)))
 
 
 def replace_document(writer: Writer, file: str, text: str) -> None:

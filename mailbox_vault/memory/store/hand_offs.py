@@ -8,7 +8,7 @@ one, such as an edit by hand, counts as the reader's own.
 # Annotations are not postponed here: a NamedTuple would compile them, which every hook would feel.
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from mailbox_vault.core import names, people, times
@@ -70,6 +70,18 @@ def signature(person: str, text: str, time: datetime) -> str:
     signs = words_hash(text)
     fields = {"id": short_hash(person, signs, times.stamp(time)), PERSON: person, SIGNS: signs}
     return render_entry("Signature", time, "", fields)
+
+
+def next_signature(person: str, text: str, history: str) -> str:
+    """The signature for a text that is saved now. It is later than all that this person has made.
+
+    Those may be from the same second, or from a machine whose clock runs ahead.
+    """
+    own = [one for one in _signed_texts(history, "") if one.person == person]
+    time = times.now()
+    if own:
+        time = max(time, own[-1].time + timedelta(seconds=1))
+    return signature(person, text, time)
 
 
 def signer(text: str, history: str) -> str | None:

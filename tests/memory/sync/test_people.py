@@ -1,8 +1,11 @@
 """Several people in one team, all of whose sessions are `lead`."""
 
+from datetime import timedelta
+
 import pytest
 
 from mailbox_vault import Vault
+from mailbox_vault.core import times
 from mailbox_vault.memory.store.results import is_doubtful
 from tests.memory.sync.team import REF, sync_all
 from tests.support import git, put, run_mailbox, run_release
@@ -48,6 +51,18 @@ def test_each_person_starts_with_their_own_hand_off_on_any_machine(ann, bob, per
     assert ann.context("lead") == "Refunds are done." and bob.context("lead") == BOBS
     page = run_mailbox("read", "lead", cwd=bob.folder).stdout
     assert page.index(BOBS) < page.index("## Saved Context of Ann") < page.index("Refunds are")
+
+
+def test_the_last_hand_off_stands_whatever_the_clocks_said(ann, bob, monkeypatch):
+    now = times.now()
+    with monkeypatch.context() as clock:
+        for text, ahead in ((ANNS, 3), ("Nearly done.", 3), (ANNS, 3), ("Done.", 0)):
+            clock.setattr(times, "now", lambda hours=ahead: now + timedelta(hours=hours))
+            ann.context("lead", text)
+    sync_all(ann, bob)
+    bob.context("lead", BOBS)
+    sync_all(bob, ann)
+    assert ann.context("lead") == "Done."
 
 
 def test_a_hand_off_that_is_edited_by_hand_stays_its_editors(ann, bob):
