@@ -67,7 +67,9 @@ def notice(location: Location, run: Run, edited: list[str]) -> str:
 def hand_over(subagent: Run, session: Run) -> None:
     """Make a finished subagent's edits its session's. For that session's agents, they are past."""
     for key, (path, commit, _) in subagent.changed.items():
-        session.changed.setdefault(key, [path, commit, 0.0])
+        own = Edit(*session.changed.get(key, [path, commit, 0.0]))
+        if own.path == path:
+            session.changed[key] = [path, commit, own.time]
 
 
 def _note_edits(location: Location, run: Run, paths: list[str]) -> None:
@@ -110,10 +112,10 @@ def _clashes(location: Location, run: Run, other: Run, key: str) -> bool:
         return False
     if _was_delegated(other, theirs, run, own):
         _flag(location, other)  # so that it is noticed if the session edits the file again
-    elif not (
-        _was_delegated(run, own, other, theirs) or _is_in(own, theirs) or _is_in(theirs, own)
-    ):
-        return True
+    elif not _was_delegated(run, own, other, theirs):
+        is_past = _is_past(location, key, own, theirs) or _is_past(location, key, theirs, own)
+        if not is_past:
+            return True
     run.overlaps_seen.append(pair)
     return False
 
@@ -124,11 +126,11 @@ def _was_delegated(session: Run, first: Edit, subagent: Run, second: Edit) -> bo
     return is_its_own and first.path == second.path and first.time < subagent.started
 
 
-def _is_in(first: Edit, second: Edit) -> bool:
+def _is_past(location: Location, key: str, first: Edit, second: Edit) -> bool:
     """Whether the first edit is gone with its work tree, or was committed before the second."""
-    if not os.path.isdir(os.path.dirname(first.path)):
-        return True
     tree = find_repo(os.path.dirname(first.path))
+    if _key(location, tree, first.path) != key:
+        return True
     if not (tree and first.commit and second.commit) or first.commit == second.commit:
         return False
     since = f"{first.commit}..HEAD"

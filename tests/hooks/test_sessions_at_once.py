@@ -148,8 +148,15 @@ def test_an_edit_that_has_been_committed_or_whose_session_is_over_is_no_news(
     assert edit(beside, project / "pay.py") == ""
     beside.end()
     assert "lead@main has also edited pay.py" in edit(apart, tree / "pay.py")  # not merged there
+    agent = first.subagent("general-purpose")
+    agent.start(), edit(agent, project / "pay.py"), agent.stop("Done.")
+    later = opened(new_session, project)
+    assert "lead@main has also edited pay.py" in edit(later, project / "pay.py")
+    later.end()
     first.kill()
     assert edit(apart, tree / "tax.py") == ""
+    git("worktree", "remove", tree)
+    assert edit(opened(new_session, project), project / "tax.py") == ""
 
 
 def test_a_session_and_its_subagents_hear_only_of_edits_side_by_side(new_session, project):

@@ -44,14 +44,11 @@ def leave(location: Location, orders: list[str], notes: list[str], failure: str)
 
 def take(location: Location) -> str:
     """What the syncs in the background have left for the user. It is given once."""
-    taken = location.store(f"{_NOTE}.taken")
-    try:
-        os.replace(location.store(_NOTE), taken)
-    except FileNotFoundError:
+    note = json_object(read_text(location.store(_NOTE)))
+    if not note:
         return ""
-    note = json_object(read_text(taken))
-    with suppress(FileNotFoundError):
-        os.unlink(taken)
+    with suppress(FileNotFoundError):  # another session may be starting too
+        os.unlink(location.store(_NOTE))
     snapshot = Snapshot(location)
     orders = {}
     for agent in note.get("orders", []):
