@@ -1,7 +1,8 @@
 """Telling two live runs, once each, that both have edited a file, in one work tree or in two.
 
-The run that edits second finds the other's record and flags it. That run then looks for itself at
-its next step, so nothing is passed on that could be out of date by then.
+Each edit leaves a mark, so that only the records of runs with a file in common are read. The run
+that edits second flags the other. That one looks for itself at its next step, so nothing is passed
+on that could be out of date by then.
 """
 
 from __future__ import annotations
@@ -44,16 +45,17 @@ def notice(location: Location, run: Run, edited: list[str]) -> str:
     """Note the run's new edits, and give a line for each other live run with the same files."""
     if pending.is_flagged(location, run):
         os.unlink(runs.flag_path(location, run.key))
-    if edited:
-        _note_edits(location, run, edited)
+    _note_edits(location, run, edited)
     lines: list[str] = []
-    for other in runs.others_with(location, run, list(run.changed)):
+    for other, marked in _other_editors(location, run):
         if len(lines) == _MOST_LINES:
             _flag(location, run)  # for the rest
             break
         if not runs.is_live(location, other):
             continue
-        common = [key for key in run.changed if key in other.changed]
+        common = [key for key in marked if key in other.changed]
+        if edited and common != marked:  # it is editing at this moment, and has yet to save
+            _flag(location, run)
         new = [key for key in common if _seen_key(run, other, key) not in run.overlaps_seen]
         clashing = [key for key in new if _clashes(location, run, other, key)]
         if clashing:
@@ -64,28 +66,48 @@ def notice(location: Location, run: Run, edited: list[str]) -> str:
     return "\n".join(lines)
 
 
-def hand_over(subagent: Run, session: Run) -> None:
+def hand_over(location: Location, subagent: Run, session: Run) -> None:
     """Make a finished subagent's edits its session's. For that session's agents, they are past."""
     for key, (path, commit, _) in subagent.changed.items():
         own = Edit(*session.changed.get(key, [path, commit, 0.0]))
         if own.path == path:
             session.changed[key] = [path, commit, own.time]
+            _mark(location, session, key)
 
 
 def _note_edits(location: Location, run: Run, paths: list[str]) -> None:
-    """Record the edits, and save the run: of two that edit at once, one must find the other."""
     for path in paths:
         tree = find_repo(os.path.dirname(path))
         key = _key(location, tree, path)
         if key and not path.endswith(_LOCK_FILE_ENDINGS):
             run.changed.pop(key, None)
             run.changed[key] = [path, (tree and tree.commit()) or "", time.time()]
+            _mark(location, run, key)
     run.changed = dict(list(run.changed.items())[-_FILES_KEPT:])
-    run.save(location)
+
+
+def _other_editors(location: Location, run: Run) -> list[tuple[Run, list[str]]]:
+    """Each other run that has marked some of this run's files, with their keys."""
+    marked: dict[str, list[str]] = {}
+    for mark in sorted(runs.edit_marks(location)):
+        run_key, _, file_key = mark.partition(".")
+        if run_key != run.key and file_key in run.changed:
+            marked.setdefault(run_key, []).append(file_key)
+    found = ((runs.find(location, run_key), file_keys) for run_key, file_keys in marked.items())
+    return [(other, file_keys) for other, file_keys in found if other]
+
+
+def _mark(location: Location, run: Run, file_key: str) -> None:
+    os.makedirs(location.state(runs.EDITS), exist_ok=True)
+    _touch(location.state(runs.EDITS, f"{run.key}.{file_key}"))
 
 
 def _flag(location: Location, run: Run) -> None:
-    os.close(os.open(runs.flag_path(location, run.key), os.O_WRONLY | os.O_CREAT, 0o666))
+    _touch(runs.flag_path(location, run.key))
+
+
+def _touch(path: str) -> None:
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666))
 
 
 def _key(location: Location, tree: Repo | None, path: str) -> str | None:

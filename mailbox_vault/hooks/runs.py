@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 RUNNING = "runs"
 PAST = "past-runs"
 """The two folders of records, in the vault's state."""
+EDITS = "edits"
+"""A folder beside them, with an empty file `RUN.FILE` for each key in a run's `changed`."""
 
 _FLAG = ".overlap"
 _PAST_KEPT = 200
@@ -259,9 +261,8 @@ def find_all(location: Location, folder: str = RUNNING) -> list[Run]:
     return [run for run in found if run]
 
 
-def others_with(location: Location, run: Run, texts: list[str]) -> list[Run]:
-    """The other running agents whose record holds one of the texts. Only those are parsed."""
-    wanted = [text.encode() for text in texts]
+def others_with(location: Location, run: Run, text: str) -> list[Run]:
+    """The other running agents whose record holds the text. Only those are parsed."""
     found = []
     for key in _keys(location, RUNNING):
         if key == run.key:
@@ -270,14 +271,14 @@ def others_with(location: Location, run: Run, texts: list[str]) -> list[Run]:
             record = read_bytes(record_path(location, key))
         except OSError:
             continue
-        if any(text in record for text in wanted):
+        if text.encode() in record:
             found.append(find(location, key))
     return [other for other in found if other]
 
 
 def has_active_namesake(location: Location, run: Run) -> bool:
     """Whether another run of the same agent is at work."""
-    others = others_with(location, run, [json.dumps(run.agent)])
+    others = others_with(location, run, json.dumps(run.agent))
     return any(other.agent == run.agent and other.active and not other.ended for other in others)
 
 
@@ -328,10 +329,12 @@ def retire(location: Location, run: Run) -> None:
 
 
 def remove(location: Location, key: str) -> None:
-    """Delete a running agent's record, with its draft, its lock and its flag."""
-    for suffix in (".json", ".json.new", ".lock", _FLAG):
+    """Delete a running agent's record, with its draft, its lock, its flag and its marks."""
+    paths = [location.state(EDITS, mark) for mark in edit_marks(location) if mark.startswith(key)]
+    paths += [location.state(RUNNING, key + end) for end in (".json", ".json.new", ".lock", _FLAG)]
+    for path in paths:
         try:
-            os.unlink(location.state(RUNNING, key + suffix))
+            os.unlink(path)
         except FileNotFoundError:
             pass
 
@@ -365,3 +368,10 @@ def record_path(location: Location, key: str, folder: str = RUNNING) -> str:
 def flag_path(location: Location, key: str) -> str:
     """An empty file that is there when another run has edited one of this run's files."""
     return location.state(RUNNING, key + _FLAG)
+
+
+def edit_marks(location: Location) -> list[str]:
+    try:
+        return os.listdir(location.state(EDITS))
+    except OSError:
+        return []

@@ -58,7 +58,7 @@ def _other_sessions(location: Location, run: Run) -> list[Run]:
     """The agent's other sessions that are open."""
     found = [
         other
-        for other in runs.others_with(location, run, [f'"kind": "{run.kind}"'])
+        for other in runs.others_with(location, run, f'"kind": "{run.kind}"')
         if other.key == other.session_key and other.agent == run.agent and not other.anonymous
     ]
     return [other for other in found if runs.is_live(location, other)]

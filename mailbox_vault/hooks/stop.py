@@ -98,7 +98,7 @@ def _report_to_session(location: Location, run: Run, ids: list[str]) -> None:
         session = runs.find(location, run.session_key)
         if session:
             session.known_ids += ids
-            overlaps.hand_over(run, session)
+            overlaps.hand_over(location, run, session)
             session.save(location)
 
 

@@ -1,5 +1,7 @@
 """Several sessions of one person at once: their addresses, their edits and their mail."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from mailbox_vault import Vault
@@ -122,7 +124,7 @@ def test_a_session_with_an_address_still_gets_the_leads_mail_from_other_projects
     assert elsewhere.mail.get(sent.id).status == "done"
 
 
-def test_each_hears_once_of_the_others_edit(new_session, project, tree):
+def test_each_hears_once_of_the_others_edit(new_session, project, tree, root):
     first, second = opened(new_session, project, REFUNDS), opened(new_session, tree, RENAME)
     first.step()
     assert edit(first, project / "pay.py") + edit(first, project / "uv.lock") == ""
@@ -135,6 +137,18 @@ def test_each_hears_once_of_the_others_edit(new_session, project, tree):
     assert RENAME in told and "pay.py, in another work tree, on branch fix/names" in told
     second.prompt("Go on")
     assert edit(second, tree / "pay.py") + edit(first, project / "pay.py") == ""
+    first.end(), second.end()
+    assert [*root.glob(".vault/runs/*"), *root.glob(".vault/edits/*")] == []
+
+
+def test_edits_at_the_same_moment_are_told_to_both(new_session, project):
+    both = [opened(new_session, project), opened(new_session, project)]
+    with ThreadPoolExecutor() as pool:
+        for file in ("pay.py", "tax.py"):
+            told = list(pool.map(edit, both, [project / file] * 2))
+            for _ in range(2):
+                told = [before + session.step() for before, session in zip(told, both, strict=True)]
+            assert [text.count(f"has also edited {file}") for text in told] == [1, 1]
 
 
 def test_an_edit_that_has_been_committed_or_whose_session_is_over_is_no_news(
