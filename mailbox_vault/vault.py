@@ -8,6 +8,7 @@ from __future__ import annotations
 import builtins
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -104,7 +105,7 @@ class Vault:
             raise InvalidError(f"{wrong.id} is in your own vault. Correct it there, with --user.")
         record = write_finding(
             self.location,
-            agent,
+            self._owner(agent),
             subject,
             body,
             by=self._caller or names.LEAD,
@@ -127,7 +128,7 @@ class Vault:
         self, agent: str, task: str | None = None, *, lines: int = LINES, chars: int = CHARS
     ) -> str:
         """The block for the agent's spawn prompt."""
-        return self._block(agent, task, lines=lines, chars=chars, with_work=True).text
+        return self._block(self._owner(agent), task, lines=lines, chars=chars, with_work=True).text
 
     def search(
         self,
@@ -220,7 +221,7 @@ class Vault:
     ) -> Contents:
         """Orders, context and the latest findings. `limit=None` alone gives all, withdrawn too."""
         self._repair()
-        return self._read([Mailbox(self.location, agent).require()], since, limit)[0]
+        return self._read([Mailbox(self.location, self._owner(agent)).require()], since, limit)[0]
 
     @wrap_os_errors
     def read_all(
@@ -469,7 +470,17 @@ class Vault:
 
     def _spelling(self, agent: str) -> str:
         """The agent's name as its folder spells it."""
-        return Mailbox(self.location, agent).name
+        return Mailbox(self.location, self._owner(agent)).name
+
+    def _owner(self, agent: str) -> str:
+        """Whose memory a name stands for: a session's address, such as `lead@main`, has none."""
+        if "@" not in agent or Mailbox(self.location, agent).exists():
+            return agent
+        from mailbox_vault.mail.notices import agent_behind
+
+        with suppress(MailboxError):  # memory does not depend on mail that can be read
+            return agent_behind(self.location, agent)
+        return agent
 
     @wrap_os_errors
     def _search(
@@ -648,7 +659,7 @@ class Vault:
         from mailbox_vault.memory.store.documents import Document
 
         self._repair()
-        return Document(self.location, agent, name, self._notify)
+        return Document(self.location, self._owner(agent), name, self._notify)
 
     def _mention_new_orders(self, agent: str) -> None:
         """Say whether others get them, and whether they are too long."""

@@ -14,7 +14,7 @@ from mailbox_vault.core import program
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, counted, for_prompt, one_line, shell_word
-from mailbox_vault.mail.addresses import Recipient, spoken
+from mailbox_vault.mail.addresses import Recipient, name_part, spoken
 from mailbox_vault.mail.other_projects import OtherProjects
 from mailbox_vault.mail.store import inbox, instances, presence
 from mailbox_vault.mail.store.database import Database
@@ -151,6 +151,15 @@ def session_address(location: Location, agent: str, session: str) -> str | None:
         return None
     with database.read() as db:
         return instances.address_of(db, agent, session)
+
+
+def agent_behind(location: Location, name: str) -> str:
+    """The agent's name if this is the address of one of its sessions, and otherwise this name."""
+    database = _existing_database(location)
+    if not database:
+        return name
+    with database.read() as db:
+        return name_part(name) if instances.is_address(db, name) else name
 
 
 def address_or_mail(location: Location, agent: str, wish: instances.Wish) -> tuple[str, bool]:

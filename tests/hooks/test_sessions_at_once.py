@@ -78,7 +78,10 @@ def test_two_sessions_have_an_address_each_and_share_the_leads_memory(
     assert "until noon" in command(second, "check")
 
     command(second, "write", "lead@fix/names", "The ledger has 14 columns")
+    run_mailbox("clear", "lead@fix/names", status=1)
     assert [row.agent for row in vault.list()] == ["lead"]
+    assert vault.write("lead@s1", "No session has this address").agent == "lead@s1"
+    vault.clear("lead@s1")
     Vault(caller="scout").mail.send("all", "Read by one session")
     command(first, "check")
     first.end(), second.end()

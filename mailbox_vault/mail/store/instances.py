@@ -33,6 +33,14 @@ def address_of(db: "Connection", agent: str, session: str) -> str | None:
     return _addresses(db, agent, [session]).get(session)
 
 
+def is_address(db: "Connection", address: str) -> bool:
+    """Whether a session that is open has been given this address."""
+    row = db.execute(
+        "SELECT session FROM agents WHERE key = ?", (addresses.key(address),)
+    ).fetchone()
+    return bool(row and address_of(db, addresses.name_part(address), row["session"]))
+
+
 def has_mail(db: "Connection", address: str) -> bool:
     """Whether any mail waits at that very address."""
     waiting, _ = inbox.count_waiting(db, [addresses.key(address)])

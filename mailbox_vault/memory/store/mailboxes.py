@@ -26,10 +26,8 @@ class Mailbox:
     def __init__(self, location: Location, name: str, folders: list[str] | None = None) -> None:
         self.location = location
         if folders is None:
-            folders = _folders_of(location, name)
-            if not folders and names.fold(name).startswith(f"{names.LEAD}@"):
-                name = names.LEAD  # a session's address for mail, which has the lead's memory
-                folders = _folders_of(location, name)
+            wanted = names.fold(name)
+            folders = [f for f in names.agent_folders(location.root) if names.fold(f) == wanted]
         self.folders = folders
         """Empty until the first write. Git can bring twins, whose names differ only in case."""
         self.name = folders[0] if folders else names.clean(name)
@@ -138,11 +136,6 @@ class Mailbox:
         meant = self.suggestion()
         way_out = f"Did you mean {meant}?" if meant else "`mailbox list` shows who has one."
         raise NotFoundError(f"no mailbox for {clip(one_line(self.name), 200)}. {way_out}")
-
-
-def _folders_of(location: Location, name: str) -> list[str]:
-    wanted = names.fold(name)
-    return [folder for folder in names.agent_folders(location.root) if names.fold(folder) == wanted]
 
 
 def all_mailboxes(location: Location) -> list[Mailbox]:

@@ -255,4 +255,4 @@ def check_agent(location: Location, agent: str) -> None:
     """Refuse a name that no new agent may have, before anything is created."""
     mailbox = Mailbox(location, agent)
     if mailbox.is_for_all() or not mailbox.exists():
-        guard(names.check_new(mailbox.name), "the agent's name")
+        guard(names.check_new(agent), "the agent's name")
