@@ -1,5 +1,6 @@
 """Every test gets a scratch HOME, a clean environment and a scratch folder to stand in."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -47,6 +48,12 @@ def pytest_configure(config):
     can_run_scripts = not os.statvfs(_IN_MEMORY).f_flag & os.ST_NOEXEC
     if can_run_scripts and shutil.disk_usage(_IN_MEMORY).free > _ROOM_FOR_SCRATCH:
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", _IN_MEMORY)
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector all that has been imported, and run it as seldom as we do."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_itemcollected(item):

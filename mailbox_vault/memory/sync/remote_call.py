@@ -40,6 +40,9 @@ def call_remote(
         TemporaryFile() as complaint,
     ):
         in_terminal = terminal is not None
+        # Preparing makes Python copy the whole process first, which is slow for a large caller.
+        is_ignored = sys.platform != "win32" and signal.getsignal(signal.SIGINT) == signal.SIG_IGN
+        needs_preparing = in_terminal or is_ignored
         try:
             git = subprocess.Popen(
                 ["git", "-C", folder, *arguments],
@@ -48,7 +51,7 @@ def call_remote(
                 stderr=complaint,
                 env=git_environment(**variables),
                 start_new_session=not in_terminal,
-                preexec_fn=None if sys.platform == "win32" else partial(_prepare_git, terminal),
+                preexec_fn=partial(_prepare_git, terminal) if needs_preparing else None,
             )
         except (OSError, ValueError) as error:
             return -1, b"", f"git could not be started: {error}"
