@@ -1,3 +1,4 @@
+import signal
 import threading
 from contextlib import ExitStack
 
@@ -29,6 +30,7 @@ def _no_nudge_outlives_its_test(home, monkeypatch):
 def bridge_server(project):
     with serving("--rate-limit", 0) as served:
         yield served
+        served.stop(signal.SIGKILL)  # an orderly stop waits a second for nudges, and has own tests
 
 
 @pytest.fixture
