@@ -135,6 +135,16 @@ def test_an_agents_page_has_orders_with_history_and_context(web, vault):
     )
 
 
+def test_the_leads_page_has_each_persons_hand_off(web, vault):
+    git("remote", "add", "origin", "../team.git")
+    for person, context in (("Bob", "Logins fail."), ("Ann <b>", "Refunds are done.")):
+        git("config", "user.name", person)
+        vault.context("lead", context)
+    git("config", "user.name", "Bob")
+    shown = text(web, "/ui/agents/lead")
+    assert re.search(r"Saved contextEdit Logins fail\. .*Hand-off of Ann <b>.* Refunds are", shown)
+
+
 def test_paging_shows_every_finding_and_every_hit_once(web, root):
     for ago in range(9):
         day_file(root, ago, *(f"Item {ago * 5 + n}" for n in reversed(range(5))))
