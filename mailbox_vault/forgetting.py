@@ -222,16 +222,12 @@ def _remains(location: Location, outcome: Outcome) -> list[str]:
 
 def _lessons_that_stay(location: Location, taken: list[Record]) -> list[str]:
     """A warning about other lessons of the same sessions: their model had read the words too."""
-
-    def session_of(record: Record) -> str | None:
-        return record.field("session") or record.field("run")
-
-    sessions = {session_of(record) for record in taken if not record.is_lesson()} - {None}
+    sessions = {record.session() for record in taken if not record.is_lesson()} - {None}
     if not sessions:
         return []
     gone = {record.id for record in taken}
     lessons = every_lesson(Snapshot(location))
-    staying = [one.id for one in lessons if session_of(one) in sessions and one.id not in gone]
+    staying = [one.id for one in lessons if one.session() in sessions and one.id not in gone]
     if not staying:
         return []
     return [

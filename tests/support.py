@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -119,3 +120,10 @@ def capture(vault, agent, run, text, asked="", **options):
     with Writer(vault.location) as writer:
         stored = captured.capture(writer, agent, run, [captured.Answer(text, asked, **options)])
     return stored[0][0] if stored else None
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -8,7 +8,7 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import make_folder, read_bytes, read_text, write_atomically
 from mailbox_vault.core.git import MAIN_NOTE, OUR_FOLDER, Repo, ancestors, find_repo
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.core.lock import Lock
+from mailbox_vault.core.lock import BusyError, Lock
 from mailbox_vault.core.text import shell_word
 
 TYPE_CHECKING = False  # every hook loads this module, and `typing` is slow to import
@@ -47,6 +47,10 @@ class Location:
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
+
+    def above_psi(self) -> str:
+        """The folder that holds `ψ`, which is the project where there is no repository."""
+        return os.path.normpath(self.path("..", "..", ".."))
 
     def state(self, *parts: str) -> str:
         """A path in this machine's state: locks, the index, mail, running agents."""
@@ -150,6 +154,14 @@ class Location:
                 raise MailboxError(f"nothing was written, because {warning}")
         self.prepare()
         return Lock(self.state(f"{name}.lock"), timeout)
+
+    def is_locked(self, name: str) -> bool:
+        """Whether another process holds this lock at the moment."""
+        try:
+            with self.lock(name, timeout=0):
+                return False
+        except BusyError:
+            return True
 
 
 def locate(

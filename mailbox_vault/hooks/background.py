@@ -6,7 +6,6 @@ import os
 import sys
 
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.lock import BusyError
 from mailbox_vault.hooks import runs
 from mailbox_vault.memory.sync import news
 
@@ -34,10 +33,7 @@ def start_learning(location: Location) -> None:
 def start_sync(location: Location) -> None:
     if runs.mode() != "on" or not news.syncs_by_itself(location):
         return
-    try:
-        with location.lock(NEXT_SYNC, timeout=0):
-            pass
-    except BusyError:
+    if location.is_locked(NEXT_SYNC):
         return
     # Importing `subprocess` would make a start a tenth slower.
     command = [sys.executable, "-Xutf8", "-Pm", "mailbox_vault.auto_sync", location.root]

@@ -114,7 +114,7 @@ def _key(location: Location, tree: Repo | None, path: str) -> str | None:
     """What a file has in common with itself in every work tree. None if it is in no project."""
     if tree:
         return short_hash(tree.common_dir, os.path.relpath(path, tree.top))
-    project = os.path.normpath(location.path("..", "..", ".."))
+    project = location.above_psi()
     return short_hash(path) if path.startswith(os.path.join(project, "")) else None
 
 

@@ -179,6 +179,11 @@ class Run:
         return short_hash(self.session, "")
 
     @property
+    def is_session(self) -> bool:
+        """Whether it is its session's own agent, and not one that was started inside it."""
+        return self.key == self.session_key
+
+    @property
     def mailbox(self) -> str:
         """The mailbox that its answers go to."""
         if self.anonymous and self.session_mailbox:
@@ -290,7 +295,7 @@ def is_live(location: Location, run: Run) -> bool:
     if run.ended or is_alive is False:
         return False
     is_recent = time.time() - run.last_seen(location) < _LIVE_SECONDS
-    if run.key != run.session_key:
+    if not run.is_session:
         return run.active and is_recent  # one that is cut off has no event for its end
     return is_alive or is_recent
 

@@ -24,7 +24,7 @@ def find_address(location: Location, run: Run) -> list[str]:
 
     If that is new, the agent's other sessions get theirs too, and those are given.
     """
-    if run.anonymous or run.key != run.session_key:
+    if run.anonymous or not run.is_session:
         return []
     address, has_mail = notices.address_or_mail(location, run.agent, _wish(run))
     if address:
@@ -49,7 +49,7 @@ def introduction(run: Run, others: list[str]) -> str:
 
 def address_of(location: Location, run: Run) -> str:
     """Where mail reaches the run. For a subagent without a name, that is its session."""
-    if run.key != run.session_key and not run.anonymous:
+    if not run.is_session and not run.anonymous:
         return run.agent
     return notices.session_address(location, run.mailbox, run.session) or run.mailbox
 
@@ -59,7 +59,7 @@ def _other_sessions(location: Location, run: Run) -> list[Run]:
     found = [
         other
         for other in runs.others_with(location, run, f'"kind": "{run.kind}"')
-        if other.key == other.session_key and other.agent == run.agent and not other.anonymous
+        if other.is_session and other.agent == run.agent and not other.anonymous
     ]
     return [other for other in found if runs.is_live(location, other)]
 

@@ -129,7 +129,7 @@ def mark_gone(location: Location, run: Run) -> None:
 
 
 def _mark_gone(location: Location, run: Run) -> None:
-    if run.key == run.session_key:
+    if run.is_session:
         address = notices.session_address(location, run.agent, run.session)
         if address:
             notices.give_up_address(location, address)

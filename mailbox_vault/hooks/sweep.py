@@ -110,6 +110,6 @@ def _close(location: Location, key: str, deadline: float, is_over: Callable[[Run
             return
         if was_present:
             stop.mark_gone(location, run)
-        if run.captures and run.key == run.session_key:
+        if run.captures and run.is_session:
             attempt(location, "work", lambda: work.note_end(location, run, run.last_seen(location)))
         runs.retire(location, run)

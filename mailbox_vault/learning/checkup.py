@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from mailbox_vault.core.errors import MailboxError, NewerFormatError
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.lock import BusyError
 from mailbox_vault.core.text import counted
 from mailbox_vault.hooks.background import LEARN
 from mailbox_vault.learning.choice import chosen_command
@@ -51,7 +50,7 @@ def _failed_jobs(location: Location, progress: Progress) -> Iterator[Problem]:
         if piece.key in progress.tries:
             by_cause[progress.tries[piece.key].cause].append(progress.tries[piece.key])
     for cause, failed in by_cause.items():
-        if cause == CUT_SHORT and _is_learning(location):
+        if cause == CUT_SHORT and location.is_locked("learn"):
             continue  # a try is recorded before it begins
         tries = counted(max(one.number for one in failed), "time")
         yield Problem(
@@ -62,11 +61,3 @@ def _failed_jobs(location: Location, progress: Progress) -> Iterator[Problem]:
                 "job, the later ones a day apart; another model starts afresh."
             ),
         )
-
-
-def _is_learning(location: Location) -> bool:
-    try:
-        with location.lock("learn", timeout=0):
-            return False
-    except BusyError:
-        return True

@@ -64,7 +64,7 @@ class Waiting:
         sessions: dict[str, list[Turn]] = defaultdict(list)
         for turn in self._unread(read):
             record = turn.record
-            sessions[record.field("session") or record.field("run") or record.file].append(turn)
+            sessions[record.session() or record.file].append(turn)
         live = sessions.keys() & self._live_runs()
         self.running = len(live)
         found = [

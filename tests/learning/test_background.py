@@ -21,8 +21,7 @@ from tests.learning.support import (
     lessons_of,
     session,
 )
-from tests.learning.test_jobs import wait_for
-from tests.support import REPOSITORY, git
+from tests.support import REPOSITORY, git, wait_until
 
 
 def play(new_session, prompt, answer):
@@ -44,16 +43,16 @@ def test_a_rule_opens_the_next_session_a_reversal_is_told_alone_and_nothing_is_s
 
     model.replies(RULE, OLD_DECISION)
     play(new_session, WISH, f"{FIXED}\n\n{SQLITE}")
-    wait_for(lambda: len(lessons_of(vault)) == 2)
+    wait_until(lambda: len(lessons_of(vault)) == 2)
     told = play(new_session, "Where is the job queue stored?", "It is in SQLite, in var/jobs.db.")
     assert re.search(r"Asked For\n- \[\w+\] [\d-]+ \(learned\) Use pnpm, never npm\.\n", told)
     assert OLD_DECISION["claim"] in told
-    wait_for(lambda: len(model.jobs) == 2)
+    wait_until(lambda: len(model.jobs) == 2)
 
     (old,) = [hit.id for hit in vault.search("separate server rejected") if hit.lesson]
     model.replies(NEW_DECISION | {"replaces": [old]})
     play(new_session, "Workers block each other, so move the queue.", "It has moved to Postgres.")
-    wait_for(lambda: NEW_DECISION["claim"] in lessons_of(vault))
+    wait_until(lambda: NEW_DECISION["claim"] in lessons_of(vault))
     main = new_session()
     told = main.start() + main.prompt("Where is the job queue stored, on which server?")
     assert f"(learned) {NEW_DECISION['claim']}" in told and "SQLite" not in told
@@ -84,7 +83,7 @@ def test_a_session_that_keeps_nothing_starts_no_learner(new_session, vault, mode
     following = new_session()
     following.env["ENDED"] = "by a sweep"
     following.start()
-    wait_for(lambda: (model.folder / "hooks").exists() and (model.folder / "hooks").read_text())
+    wait_until(lambda: (model.folder / "hooks").exists() and (model.folder / "hooks").read_text())
     assert (model.folder / "hooks").read_text() == "off by a sweep\n"
     assert len(model.jobs) == 1 and FIXED not in model.jobs[0]
 

@@ -32,14 +32,7 @@ from tests.learning.support import (
     reply,
     session,
 )
-from tests.support import MAILBOX, commit_all, made_up_token, put
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+from tests.support import MAILBOX, commit_all, made_up_token, put, wait_until
 
 
 def test_each_session_is_read_once_and_the_backlog_comes_last(vault, model):
@@ -164,7 +157,7 @@ def test_a_program_that_hangs_is_ended_with_its_children(vault, model, monkeypat
     model.runs("sleep 100 & echo $! > child; wait")
     assert "no reply within 1 s" in vault.learn(model.command).failed[0]
     child = Path("/proc", (model.folder / "child").read_text().strip(), "cmdline")
-    wait_for(lambda: not child.exists() or not child.read_bytes())
+    wait_until(lambda: not child.exists() or not child.read_bytes())
 
 
 def test_a_program_that_prints_without_end_is_ended(vault):
@@ -186,7 +179,7 @@ def test_one_learner_runs_at_a_time_and_a_kill_changes_nothing(vault, model):
     model.runs("echo $$ > running.new; mv running.new running; exec sleep 100")
     model.replies(TRAP)
     with subprocess.Popen([MAILBOX, "learn", "--with", model.command]) as first:
-        wait_for((model.folder / "running").exists)
+        wait_until((model.folder / "running").exists)
         with pytest.raises(MailboxError, match="another process is making lessons"):
             vault.learn(model.command)
         assert vault.doctor() == []

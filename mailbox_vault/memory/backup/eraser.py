@@ -11,7 +11,7 @@ from mailbox_vault.memory.backup.units import Content, Unit, joined, unit_of
 from mailbox_vault.memory.backup.versions import first_key
 from mailbox_vault.memory.formats import filenames
 from mailbox_vault.memory.formats.cutting import cut, has_letters
-from mailbox_vault.memory.formats.entries import render_entry
+from mailbox_vault.memory.formats.entries import render_entry, stated_ids
 from mailbox_vault.memory.formats.records import Record, entries_in
 from mailbox_vault.memory.store.forgotten import Forgotten
 from mailbox_vault.memory.store.reader import Reader
@@ -108,7 +108,7 @@ class Eraser:
 
     def _is_gone(self, scrap: str) -> bool:
         """Whether a torn entry is that of a forgotten finding."""
-        return any(map(self.forgotten.is_whole_forgotten, re.findall(r'"id":"(\w+)"', scrap)))
+        return any(map(self.forgotten.is_whole_forgotten, stated_ids(scrap)))
 
     def _plain(self, text: str) -> str:
         found = self.forgotten.words.find(well_formed(text))

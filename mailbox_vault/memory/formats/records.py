@@ -90,6 +90,10 @@ class Record:
         value = self.entry.fields.get(name)
         return value if isinstance(value, str) else None
 
+    def session(self) -> str | None:
+        """The key of the run that it came from. For an unnamed subagent, that of its session."""
+        return self.field("session") or self.field("run")
+
     def is_captured(self) -> bool:
         """Whether nobody chose to write it down: an answer, a prompt or a lesson."""
         return bool(self.entry.fields.get("captured")) or is_captured(self.file)

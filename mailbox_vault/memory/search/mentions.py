@@ -100,7 +100,7 @@ def from_top(location: Location, path: str) -> str:
 
 def _relative_to_top(location: Location, path: str) -> str:
     """An absolute path as seen from the top of the project, or as it is if it lies outside."""
-    tops = _work_tree_tops(location) or [os.path.normpath(location.path("..", "..", ".."))]
+    tops = _work_tree_tops(location) or [location.above_psi()]
     for spelling in (path, os.path.realpath(path)):
         for top in tops:
             if _is_within(spelling, top, os.sep):

@@ -77,7 +77,7 @@ def _is_full(answer: Hit) -> bool:
 
 def _later_turns(db: sqlite3.Connection, answer: Record, hit: Hit) -> list[Hit]:
     """The answers that followed in its run, in order. After a subagent's, those of its session."""
-    run = answer.field("session") or answer.field("run")
+    run = answer.session()
     if not run or not answer.is_captured():
         return []
     folder = hit.file.rpartition("/")[0]

@@ -12,7 +12,7 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.core.private import has_private_passage
 from mailbox_vault.memory.backup.units import Content, Unit, joined
 from mailbox_vault.memory.formats import filenames
-from mailbox_vault.memory.formats.entries import states_id
+from mailbox_vault.memory.formats.entries import stated_ids, states_id
 from mailbox_vault.memory.store.ledger import finding_of_line
 from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.sync.shared_files import is_exchanged
@@ -109,14 +109,14 @@ class Outgoing:
     @cached_property
     def _committed(self) -> set[str]:
         """The ids of the entries that any commit of the project has had."""
-        branches = ("--branches", "--remotes", "--tags")  # and so neither a stash nor our own ref
-        options = ("--format=", "-p", "--no-ext-diff", "--no-textconv", "--no-color")
         if not self._location.home:
             return set()
+        branches = ("--branches", "--remotes", "--tags")  # and so neither a stash nor our own ref
+        options = ("--format=", "-p", "--no-ext-diff", "--no-textconv", "--no-color")
         vault = f":(literal){self._location.inside()}"
         top = self._location.home.project_folder()
         patches = run_git(top, "log", *branches, *options, "--", vault) or ""
-        return set(re.findall(r'"id":"(\w+)"', patches))
+        return set(stated_ids(patches))
 
     def _is_public(self, file: str, text: str) -> bool:
         if has_private_passage(text):

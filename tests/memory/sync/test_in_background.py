@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.memory.sync.team import sync_all
-from tests.support import put, run_mailbox
+from tests.support import put, run_mailbox, wait_until
 
 
 class Backend(BaseHTTPRequestHandler):
@@ -82,13 +82,6 @@ def syncing(clone):
         except OSError:
             continue
     return found
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def last_synced(clone, seconds_ago):
