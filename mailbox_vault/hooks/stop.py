@@ -6,7 +6,7 @@ from functools import partial
 
 from mailbox_vault.core import names
 from mailbox_vault.core.location import Location
-from mailbox_vault.hooks import capture, overlaps, runs, sessions, vaults, work
+from mailbox_vault.hooks import capture, runs, sessions, vaults, work
 from mailbox_vault.hooks.failures import attempt, attempt_within, log, warn
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.base import Host
@@ -94,6 +94,8 @@ def _report_to_session(location: Location, run: Run, ids: list[str]) -> None:
     """Give the session a subagent's edits, and its reports as read: it is not told them again."""
     if not runs.find(location, run.session_key):
         return  # and leave no lock file for a run that does not exist
+    from mailbox_vault.hooks import overlaps
+
     with runs.lock_run(location, run.session_key):
         session = runs.find(location, run.session_key)
         if session:

@@ -39,7 +39,8 @@ def proposals_in(reply: str) -> list[Proposal | None]:
     flaws = [_flaw(item) for item in parsed["lessons"]]
     if flaws and all(flaws):
         raise BadReplyError(f"every lesson in the reply is malformed: the first {flaws[0]}")
-    return [None if _flaw(item) else _proposal(item) for item in parsed["lessons"]]
+    judged = zip(parsed["lessons"], flaws, strict=True)
+    return [None if flaw else _proposal(item) for item, flaw in judged]
 
 
 def _json_in(reply: str) -> object:

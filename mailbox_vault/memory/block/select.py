@@ -22,7 +22,7 @@ from mailbox_vault.memory.block.budget import Material, compose
 from mailbox_vault.memory.block.last_run import LastRun
 from mailbox_vault.memory.block.rows import Row, finding_row
 from mailbox_vault.memory.formats.entries import last_field
-from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES, agent_of
+from mailbox_vault.memory.formats.filenames import CONTEXT, agent_of
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.store import newest
 from mailbox_vault.memory.store.hand_offs import SavedContext
@@ -94,8 +94,7 @@ def context_day(snapshot: Snapshot, mailbox: Mailbox, saved: SavedContext) -> st
     """
     if saved.signature:
         return local_date(saved.signature.time)
-    history = snapshot.document(mailbox, HISTORIES[CONTEXT])
-    latest_hash, _, day = (last_field(history, "next") or "").partition(" ")
+    latest_hash, _, day = (last_field(saved.history, "next") or "").partition(" ")
     if latest_hash == words_hash(saved.own):
         return day
     try:

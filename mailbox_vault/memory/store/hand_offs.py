@@ -41,17 +41,17 @@ class SavedContext:
         """Who saved that and when. It is looked up only where a teammate has saved one."""
         self.teammates: list[Signed] = []
         """The last of each other person, newest first."""
-        history = snapshot.document(mailbox, HISTORIES[CONTEXT])
-        signers = set(re.findall(rf'"{PERSON}":"([^"]*)"', history))
+        self.history = snapshot.document(mailbox, HISTORIES[CONTEXT])
+        signers = set(re.findall(rf'"{PERSON}":"([^"]*)"', self.history))
         if self.latest.strip() and signers and signers != {snapshot.origin.person}:
-            self._sort_out(history, snapshot.origin.person, mailbox)
+            self._sort_out(snapshot.origin.person, mailbox)
 
     @property
     def own_or_latest(self) -> str:
         return self.own or self.latest
 
-    def _sort_out(self, history: str, me: str, mailbox: Mailbox) -> None:
-        signed = _signed_texts(history, self.latest)
+    def _sort_out(self, me: str, mailbox: Mailbox) -> None:
+        signed = _signed_texts(self.history, self.latest)
         of_latest = [one for one in signed if one.text == self.latest]
         if not me or names.fold(mailbox.name) != names.LEAD:  # other agents' work is the team's
             self.signature = of_latest[-1] if of_latest else None
