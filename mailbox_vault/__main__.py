@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Callable
 
+from mailbox_vault.core import system
 from mailbox_vault.core.errors import MailboxError, SecretError, failure
 
 _INTERRUPTED = 130
@@ -18,6 +19,7 @@ _BROKEN_PIPE = 141
 def main() -> None:
     gc.set_threshold(20_000)  # or the imports alone start dozens of collections
     _use_utf8()
+    system.ignore_programs_in_current_folder()
     try:
         try:
             _dispatch(sys.argv[1:])

@@ -8,7 +8,7 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import git, run_mailbox
+from tests.support import IS_WINDOWS, git, run_mailbox
 
 settings.register_profile(
     "quick",
@@ -43,7 +43,7 @@ def pytest_configure(config):
     """Keep the scratch folders in memory if there is room, so that no sync waits for a disk."""
     # The real clients' sandboxes have rules of their own for /dev and /tmp.
     is_without_clients = config.option.markexpr.startswith(("not real_client", "browser"))
-    if not is_without_clients or not os.access(_IN_MEMORY, os.W_OK):
+    if not is_without_clients or IS_WINDOWS or not os.access(_IN_MEMORY, os.W_OK):
         return
     can_run_scripts = not os.statvfs(_IN_MEMORY).f_flag & os.ST_NOEXEC
     if can_run_scripts and shutil.disk_usage(_IN_MEMORY).free > _ROOM_FOR_SCRATCH:
@@ -74,6 +74,7 @@ def home(tmp_path, monkeypatch):
     (folder / ".gitconfig").write_text(_GIT_SETTINGS)
     (tmp_path / "temp").mkdir()
     monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))  # Windows' name for it
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temp"))  # it reads TMPDIR only once
     monkeypatch.setenv("TMUX_TMPDIR", str(tmp_path / "temp"))

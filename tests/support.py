@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-MAILBOX = str(Path(sys.executable).with_name("mailbox"))
+IS_WINDOWS = sys.platform == "win32"
+MAILBOX = str(Path(sys.executable).with_name("mailbox.exe" if IS_WINDOWS else "mailbox"))
 
 
 def run_mailbox(*arguments, status=0, input=None, env=None, **options):
@@ -127,3 +128,8 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def posix_only(reason):
+    """Mark a test, or with `pytestmark` a file, that is about something which Windows lacks."""
+    return pytest.mark.skipif(IS_WINDOWS, reason=f"POSIX only: {reason}")

@@ -21,6 +21,7 @@ def doctor(
     fix: Annotated[bool, Option("--fix", "Make the repairs that lose nothing.")] = False,
 ) -> None:
     """Check the vault and the set-up. Exits 1 on any problem."""
+    from mailbox_vault.install import arrivals
     from mailbox_vault.install import doctor as setup_doctor
 
     problems = call.vault.doctor(fix=fix)
@@ -29,12 +30,17 @@ def doctor(
     else:
         problems += setup_doctor.problems(call.vault.location)
     unfixed = [problem for problem in problems if not problem.fixed]
+    notes = arrivals.notes(call.vault.location)
     if call.as_json:
         say_json(problems)
+        for note in notes:
+            notice(note)
     else:
         for problem in problems:
             _say_problem(problem)
-        say(_summary(len(unfixed), call.vault.path))
+        for note in notes:
+            say(f"Note: {note}")
+        say(_summary(len(unfixed), call.vault.path, has_notes=bool(notes)))
     _mention_unsent_files(call)
     sys.exit(1 if unfixed else 0)
 
@@ -47,9 +53,11 @@ def _say_problem(problem: Problem) -> None:
         say(f"    {one_line(problem.remedy)}")
 
 
-def _summary(unfixed: int, vault: Path) -> str:
+def _summary(unfixed: int, vault: Path, *, has_notes: bool) -> str:
     if unfixed:
         return f"{counted(unfixed, 'problem')} in {vault}"
+    if has_notes:
+        return f"Nothing else to report in {vault}"
     if vault.exists():
         return f"No problems in {vault}"
     return f"No problems, and no vault yet at {vault}. Start with: mailbox init"

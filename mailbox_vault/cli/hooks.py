@@ -14,19 +14,23 @@ def hook(
     host: Annotated[
         str | None, Option("--host", "The program that calls.", choices=hosts.NAMES)
     ] = None,
+    origin: Annotated[
+        str | None,
+        Option("--from", "What installed the hook.", choices=("init", "user", "plugin")),
+    ] = None,
 ) -> None:
     """Answer one event of a host, given as JSON on standard input. Hosts call this."""
     # A host's call does not come this far: `__main__` answers it before any verb is loaded.
     from mailbox_vault.hooks.dispatch import answer
 
-    answer(["--host", host or "", "--vault", call.path or ""])
+    answer(["--host", host or "", "--from", origin or "", "--vault", call.path or ""])
 
 
 @verb("restore-hooks", hidden=True)
 def restore_hooks(
     host: Annotated[str, Option("--host", "The program that calls.", choices=hosts.NAMES)],
 ) -> None:
-    """Put back the project's hooks if git has removed them. Hosts call this when they start."""
+    """Bring the hooks back if git has removed them. An earlier `init` made hosts call this."""
     from mailbox_vault.install.restore import restore_if_missing
 
     restore_if_missing(hosts.named(host))

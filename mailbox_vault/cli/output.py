@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
+from mailbox_vault.core import command_line
 from mailbox_vault.core.text import one_line, printable
 
 if TYPE_CHECKING:
@@ -34,7 +35,13 @@ def notice(text: str) -> None:
 
 def say_json(value: object) -> None:
     """Print a value as JSON. Results in it are printed as their `to_json()` gives them."""
-    text = json.dumps(value, ensure_ascii=False, indent=2, default=lambda result: result.to_json())
+    # PowerShell decodes what it captures by the console's code page, which leaves escapes whole.
+    text = json.dumps(
+        value,
+        ensure_ascii=command_line.FOR_POWERSHELL,
+        indent=2,
+        default=lambda result: result.to_json(),
+    )
     print(re.sub(_UNSAFE_IN_JSON, lambda match: f"\\u{ord(match[0]):04x}", text), flush=True)
 
 

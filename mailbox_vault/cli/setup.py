@@ -111,6 +111,7 @@ def install(
     target = target_of(hosts.named(host), location, user=user)
     named_vault = location.root if call.path else None
     outcome = installing.install(location, target, mcp=mcp, vault=named_vault)
+    outcome.changes += installing.switch_back_on(location, target.host)
     outcome.notes += installing.team_agents_advice(target)
     _report(
         call,
@@ -128,7 +129,7 @@ def uninstall(
     ] = None,
     user: User = False,
 ) -> None:
-    """Undo install. Memory and mail are kept."""
+    """Undo init and install. Memory and mail are kept."""
     from mailbox_vault.install import uninstall as uninstalling
 
     only_host = hosts.named(host) if host else None

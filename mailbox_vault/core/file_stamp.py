@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import time
 
+from mailbox_vault.core import system
+
 SETTLING_NS = 2_000_000_000
 """The longest tick of a file system's clock. Two changes within one tick get the same time."""
 
@@ -18,8 +20,8 @@ class FileStamp:
         self.size = status.st_size
         self.modified_ns = status.st_mtime_ns
         """When its content was written. Programs can set this, and copies may keep it."""
-        self.changed_ns = status.st_ctime_ns
-        """When anything about it changed. No program can set this."""
+        self.changed_ns = system.changed_ns(status)
+        """When anything about it changed. No program can set this, except on Windows."""
 
     def values(self) -> tuple[int, int, int]:
         return self.size, self.modified_ns, self.changed_ns

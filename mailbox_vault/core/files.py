@@ -5,27 +5,21 @@ from __future__ import annotations
 import errno
 import os
 import stat
-import sys
 import time
 
+from mailbox_vault.core import system
 from mailbox_vault.core.encoding import decode, plain_lines, wide_codec
 from mailbox_vault.core.errors import cannot_write
 
 _ABANDONED_DRAFT_SECONDS = 3600
-_BINARY = getattr(os, "O_BINARY", 0)
-_NO_WAITING = getattr(os, "O_NONBLOCK", 0)
 
 
 def read_bytes(path: str) -> bytes:
     """A regular file's content. A pipe or device in its place is an error, not a hang."""
-    with open(path, "rb", opener=_open_without_waiting) as file:
+    with open(path, "rb", opener=system.open_file) as file:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             raise OSError(errno.EINVAL, "Not a regular file", path)
         return file.read()
-
-
-def _open_without_waiting(path: str, flags: int) -> int:
-    return os.open(path, flags | _NO_WAITING)
 
 
 def read_text(path: str) -> str:
@@ -58,7 +52,7 @@ def make_folder(path: str, mode: int = 0o777) -> None:
         os.makedirs(path, mode, exist_ok=True)
     except OSError as error:
         raise cannot_write(path, error) from error
-    sync_folder(parent)
+    system.flush_folder(parent)
 
 
 def append(path: str, text: str) -> None:
@@ -80,55 +74,57 @@ def append(path: str, text: str) -> None:
             except BaseException:
                 file.truncate(size)
                 if not size:
+                    file.close()  # Windows deletes no open file
                     os.unlink(path)
                 raise
     except OSError as error:
         raise cannot_write(path, error) from error
     if not size:
-        sync_folder(os.path.dirname(path))
+        system.flush_folder(os.path.dirname(path))
 
 
 def write_atomically(path: str, content: str | bytes, mode: int | None = None) -> None:
     """Replace a file by rename, following a link. It keeps its permissions, unless given `mode`."""
     path = os.path.realpath(path)
     folder = os.path.dirname(path)
-    make_folder(folder)
+    needs_private_folder = system.needs_private_folder(mode)
+    make_folder(folder, 0o700 if needs_private_folder else 0o777)
     data = content.encode() if isinstance(content, str) else content
     try:
         if mode is None and os.path.exists(path):
             mode = stat.S_IMODE(os.stat(path).st_mode)
         try:
-            _replace(path, data, mode, _drafts_folder(folder))
+            _replace(path, data, mode, folder if needs_private_folder else _drafts_folder(folder))
         except OSError:  # that place may be read-only, or on another file system
             _replace(path, data, mode, folder)
     except OSError as error:
         raise cannot_write(path, error) from error
-    sync_folder(folder)
+    system.flush_folder(folder)
 
 
 def replace_unsynced(path: str, text: str) -> None:
     """Replace a file of our state quickly: a power cut may lose it. Hold a lock for the file."""
     draft = f"{path}.new"
     try:
-        with open(draft, "w", encoding="utf-8") as file:
+        with open(draft, "w", encoding="utf-8", newline="") as file:
             file.write(text)
-        os.replace(draft, path)
+        system.replace(draft, path)
     except OSError as error:
         raise cannot_write(path, error) from error
 
 
 def _replace(path: str, data: bytes, mode: int | None, drafts: str) -> None:
     draft = os.path.join(drafts, f".{os.urandom(6).hex()}.tmp")
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
     try:
-        descriptor = os.open(draft, flags, 0o666 if mode is None else mode)
+        descriptor = system.open_file(draft, flags, 0o666 if mode is None else mode)
         try:
             _write_all(descriptor, data)
         finally:
             os.close(descriptor)
         if mode is not None:
             os.chmod(draft, mode)
-        os.replace(draft, path)
+        system.replace(draft, path)
     except BaseException:
         if os.path.exists(draft):  # Ctrl-C may come just after the rename
             os.unlink(draft)
@@ -165,34 +161,10 @@ def _remove_old_drafts(folder: str) -> None:
                 pass
 
 
-def sync_folder(path: str) -> None:
-    """Make a new name in the folder survive a power cut, where the system allows it."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            _sync(descriptor)
-        finally:
-            os.close(descriptor)
-    except OSError:
-        pass
-
-
 def _write_all(descriptor: int, data: bytes) -> None:
     """Write every byte, and wait until they are on the disk."""
     rest = memoryview(data)
     while rest:
         written = os.write(descriptor, rest)
         rest = rest[written:]
-    _sync(descriptor)
-
-
-def _sync(descriptor: int) -> None:
-    if sys.platform == "darwin":  # where fsync leaves the data in the drive's cache
-        import fcntl
-
-        try:
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-            return
-        except OSError:  # not every file system has it
-            pass
-    os.fsync(descriptor)
+    system.flush(descriptor)

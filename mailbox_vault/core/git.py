@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 
+from mailbox_vault.core import system
 from mailbox_vault.core.files import read_bytes
 
 OUR_FOLDER = "mailbox-vault"
@@ -289,12 +290,12 @@ def call_git(
         return -1, b"", f"git could not be started: {error}"
     with process:
         try:
-            printed, complaint = process.communicate(feed, seconds)
+            printed, complaint = process.communicate(feed, system.longest_wait(seconds))
         except subprocess.TimeoutExpired:
             return -1, b"", f"git did not finish within {seconds:g} s"
         finally:
             if process.returncode is None:
-                _terminate(process.pid)
+                system.end_with_children(process.pid, gently=True)  # so git removes its locks
     return process.returncode, printed, complaint.decode(errors="replace").strip()
 
 
@@ -303,17 +304,6 @@ def git_environment(**variables: str) -> dict[str, str]:
     dropped = {f"GIT_{name}" for name in _REPOSITORY_VARIABLES.split()}
     kept = {name: value for name, value in os.environ.items() if name not in dropped}
     return {**kept, "GIT_TERMINAL_PROMPT": "0", **variables}
-
-
-def _terminate(pid: int) -> None:
-    """End git and its children. Unlike a kill, this lets git remove its lock files."""
-    import signal
-
-    send_signal = getattr(os, "killpg", os.kill)  # Windows has no process groups
-    try:
-        send_signal(pid, signal.SIGTERM)
-    except OSError:
-        pass
 
 
 def _read(folder: str, name: str) -> str:

@@ -195,6 +195,15 @@ def locate(
     return Location(root, home, work_repo, folder)
 
 
+def project_at(folder: str) -> tuple[Repo | None, str]:
+    """The repository that holds the folder, if any, and the project's top folder."""
+    start = _above_psi(os.path.abspath(folder))
+    repo = find_repo(start)
+    if repo:
+        return repo.outside_worktree(), repo.top
+    return None, _nearest_with_psi(start)
+
+
 def users_location() -> Location:
     """The user's own vault, which is loaded beside that of every project."""
     data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")

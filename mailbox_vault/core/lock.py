@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import sys
 import time
 
+from mailbox_vault.core import system
 from mailbox_vault.core.errors import MailboxError, cannot_write
 
 _FIRST_PAUSE_SECONDS = 0.001
@@ -26,7 +26,7 @@ class Lock:
         self._path = path
         self._timeout = timeout
         try:
-            self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+            self._descriptor = system.open_file(path, os.O_RDWR | os.O_CREAT)
         except OSError as error:
             raise cannot_write(path, error) from error
 
@@ -34,7 +34,7 @@ class Lock:
         deadline = time.monotonic() + self._timeout
         pause = _FIRST_PAUSE_SECONDS
         try:
-            while not _try_to_lock(self._descriptor):
+            while not system.try_to_lock(self._descriptor):
                 if time.monotonic() >= deadline:
                     raise BusyError(
                         f"another process has held {self._path} for over {self._timeout:g} s. "
@@ -49,23 +49,4 @@ class Lock:
             raise
 
     def __exit__(self, *_: object) -> None:
-        os.close(self._descriptor)
-
-
-def _try_to_lock(descriptor: int) -> bool:
-    """Take the lock if it is free, and say whether it was.
-
-    This uses the system's own call, because importing filelock takes longer than a whole hook.
-    """
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
+        system.unlock_and_close(self._descriptor)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from mailbox_vault.core.command_line import shell_word as shell_word
 from mailbox_vault.core.encoding import decode
 
 TYPE_CHECKING = False  # every hook loads this module, and `typing` is slow to import
@@ -124,12 +125,3 @@ def counted(number: int, noun: str) -> str:
     if number != 1:
         noun += "s"
     return f"{number:,} {noun}"
-
-
-def shell_word(text: str) -> str:
-    """The text as one word of a shell command that we suggest, quoted if need be."""
-    if re.fullmatch(r"[\w@%+=:,./-]+", text):
-        return text
-    import shlex
-
-    return shlex.quote(text)

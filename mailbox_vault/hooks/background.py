@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import sys
-
+from mailbox_vault.core import system
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import runs
 from mailbox_vault.memory.sync import news
@@ -16,26 +14,12 @@ NEXT_SYNC = "next-sync"
 
 
 def start_learning(location: Location) -> None:
-    if not location.choices().get(LEARN):
-        return
-    import subprocess
-
-    subprocess.Popen(
-        [sys.executable, "-Pm", "mailbox_vault.learning", location.root],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd=location.home.project_folder() if location.home else None,
-        start_new_session=True,
-    )
+    if location.choices().get(LEARN):
+        system.start_detached("mailbox_vault.learning", location.root)
 
 
 def start_sync(location: Location) -> None:
     if runs.mode() != "on" or not news.syncs_by_itself(location):
         return
-    if location.is_locked(NEXT_SYNC):
-        return
-    # Importing `subprocess` would make a start a tenth slower.
-    command = [sys.executable, "-Xutf8", "-Pm", "mailbox_vault.auto_sync", location.root]
-    silent = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)]
-    os.posix_spawn(sys.executable, command, os.environ, file_actions=silent, setsid=True)
+    if not location.is_locked(NEXT_SYNC):
+        system.start_detached("mailbox_vault.auto_sync", location.root)

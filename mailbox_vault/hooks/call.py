@@ -20,6 +20,8 @@ from mailbox_vault.hooks.failures import (
     take_warnings,
     warn,
 )
+from mailbox_vault.hooks.rivals import is_handled_by_another
+from mailbox_vault.hooks.switch import UNKNOWN_HOST, Switch
 from mailbox_vault.hosts.base import Host
 from mailbox_vault.hosts.events import (
     MAX_PAYLOAD_BYTES,
@@ -41,16 +43,35 @@ _LAST_SCAN = "last-scan.json"
 class HookCall:
     """What a host has sent, and the vault that it is for."""
 
-    def __init__(self, host: Host, payload: Payload) -> None:
+    def __init__(self, host: Host, payload: Payload, origin: str) -> None:
+        """`origin` says where the hook is installed, as `switch` names that."""
         self.host = host
         self.payload = payload
+        self._origin = origin
+        self._folder = host.project(payload) or os.curdir
+        self.switch = Switch(self._folder, host.name)
         self.location = locate(start=host.project(payload), work=text_of(payload, "cwd") or None)
         if not (self.location.home or _may_exist(self.location.root)):
             from mailbox_vault.hooks import vaults
 
-            self.location = vaults.stand_in(self.location, host, payload) or self.location
+            below = vaults.stand_in(self.location, host, payload, origin)
+            if below and below.work:
+                self.location = below
+                self.switch = Switch(below.work.top, host.name)
         self.event: HookEvent | None = None
         """The event that is being handled."""
+
+    def is_wanted(self) -> bool:
+        """Whether the user wants this hook to act in the project, and no other of ours does."""
+        if not self.switch.lets_through(self._origin):
+            return False
+        stranger = self.host.stranger(self.payload)
+        if stranger:
+            if _may_exist(self.location.root):
+                Switch(self._folder, UNKNOWN_HOST).note_heard(stranger)
+            return False
+        name = self.host.event_name(self.payload)
+        return not is_handled_by_another(self.host, name, self._folder, self._origin, self.switch)
 
     def kind(self) -> str:
         """The kind of event, as far as its name shows it."""
@@ -102,7 +123,7 @@ def serve(
         vault = _option(arguments, "--vault")
         if vault:
             os.environ["MAILBOX_VAULT"] = vault
-        sys.stdout.write(_respond_or_log(_option(arguments, "--host"), respond, data))
+        sys.stdout.write(_respond_or_log(arguments, respond, data))
         sys.stdout.flush()
     except BaseException:
         pass  # there is no vault to log this in, or no host left to tell
@@ -119,17 +140,24 @@ def _option(arguments: list[str], flag: str) -> str:
     return ""
 
 
-def _respond_or_log(host_name: str, respond: Callable[[HookCall], str], data: bytes | None) -> str:
+def _respond_or_log(
+    arguments: list[str], respond: Callable[[HookCall], str], data: bytes | None
+) -> str:
+    host_name = _option(arguments, "--host")
+    origin = _option(arguments, "--from")
     payload: Payload = {}
     call = None
     try:
         payload = parse(data or sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1))
-        call = HookCall(hosts.sender(host_name, payload), payload)
-        return respond(call)
+        call = HookCall(hosts.sender(host_name, payload), payload, origin)
+        return respond(call) if call.is_wanted() else ""
     except (Exception, OutOfTime) as error:
         set_deadline(_LOG_SECONDS)
         host = hosts.sender(host_name, payload)
         event = call.event if call else None
+        switch = call.switch if call else Switch(host.project(payload) or os.curdir, host.name)
+        if not switch.lets_through(origin):
+            return ""
         try:
             location = locate(start=host.project(payload))
             if _may_exist(location.root):

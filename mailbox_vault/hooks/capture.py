@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from functools import partial
 
-from mailbox_vault.core import limits, times
+from mailbox_vault.core import limits, system, times
 from mailbox_vault.core.errors import MailboxError, failure
 from mailbox_vault.core.file_stamp import file_stamp
 from mailbox_vault.core.files import read_bytes, write_atomically
@@ -243,4 +243,4 @@ def _read_waiting(path: str) -> tuple[str, str, list[Answer]] | None:
 
 def _remove(path: str) -> None:
     with suppress(FileNotFoundError):
-        os.unlink(path)
+        system.unlink(path)

@@ -9,6 +9,7 @@ import time
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
+from mailbox_vault.core import system
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import runs
@@ -46,6 +47,8 @@ def respond(call: HookCall, message: str = "") -> str:
     """Handle the call's events, and give the hook's output for the last of them."""
     started = time.monotonic()
     location = call.location
+    if call.kind() == START:
+        call.switch.note_heard()
     if call.kind() != END and call.needs_repair():
         _repair(call)
     output = ""
@@ -77,7 +80,8 @@ def _work(location: Location, host: Host, event: HookEvent) -> str:
     if event.kind == START:
         return _start(location, host, event)
     if event.kind == END:
-        _end(location, event)
+        with system.OneFlush(location.root):
+            _end(location, event)
     elif runs.find(location, event.key) or host.is_agent(event):
         if event.kind == STOP:
             return _stop(location, host, event)

@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Callable
 
+from mailbox_vault.core import system
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.ids import short_hash
@@ -17,15 +18,12 @@ from mailbox_vault.core.text import clip, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import signal
     from typing import TypeVar
 
     from mailbox_vault.hosts.base import Host
     from mailbox_vault.hosts.events import HookEvent
 
     T = TypeVar("T")
-else:
-    import _signal as signal  # the module around it spends a millisecond on making enums
 
 _LOG = "hook.log"
 _LOG_BYTES = 64 << 10
@@ -48,9 +46,7 @@ class OutOfTime(BaseException):
 
 def set_deadline(seconds: float) -> None:
     """Have `OutOfTime` raised this long from now, in place of any earlier deadline."""
-    if hasattr(signal, "setitimer"):  # on Windows, only the host's own time-out applies
-        signal.signal(signal.SIGALRM, _give_up)
-        signal.setitimer(signal.ITIMER_REAL, seconds)
+    system.set_alarm(seconds, _give_up)
 
 
 def clear_deadline() -> None:
@@ -72,7 +68,7 @@ def attempt(location: Location, what: str, job: Callable[[], T]) -> T | None:
 
 def attempt_within(location: Location, what: str, seconds: float, job: Callable[[], T]) -> T | None:
     """As `attempt`, but also give up on the job after this long, or shortly before the deadline."""
-    left = signal.getitimer(signal.ITIMER_REAL)[0] if hasattr(signal, "setitimer") else 0
+    left = system.seconds_to_alarm()
     if not left:
         return attempt(location, what, job)
     deadline = time.monotonic() + left
@@ -115,8 +111,8 @@ def cause_of(error: BaseException, chars: int = _CAUSE_CHARS) -> str:
 
 def _append(path: str, line: bytes) -> None:
     """Add the line. A log that is full loses its older half."""
-    flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0)
-    with open(os.open(path, flags, 0o666), "r+b", buffering=0) as file:
+    descriptor = system.open_file(path, os.O_RDWR | os.O_APPEND | os.O_CREAT)
+    with open(descriptor, "r+b", buffering=0) as file:
         kept = b""
         if file.seek(0, os.SEEK_END) + len(line) > _LOG_BYTES:
             file.seek(-_LOG_BYTES // 2, os.SEEK_END)

@@ -6,6 +6,7 @@ import json
 import os
 import time
 
+from mailbox_vault.core import system
 from mailbox_vault.core.file_stamp import file_stamp
 from mailbox_vault.core.files import make_folder, read_bytes, replace_unsynced
 from mailbox_vault.core.ids import short_hash
@@ -330,18 +331,27 @@ def retire(location: Location, run: Run) -> None:
     if len(os.listdir(folder)) > _PAST_BEFORE_PRUNING:
         oldest_first = sorted(os.scandir(folder), key=lambda entry: entry.stat().st_mtime)
         for entry in oldest_first[:-_PAST_KEPT]:
-            os.unlink(entry)
+            system.unlink(entry.path)
 
 
 def remove(location: Location, key: str) -> None:
-    """Delete a running agent's record, with its draft, its lock, its flag and its marks."""
+    """Delete a running agent's record, with its draft, its flag and its marks."""
     paths = [location.state(EDITS, mark) for mark in edit_marks(location) if mark.startswith(key)]
-    paths += [location.state(RUNNING, key + end) for end in (".json", ".json.new", ".lock", _FLAG)]
+    paths += [location.state(RUNNING, key + end) for end in (".json", ".json.new", _FLAG)]
     for path in paths:
         try:
-            os.unlink(path)
+            system.unlink(path)
         except FileNotFoundError:
             pass
+
+
+def remove_lock(location: Location, key: str) -> None:
+    """Delete the lock of a run that has no record. Do not hold it: Windows would refuse."""
+    try:
+        if not os.path.exists(record_path(location, key)):
+            os.unlink(location.state(RUNNING, f"{key}.lock"))
+    except OSError:
+        pass  # another hook has just deleted it, or is waiting for it
 
 
 def stamp(path: str) -> list[int]:

@@ -203,7 +203,7 @@ def corrections(location: Location, run: Run, room: int) -> str:
     from mailbox_vault.memory.store.snapshot import Snapshot
 
     stamps = {path: runs.stamp(path) for path in run.watched}  # before the ledgers are read
-    others = filter(None, (vaults.holding(location, folder) for folder in run.vaults))
+    others = filter(None, (vaults.holding(location, folder, run.host) for folder in run.vaults))
     untold: dict[str, Row] = {}
     for snapshot in (Snapshot(location, with_user=True), *map(Snapshot, others)):
         untold |= briefing.corrections(snapshot, run.shown_ids, run.withdrawn)

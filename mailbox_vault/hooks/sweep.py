@@ -82,6 +82,7 @@ def _close_all(
     for run in sorted(found, key=_urgency, reverse=True):
         if time.monotonic() < deadline:
             attempt(location, "sweep", partial(_close, location, run.key, deadline, is_over))
+            runs.remove_lock(location, run.key)
     if any(run.captures and is_over(run) for run in found):
         attempt(location, "learn", lambda: background.start_learning(location))
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
 
+from mailbox_vault.core import system
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import runs
 from mailbox_vault.hooks.runs import Run
@@ -40,7 +41,7 @@ def _store(location: Location, folder: str, key: str, traces: Traces, *, is_whol
             return
         path = runs.record_path(location, key, folder)
         if is_whole and folder == runs.PAST:
-            os.unlink(path)
+            system.unlink(path)
             return
         last_seen = run.last_seen(location, folder)
         _clean(run, traces, is_whole=is_whole)

@@ -14,11 +14,12 @@ from mailbox_vault.core.git import find_repo
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location, locate, user_state
 from mailbox_vault.hooks.runs import Run
+from mailbox_vault.hooks.switch import OFF, Switch
 from mailbox_vault.hosts.base import Host
 from mailbox_vault.hosts.events import END, PROMPT, STEP, HookEvent, Payload
 
 
-def holding(location: Location, folder: str) -> Location | None:
+def holding(location: Location, folder: str, host: str) -> Location | None:
     """The vault of the repository that holds the folder, if it is another and is in use here.
 
     Only a clone in which the user has run us has a store. A vault that merely came with somebody
@@ -32,6 +33,8 @@ def holding(location: Location, folder: str) -> Location | None:
     except MailboxError:
         return None
     if other.root == location.root or not os.path.isdir(other.store()):
+        return None
+    if Switch(folder, host).position() == OFF:
         return None
     return other
 
@@ -62,24 +65,25 @@ def concerned(
     """
     by_root: dict[str, tuple[Location, list[str]]] = {}
     for file in files:
-        other = holding(location, os.path.dirname(file))
+        other = holding(location, os.path.dirname(file), run.host)
         if other:
             by_root.setdefault(other.root, (other, []))[1].append(file)
     last_touched = run.vaults[-1] if run.vaults else ""
-    current = holding(location, run.entered or last_touched)
+    current = holding(location, run.entered or last_touched, run.host)
     if current and current.work and (has_question or current.work.top not in run.vaults):
         by_root.setdefault(current.root, (current, []))
     return list(by_root.values())
 
 
 def for_answers(location: Location, run: Run) -> Location:
-    return holding(location, run.entered) or location
+    return holding(location, run.entered, run.host) or location
 
 
-def stand_in(location: Location, host: Host, payload: Payload) -> Location | None:
+def stand_in(location: Location, host: Host, payload: Payload, origin: str) -> Location | None:
     """The vault for a session whose folder is in no repository and has no vault.
 
-    That is the vault of the first repository below it that the session touches.
+    That is the vault of the first repository below it that the session touches, and in which a
+    hook of this origin acts.
     """
     session = host.session(payload)
     kind = host.kinds.get(host.event_name(payload))
@@ -90,13 +94,15 @@ def stand_in(location: Location, host: Host, payload: Payload) -> Location | Non
     if folder:
         if kind == END:
             os.unlink(note)
-        return holding(location, folder)
+        return holding(location, folder, host.name)
     if kind not in (PROMPT, STEP):
         return None
     for event in host.events(payload, notes=os.devnull):  # a first look, which notes nothing
         for folder in (event.cwd, *map(os.path.dirname, event.files)):
-            found = holding(location, folder) if is_below(folder, host.project(payload)) else None
-            if found and found.work:
+            if not is_below(folder, host.project(payload)):
+                continue
+            found = holding(location, folder, host.name)
+            if found and found.work and Switch(folder, host.name).lets_through(origin):
                 write_atomically(note, os.fsencode(found.work.top))
                 return found
     return None

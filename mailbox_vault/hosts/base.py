@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 
+from mailbox_vault.core.git import find_repo
 from mailbox_vault.core.text import utf16_length
 from mailbox_vault.hosts import paths
 from mailbox_vault.hosts.events import (
@@ -28,6 +29,7 @@ from mailbox_vault.hosts.events import (
 
 TIMEOUT_SECONDS = 10
 """How long we ask a host to wait for a hook."""
+_LONGEST_EVENT_NAME = 40
 _OPENING = "<mailbox_context>\n"
 _CLOSING = "\n</mailbox_context>"
 
@@ -92,6 +94,28 @@ class Host:
         if not event.kind or not event.session or lacks_agent_id:
             return []
         return [event]
+
+    def stranger(self, payload: Payload) -> str:
+        """Words for the program that sent the payload, if it only borrows this host's hooks."""
+        name = text_of(payload, "hook_event_name", "hookEventName")
+        # A person may have hooked further events of this host, which are named in its style.
+        if not name or (self.session(payload) and (name in self.kinds or name[0].isupper())):
+            return ""
+        if "cursor_version" in payload:
+            return "Cursor"
+        return f"a program that has an event called {name[:_LONGEST_EVENT_NAME]}"
+
+    def project_hook_files(self, folder: str) -> list[str]:
+        """The project's files of hooks that the host reads in a session that starts there."""
+        _, hooks, _ = self.project_files
+        repo = find_repo(os.path.abspath(folder))
+        top = repo.top if repo else folder
+        files = [os.path.join(top, hooks)]
+        if repo and hooks in self.from_main_checkout:
+            files.insert(0, os.path.join(repo.project_folder(), hooks))
+        if self.other_settings:
+            files.append(os.path.join(top, os.path.dirname(hooks), self.other_settings))
+        return list(dict.fromkeys(files))
 
     def is_agent(self, event: HookEvent) -> bool:
         """Whether an event comes from an agent, although we did not see it start."""
@@ -236,6 +260,8 @@ class Host:
     """Whether its JSON settings may have comments."""
     reloads_hooks = False
     """Whether a running session notices hooks that are added."""
+    takes_arguments = False
+    """Whether a hook may have `args` beside its program, and is then run without a shell."""
     hooks_script = ""
     """For a host with no file of hooks: a script that runs them, with `SETTINGS` to fill in."""
     off_switch: tuple[tuple[str, ...], bool] = ((), False)
@@ -288,9 +314,13 @@ class Host:
             return ""
         return f"Start {self.name} in {project} and trust the folder."
 
-    def hook_entry(self, event: str, command: str) -> Payload:
-        """What goes in the event's list, in the file of hooks."""
-        hooks = [{"type": "command", "command": command, **self._hook_limits(event)}]
+    def command_key(self) -> str:
+        """The field of an entry that holds a line for this system's shell."""
+        return "command"
+
+    def hook_entry(self, event: str, call: Payload) -> Payload:
+        """What goes in the event's list, in the file of hooks. `call` says what to run."""
+        hooks = [{"type": "command", **call, **self._hook_limits(event)}]
         if event in self.matchers:
             return {"matcher": self.matchers[event], "hooks": hooks}
         return {"hooks": hooks}
@@ -298,8 +328,8 @@ class Host:
     def _hook_limits(self, event: str) -> Payload:
         return {"timeout": TIMEOUT_SECONDS}
 
-    def permission(self, command: str) -> str:
-        """The entry under `permission_keys` for a command and any further arguments."""
+    def permissions(self, words: list[str]) -> list[str]:
+        """The entries under `permission_keys` for a command and any further arguments."""
         raise NotImplementedError
 
     def grants(self, programs: list[list[str]], verbs: list[str]) -> str:

@@ -11,6 +11,7 @@ import os
 import re
 from collections.abc import Mapping
 
+from mailbox_vault.core import command_line
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.hosts.base import Host
@@ -124,7 +125,7 @@ class Claude(Host):
         if os.environ.get("CLAUDE_CODE_SESSION_ID", event.session) != event.session:
             return None
         pid = os.environ.get("CLAUDE_PID", "")
-        if os.name == "posix" and pid.isdecimal() and len(pid) <= _PID_DIGITS:
+        if pid.isdecimal() and len(pid) <= _PID_DIGITS:
             return int(pid)
         return None
 
@@ -133,8 +134,9 @@ class Claude(Host):
 
         file = os.environ.get("CLAUDE_ENV_FILE")
         if file and not program.is_on_path():
-            with open(file, "a", encoding="utf-8") as script:
-                script.write(f'\n{program.NAME}() {{ {program.command()} "$@"; }}\n')
+            command = command_line.posix_line(program.words())  # only its Bash reads that file
+            with open(file, "a", encoding="utf-8", newline="") as script:
+                script.write(f'\n{program.NAME}() {{ {command} "$@"; }}\n')
 
     def _note_prompt(self, event: HookEvent, prompt: str) -> None:
         if prompt.startswith("<task-notification>"):
@@ -178,6 +180,7 @@ class Claude(Host):
     from_main_checkout = project_files
     owns_hooks_file = True
     reloads_hooks = True
+    takes_arguments = True
     other_settings = "settings.json"
     off_switch = (("disableAllHooks",), True)
     plugins_key = "enabledPlugins"
@@ -186,8 +189,11 @@ class Claude(Host):
     environment_key = "env"
     fills_in_skills = True
 
-    def permission(self, command: str) -> str:
-        return f"Bash({command} *)"
+    def permissions(self, words: list[str]) -> list[str]:
+        rules = [f"Bash({command_line.posix_line(words)} *)"]
+        if command_line.FOR_POWERSHELL:
+            rules.append(f"PowerShell({command_line.powershell_line(words)} *)")
+        return rules
 
     def server_approvals(self, *, in_project: bool) -> list[tuple[tuple[str, ...], str]]:
         """Without these, it asks before it starts the server, and before each tool."""

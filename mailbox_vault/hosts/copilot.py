@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 
+from mailbox_vault.core import command_line
 from mailbox_vault.hosts import transcripts
 from mailbox_vault.hosts.base import TIMEOUT_SECONDS, Host, as_context
 from mailbox_vault.hosts.events import (
@@ -147,8 +148,11 @@ class Copilot(Host):
             return ""
         return self._missing_trust(project, [str(folder) for folder in trusted])
 
-    def hook_entry(self, event: str, command: str) -> Payload:
-        return {"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS}
+    def command_key(self) -> str:
+        return "powershell" if command_line.FOR_POWERSHELL else "bash"
+
+    def hook_entry(self, event: str, call: Payload) -> Payload:
+        return {"type": "command", **call, "timeoutSec": TIMEOUT_SECONDS}
 
     def server_entry(self, words: list[str]) -> Payload:
         return {"type": "local", "tools": ["*"], **super().server_entry(words)}

@@ -11,6 +11,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 
+from mailbox_vault.core.command_line import shell_line
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import read_text, write_atomically
 from mailbox_vault.core.ids import short_hash
@@ -122,6 +123,9 @@ class Gemini(Host):
         own = [text for text in definitions if re.search(name_line, text)]
         return bool(own) and not any("agent_card" in text for text in own)
 
+    def project_hook_files(self, folder: str) -> list[str]:
+        return [os.path.join(folder, _SETTINGS)]  # it does not look above that folder
+
     def can_go_on(self, event: HookEvent) -> bool:
         return super().can_go_on(event) and not event.agent_id  # a subagent has returned by then
 
@@ -170,9 +174,7 @@ class Gemini(Host):
         return {"timeout": TIMEOUT_SECONDS * 1000}  # in milliseconds
 
     def grants(self, programs: list[list[str]], verbs: list[str]) -> str:
-        import shlex
-
-        commands = [shlex.join([*words, *verb.split()]) for words in programs for verb in verbs]
+        commands = [shell_line([*words, *verb.split()]) for words in programs for verb in verbs]
         return (
             f'[[rule]]\ntoolName = "{self.shell_tool}"\ndecision = "allow"\npriority = 10\n'
             f"commandPrefix = {json.dumps(commands, indent=2, ensure_ascii=False)}\n"
@@ -183,7 +185,7 @@ class Gemini(Host):
             return ""
         return (
             "Gemini finds the hooks only when started in the project's top folder, and asks before "
-            "an agent runs `mailbox`. To lift both limits: mailbox install --for gemini --user"
+            "an agent runs `mailbox`. To lift both limits: mailbox init --for gemini"
         )
 
     def missing_approval(self, read: Callable[[str], Payload], project: str, hooks: str) -> str:

@@ -37,6 +37,7 @@ class OpenCode(Host):
     )
     marker_folders = (".opencode",)
     owns_hooks_file = True
+    takes_arguments = True
     hooks_script = os.path.join(os.path.dirname(__file__), "opencode.js")
     allows_comments = True
     servers_key = "mcp"

@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
-import os
-import re
-import shlex
-import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mailbox_vault.core import program
+from mailbox_vault.core.command_line import shell_line
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import counted
-from mailbox_vault.hooks import failures
+from mailbox_vault.hooks import failures, switch
 from mailbox_vault.hosts import every_host
+from mailbox_vault.hosts.hook_commands import Hook
 from mailbox_vault.install import git, grants, hook_entries, install, skill
-from mailbox_vault.install.hook_entries import Hook
-from mailbox_vault.install.settings import mentions_us, open_settings
-from mailbox_vault.install.target import Target, effective_setting, has_plugin, targets_of
+from mailbox_vault.install.set_up import describe_hooks_from_elsewhere
+from mailbox_vault.install.settings import open_settings
+from mailbox_vault.install.target import (
+    Target,
+    effective_setting,
+    has_plugin,
+    switch_of,
+    targets_of,
+)
 from mailbox_vault.memory.store.results import Problem
 
 _RECENT_SECONDS = 24 * 3600
-_FIRST_LINE_BYTES = 4096
 
 
 @dataclass
@@ -69,46 +73,65 @@ def _examine(location: Location) -> Iterator[_Fault]:
     targets = [target for host in every_host() for target in targets_of(host, location)]
     for target in targets:
         try:
-            hooks = _find_hooks(target)
+            hooks = hook_entries.hooks_of(target)
         except (MailboxError, OSError) as error:
             is_installed = True
             yield _Fault("settings", str(error), f"Then run: {target.install_command}")
             continue
         if hooks or skill.is_installed(target):
-            is_installed = True
+            here = switch_of(target.host, location)
+            is_installed = is_installed or here.lets_through(_origin_of(hooks))
             yield from _examine_hooks(location, target, hooks)
-            yield from _examine_skill(target)
+            yield from _examine_skill(target, hooks)
         elif not target.project:
             yield from _examine_restoring_hook(target)
     if not location.exists():
         return
     if not is_installed:
-        yield from _hosts_without_hooks(targets)
+        yield from _hosts_without_hooks(location, targets)
     if git.repo_holding(location) and (is_installed or git.is_committed(location)):
         yield from _examine_driver(location)
     yield from _examine_failure_log(location)
 
 
+def _origin_of(hooks: dict[str, Hook]) -> str:
+    return next((hook.origin for hook in hooks.values() if hook.origin), "")
+
+
+def _how_to_install(target: Target, hooks: dict[str, Hook]) -> str:
+    """The remedy that puts the same kind of hooks there again."""
+    if target.project or (hooks and _origin_of(hooks) != switch.INIT):
+        return f"Run: {target.install_command}"
+    return f"Run: mailbox init --for {target.host.name}"
+
+
 def _examine_hooks(location: Location, target: Target, hooks: dict[str, Hook]) -> Iterator[_Fault]:
     """Hooks that a person wrote, or that are all gone, may be so on purpose: they get no repair."""
-    remedy = f"Run: {target.install_command}"
-    our_programs = {hook.program for hook in hooks.values() if hook.is_ours}
+    remedy = _how_to_install(target, hooks)
+    ours = [hook for hook in hooks.values() if hook.is_ours]
+    gone = sorted({tuple(hook.program) for hook in ours if not hook.can_run()})
+    if gone and target.project and switch_of(target.host, location).position() == switch.ON:
+        # A repair would switch them off for the machine that they came from.
+        yield _Fault("hook-program-gone", *describe_hooks_from_elsewhere(target, list(gone[0])))
+        return
     repair = None
-    if our_programs:
-        repair = partial(install.install, location, target, mcp=False, vault=None)
+    if ours:
+        repair = partial(
+            install.install, location, target, mcp=False, vault=None, origin=switch.INIT
+        )
 
     missing = [event for event in target.host.kinds if event not in hooks]
     if missing:
         message = f"{target.hooks_file} lacks our hooks for {', '.join(missing)}."
         yield _Fault("hooks-missing", message, remedy, repair)
-    for command in sorted(our_programs):
-        if not _can_run(command):
-            message = f"the hooks in {target.hooks_file} call {command}, which no longer runs."
-            yield _Fault("hook-program-gone", message, remedy, repair)
-    if our_programs and grants.is_stale(target):
+    for words in gone:
+        command = shell_line(list(words))
+        message = f"the hooks in {target.hooks_file} call {command}, which no longer runs."
+        yield _Fault("hook-program-gone", message, remedy, repair)
+    if ours and grants.is_stale(target):
         message = f"{target.grants_file} does not let agents run this installation."
         yield _Fault("permissions-missing", message, remedy, repair)
-    if hooks:
+    if hooks and switch_of(target.host, location).lets_through(_origin_of(hooks)):
         yield from _examine_whether_hooks_run(location, target)
 
 
@@ -116,7 +139,7 @@ def _examine_whether_hooks_run(location: Location, target: Target) -> Iterator[_
     """A host may have its hooks switched off, or be waiting for the user to approve them."""
     host = target.host
     keys, off = host.off_switch
-    if keys and effective_setting(host, location, *keys) == off:
+    if keys and effective_setting(targets_of(host, location), *keys) == off:
         message = f"{host.title} runs no hooks, because {'.'.join(keys)} is {str(off).lower()}."
         yield _Fault("hooks-disabled", message, "Remove that from its settings.")
         return
@@ -127,42 +150,44 @@ def _examine_whether_hooks_run(location: Location, target: Target) -> Iterator[_
         yield _Fault("hooks-unapproved", message, how_to_approve)
 
 
-def _examine_skill(target: Target) -> Iterator[_Fault]:
+def _examine_skill(target: Target, hooks: dict[str, Hook]) -> Iterator[_Fault]:
     if skill.is_installed(target) and skill.is_stale(target):
         yield _Fault(
             "skill-stale",
             f"the skill in {target.skill_folder} is not the one that belongs to this installation.",
-            f"Run: {target.install_command}",
+            _how_to_install(target, hooks),
             partial(skill.install, target),
         )
 
 
 def _examine_restoring_hook(user: Target) -> Iterator[_Fault]:
-    command = hook_entries.restoring_program(user)
-    if command and not _can_run(command):
-        yield _Fault(
-            "hook-program-gone",
-            f"the hook in {user.hooks_file} calls {command}, which no longer runs.",
-            "Run: mailbox init",
-            partial(install.install_restoring_hook, user),
-        )
+    for hook in hook_entries.written_by_us(user):
+        if not hook.can_run():
+            command = shell_line(hook.program)
+            yield _Fault(
+                "hook-program-gone",
+                f"the hook in {user.hooks_file} calls {command}, which no longer runs.",
+                "Run: mailbox init",
+                partial(install.replace_restoring_hook, user),
+            )
 
 
-def _hosts_without_hooks(targets: list[Target]) -> Iterator[_Fault]:
-    """Where nothing is installed: a fault for each host that the project is used with."""
+def _hosts_without_hooks(location: Location, targets: list[Target]) -> Iterator[_Fault]:
+    """Where no hook acts: a fault for each host that the project is used with, unless it is off."""
     for target in targets:
-        if target.is_used_by_project():
+        is_off = switch_of(target.host, location).position() == switch.OFF
+        if target.is_used_by_project() and not is_off:
             title = target.host.title
             message = f"this project uses {title}, but no hooks load or keep its memory."
-            yield _Fault("hooks-missing", message, f"Run: {target.install_command}")
+            yield _Fault("hooks-missing", message, f"Run: mailbox init --for {target.host.name}")
 
 
 def _examine_driver(location: Location) -> Iterator[_Fault]:
-    command = git.driver_program(location)
-    if not command:
+    programs = git.driver_programs(location)
+    if not programs:
         state = "is not registered"
-    elif not _can_run(command):
-        state = f"calls {command}, which no longer runs"
+    elif not any(program.can_run(words[0]) for words in programs):
+        state = f"calls {shell_line(programs[0])}, which no longer runs"
     else:
         return
     yield _Fault(
@@ -183,31 +208,9 @@ def _examine_failure_log(location: Location) -> Iterator[_Fault]:
         )
 
 
-def _find_hooks(target: Target) -> dict[str, Hook]:
-    """Each event's hook, from the most local of the target's files that has one."""
-    found: dict[str, Hook] = {}
-    for file in target.settings_files():
-        if mentions_us(file):
-            found = hook_entries.find_hooks(target.open_settings(file)) | found
-    return found
-
-
 def _read_settings(file: str) -> dict[str, Any]:
     """What a file of settings holds, or nothing if it cannot be read."""
     try:
         return open_settings(Path(file), comments=True).data
     except (MailboxError, OSError):
         return {}
-
-
-def _can_run(command: str) -> bool:
-    """Whether the program is still there. Its name comes from a file, so it is not started."""
-    try:
-        path = shutil.which(shlex.split(command)[0])
-        if not path:
-            return False
-        with open(path, "rb") as file:
-            interpreter = re.match(rb"#!(/\S+)", file.read(_FIRST_LINE_BYTES))
-    except (OSError, ValueError, IndexError):
-        return False
-    return not interpreter or os.path.exists(interpreter[1])  # a virtualenv may outlive its Python

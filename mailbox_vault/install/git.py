@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from pathlib import Path
 
 from mailbox_vault.core import program
+from mailbox_vault.core.command_line import posix_line
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import write_atomically
 from mailbox_vault.core.git import Repo, find_repo, glob_literal, run_git
@@ -22,7 +24,9 @@ _DRIVER_SECTION = f"merge.{_DRIVER}"
 _DRIVER_KEY = f"{_DRIVER_SECTION}.driver"
 _DRIVER_ARGUMENTS = " merge-driver %O %A %B"
 # If a driver cannot run, git keeps our side and leaves no markers.
-_FALL_BACK = " || git merge-file -L ours -L base -L theirs %A %O %B"
+_FALL_BACK = "git merge-file -L ours -L base -L theirs %A %O %B"
+_OR_ELSE = " || "
+_OTHER_PROGRAMS_KEPT = 2
 _MARK = "# mailbox install"
 """The comment above each of our lines in git's files."""
 
@@ -36,25 +40,38 @@ def is_committed(location: Location) -> bool:
     return bool(repo_holding(location) and run_git(location.root, "ls-files", "--", "."))
 
 
-def driver_program(location: Location) -> str | None:
-    """The program that merges this vault's findings, if git has been told all that it needs."""
+def driver_programs(location: Location) -> list[list[str]]:
+    """The programs that git tries for this vault's findings, if it has been told all it needs."""
     repo = repo_holding(location)
     if not repo:
-        return None
-    command = run_git(repo.top, "config", "--get", _DRIVER_KEY) or ""
+        return []
     present = _our_lines(_info_file(repo, "attributes"))
-    has_attributes = all(line in present for line in _attribute_lines(location, repo))
-    if _DRIVER_ARGUMENTS not in command or not has_attributes:
-        return None
-    return command.partition(_DRIVER_ARGUMENTS)[0].replace("%%", "%")
+    if not all(line in present for line in _attribute_lines(location, repo)):
+        return []
+    command = (run_git(repo.top, "config", "--get", _DRIVER_KEY) or "").replace("%%", "%")
+    *calls, _fall_back = command.split(_DRIVER_ARGUMENTS)
+    try:
+        programs = [shlex.split(call.removeprefix(_OR_ELSE)) for call in calls]
+    except ValueError:
+        return []
+    return [words for words in programs if words]
 
 
 def register_driver(location: Location) -> list[str]:
-    """Have git merge the vault's files with this installation, and say what that changed."""
+    """Have git merge the vault's files with this installation, and say what that changed.
+
+    A program that does not run here stays behind it, as another machine may share the checkout.
+    """
     repo = repo_holding(location)
-    if not repo or driver_program(location) == program.command():
+    earlier = driver_programs(location)
+    if not repo or program.words() in earlier:
         return []
-    command = program.command().replace("%", "%%") + _DRIVER_ARGUMENTS + _FALL_BACK
+    elsewhere = [words for words in earlier if not program.can_run(words[0])]
+    calls = [
+        posix_line(words).replace("%", "%%") + _DRIVER_ARGUMENTS  # git has its own sh on Windows
+        for words in [program.words(), *elsewhere[:_OTHER_PROGRAMS_KEPT]]
+    ]
+    command = _OR_ELSE.join([*calls, _FALL_BACK])
     if run_git(repo.top, "config", "--local", "--replace-all", _DRIVER_KEY, command) is None:
         raise MailboxError(
             f"git could not set {_DRIVER_KEY} in {repo.common_dir}. Check that `git config --local "

@@ -33,7 +33,10 @@ _HEADING = "# Written by `mailbox install`, which replaces any change.\n"
 
 def programs(target: Target) -> list[list[str]]:
     """The words of each command by which agents are told to start us."""
-    return [[program.NAME], program.words(), [str(skill.script(target))]]
+    found = [[program.NAME], program.words()]
+    if skill.command(target) not in found:
+        found.append(skill.command(target))
+    return found
 
 
 def is_stale(target: Target) -> bool:

@@ -1,26 +1,18 @@
-"""Our entries in a host's file of hooks: the hooks, the permissions and the vault's path.
-
-Nothing marks them as ours. They are recognised by their form.
-
-Under `hooks`, each event has a list of groups. For most hosts a group holds its entries under
-another `hooks`; for the others the group is itself the entry.
-"""
+"""Our entries in a host's file of hooks: the hooks, the permissions and the vault's path."""
 
 from __future__ import annotations
 
 import re
-import shlex
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
-from mailbox_vault.core import program
-from mailbox_vault.core.errors import MailboxError
-from mailbox_vault.core.text import shell_word
+from mailbox_vault.core import command_line, program
+from mailbox_vault.hooks import switch
+from mailbox_vault.hosts import hook_commands
 from mailbox_vault.hosts.base import Host
-from mailbox_vault.hosts.events import START, text_of
+from mailbox_vault.hosts.events import START, Payload
+from mailbox_vault.hosts.hook_commands import Hook
 from mailbox_vault.install import grants
-from mailbox_vault.install.settings import Settings
+from mailbox_vault.install.settings import Settings, mentions_us
 from mailbox_vault.install.target import Target
 
 _VAULT_VARIABLE = "MAILBOX_VAULT"
@@ -28,72 +20,63 @@ _PROGRAM_GONE = (
     "Memory is off: the mailbox program has moved or no longer runs. "
     "To bring it back, run: mailbox doctor --fix"
 )
-_OR_ELSE = " 2>/dev/null || "
 
-# How `install` names the program, writes a path, and ends a command.
-_FULL_PATH = r"(?:/\S*/mailbox(?:\.sh)?|'.*/mailbox(?:\.sh)?'|(?:/\S+|'.*') -Pm mailbox_vault)"
-_SHELL_WORD = r"""[\w@%+=:,./-]*|'(?:[^']|'"'"')*'"""
-_ENDING = rf"{re.escape(_OR_ELSE)}(?:true|echo '[^']*Memory is off[^']*')"
-
-_ANY_HOOK = re.compile(
-    r"(?P<program>(?:.*[/ '\"])?mailbox(?:_vault|\.sh)?['\"]?) hook"
-    r"(?: --host \w+)?(?: --vault (?P<vault>.+?))?"
-    rf"(?P<ending>{_ENDING})?"
+# How a permission names the program by its full path: the script, or else a Python.
+_BARE_PATH = r"(?:\w:)?/\S*"
+_SCRIPT = r"[/\\]mailbox(?:\.sh|\.exe)?"
+_FULL_PATH = rf"(?:{_BARE_PATH}{_SCRIPT}|'.*{_SCRIPT}'|(?:{_BARE_PATH}|'.*') -Pm mailbox_vault)"
+_OUR_RULE = re.compile(
+    rf"(?:Bash|PowerShell)\((?:mailbox|(?:& )?{_FULL_PATH}) "
+    rf"(?:{'|'.join(grants.GRANTED_VERBS)}) \*\)"
 )
-_RESTORING_HOOK = re.compile(rf"(?P<program>{_FULL_PATH}) restore-hooks --host \w+{_ENDING}")
-_OUR_RULE = re.compile(rf"Bash\((?:mailbox|{_FULL_PATH}) (?:{'|'.join(grants.GRANTED_VERBS)}) \*\)")
-
-
-@dataclass(frozen=True)
-class Hook:
-    """A command that runs `mailbox hook`."""
-
-    program: str
-    is_ours: bool
-    """Whether `install` wrote it, rather than a person."""
-    vault: str | None
-    """The vault that it names, if it is ours."""
 
 
 def find_hooks(settings: Settings) -> dict[str, Hook]:
     """The hook that runs `mailbox hook` for each event that has one."""
-    hooks = {}
-    for event, entry in _entries(settings):
-        hook = _parse_hook(entry)
-        if hook:
-            hooks[event] = hook
-    return hooks
+    found = hook_commands.found_in(settings.data)
+    return {event: hook for event, hook in found if hook.verb == "hook"}
 
 
-def restoring_program(user: Target) -> str | None:
-    """The program that the user's restoring hook calls. None without a readable hook."""
-    try:
-        settings = user.open_settings(user.hooks_file)
-    except (MailboxError, OSError):
-        return None
-    for _, entry in _entries(settings):
-        match = _RESTORING_HOOK.fullmatch(_command_of(entry))
-        if match:
-            return match["program"]
-    return None
+def hooks_of(target: Target) -> dict[str, Hook]:
+    """Each event's hook, from the most local of the target's files that has one."""
+    found: dict[str, Hook] = {}
+    for file in target.settings_files():
+        if mentions_us(file):
+            found = find_hooks(target.open_settings(file)) | found
+    return found
 
 
-def add_hooks(settings: Settings, host: Host, vault: str | None) -> None:
-    """Hook every event. If the program is gone, only the start of a session says so."""
-    command = f"{program.command()} hook --host {host.name}"
+def written_by_us(target: Target) -> list[Hook]:
+    """The hooks of any verb that `install` or `init` put in the target's file of hooks."""
+    if not mentions_us(target.hooks_file):
+        return []
+    found = hook_commands.found_in(target.open_settings(target.hooks_file).data)
+    return [hook for _, hook in found if hook.is_ours]
+
+
+def add_hooks(settings: Settings, host: Host, origin: str, vault: str | None) -> None:
+    """Hook every event. `origin` is one of those in `switch`, or empty for a project's hooks."""
+    words = [*program.words(), "hook", "--host", host.name]
+    if origin:
+        words += ["--from", origin]
     if vault:
-        command += f" --vault {shell_word(vault)}"
+        words += ["--vault", vault]
     for event in host.kinds:
-        fallback = "true"
-        if event == _session_start(host):
-            fallback = f"echo {shell_word(host.warning_output(_PROGRAM_GONE))}"
-        _set_hook(settings, host, event, command + _OR_ELSE + fallback)
+        _set_hook(settings, host, event, _call(host, event, words, origin))
 
 
-def add_restoring_hook(settings: Settings, host: Host) -> None:
-    """Add to the user's settings the one hook that brings a project's hooks back."""
-    command = f"{program.command()} restore-hooks --host {host.name}{_OR_ELSE}true"
-    _set_hook(settings, host, _session_start(host), command)
+def _call(host: Host, event: str, words: list[str], origin: str) -> Payload:
+    """The fields of an entry that run the words. If they fail, only a session's start says so."""
+    if command_line.FOR_POWERSHELL and host.takes_arguments:
+        return {"command": words[0], "args": words[1:]}
+    warning = ""
+    if event == _session_start(host):
+        warning = host.warning_output(_PROGRAM_GONE)
+    return {
+        host.command_key(): hook_commands.for_shell(
+            words, warning, only_if_set_up=origin == switch.INIT
+        )
+    }
 
 
 def add_permissions(settings: Settings, target: Target) -> None:
@@ -114,7 +97,7 @@ def add_vault_variable(settings: Settings, host: Host, vault: str) -> None:
 
 def remove_hooks(settings: Settings, host: Host) -> None:
     """Remove our hooks, and what the host requires beside them if nothing else is left."""
-    events = {event for event, entry in _entries(settings) if _is_our_hook(entry)}
+    events = {event for event, hook in hook_commands.found_in(settings.data) if hook.is_ours}
     for event in events:
         groups = settings.ensure_list("hooks", event)
         settings.keep_only(_without_our_hooks(groups), "hooks", event)
@@ -128,9 +111,11 @@ def remove_all(settings: Settings, target: Target) -> None:
     our_hooks = [hook for hook in find_hooks(settings).values() if hook.is_ours]
     remove_hooks(settings, host)
 
-    allowed = _as_list(settings.get(*host.permission_keys))
+    allowed = settings.get(*host.permission_keys)
     # A person may have written some of the same rules, but hardly all of them.
-    if allowed and (our_hooks or all(rule in allowed for rule in _wanted_rules(target))):
+    if isinstance(allowed, list) and (
+        our_hooks or all(rule in allowed for rule in _wanted_rules(target))
+    ):
         others = [rule for rule in allowed if not _is_our_rule(rule)]
         settings.keep_only(others, *host.permission_keys)
 
@@ -144,9 +129,9 @@ def _session_start(host: Host) -> str:
     return next(event for event, kind in host.kinds.items() if kind == START)
 
 
-def _set_hook(settings: Settings, host: Host, event: str, command: str) -> None:
-    """Make this command our only hook for the event. If it already is, it keeps its place."""
-    wanted = host.hook_entry(event, command)
+def _set_hook(settings: Settings, host: Host, event: str, call: Payload) -> None:
+    """Make this our only hook for the event. If it already is, it keeps its place."""
+    wanted = host.hook_entry(event, call)
     groups = settings.ensure_list("hooks", event)
     theirs = _without_our_hooks(groups)
     is_set = wanted in groups and [group for group in groups if group != wanted] == theirs
@@ -159,8 +144,8 @@ def _set_hook(settings: Settings, host: Host, event: str, command: str) -> None:
 def _wanted_rules(target: Target) -> list[str]:
     rules = []
     for words in grants.programs(target):
-        command = " ".join(map(shell_word, words))
-        rules += [target.host.permission(f"{command} {verb}") for verb in grants.GRANTED_VERBS]
+        for verb in grants.GRANTED_VERBS:
+            rules += target.host.permissions([*words, *verb.split()])
     return rules
 
 
@@ -168,22 +153,11 @@ def _is_our_rule(rule: object) -> bool:
     return isinstance(rule, str) and bool(_OUR_RULE.fullmatch(rule))
 
 
-def _entries(settings: Settings) -> Iterator[tuple[str, object]]:
-    """Everything that may be a hook, with its event."""
-    events = settings.get("hooks")
-    if not isinstance(events, dict):
-        return
-    for event, groups in events.items():
-        for group in _as_list(groups):
-            for entry in [group, *_entries_of(group)]:
-                yield event, entry
-
-
 def _without_our_hooks(groups: list[Any]) -> list[Any]:
     """The groups with our hooks taken out. A group that this leaves empty goes too."""
     kept = []
     for group in groups:
-        entries = _entries_of(group)
+        entries = hook_commands.entries_of(group)
         theirs = [entry for entry in entries if not _is_our_hook(entry)]
         if len(theirs) < len(entries):
             if theirs:
@@ -194,36 +168,5 @@ def _without_our_hooks(groups: list[Any]) -> list[Any]:
 
 
 def _is_our_hook(entry: object) -> bool:
-    if _RESTORING_HOOK.fullmatch(_command_of(entry)):
-        return True
-    hook = _parse_hook(entry)
+    hook = hook_commands.parse(entry)
     return hook is not None and hook.is_ours
-
-
-def _parse_hook(entry: object) -> Hook | None:
-    match = _ANY_HOOK.fullmatch(_command_of(entry))
-    if not match:
-        return None
-    is_ours = bool(
-        match["ending"]
-        and re.fullmatch(_FULL_PATH, match["program"])
-        and re.fullmatch(_SHELL_WORD, match["vault"] or "")
-    )
-    vault = None
-    if is_ours and match["vault"]:
-        vault = shlex.split(match["vault"])[0]
-    return Hook(match["program"], is_ours, vault)
-
-
-def _command_of(entry: object) -> str:
-    return text_of(entry, "command", "bash")
-
-
-def _entries_of(group: object) -> list[Any]:
-    if not isinstance(group, dict):
-        return []
-    return _as_list(group.get("hooks"))
-
-
-def _as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Callable
 
 from mailbox_vault import hosts
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location, locate
 from mailbox_vault.core.text import counted, one_line, shell_word
-from mailbox_vault.hosts.base import Host
-from mailbox_vault.install import git, hook_entries, restore
-from mailbox_vault.install.install import Outcome, install, install_restoring_hook
-from mailbox_vault.install.settings import mentions_us
-from mailbox_vault.install.target import Target, target_of, targets_of
+from mailbox_vault.install import git
+from mailbox_vault.install.install import Outcome
+from mailbox_vault.install.set_up import present_hosts, set_up_host
 from mailbox_vault.learning import choice
 from mailbox_vault.learning.learner import CALLS_A_DAY
 from mailbox_vault.learning.model import Model
@@ -195,41 +192,6 @@ def _set_up_hosts(location: Location, outcome: Outcome, names: list[str]) -> Non
             ) from error
         outcome.changes += done.changes
         outcome.notes += [note for note in done.notes if note not in outcome.notes]
-
-
-def present_hosts(location: Location) -> list[Host]:
-    """The hosts that this project or this machine uses; the default one if none shows."""
-    present = [
-        host
-        for host in hosts.every_host()
-        if shutil.which(host.name) or target_of(host, location, user=False).is_used_by_project()
-    ]
-    return present or [hosts.named(hosts.DEFAULT)]
-
-
-def set_up_host(location: Location, host: Host) -> Outcome:
-    """Install for a host so that git shows no change, and cannot remove the hooks for good."""
-    project, user = targets_of(host, location)
-    is_tracked = project.is_tracked()
-    target = project
-    if is_tracked or (_has_hooks(user) and not _has_hooks(project)):
-        target = user
-    outcome = install(location, target, mcp=False, vault=None)
-    if not outcome.changes:
-        outcome.notes.clear()
-    elif is_tracked:
-        outcome.notes.append(
-            f"Git tracks this project's settings for {host.title}, so yours were changed instead."
-        )
-    if location.home and _has_hooks(project) and not _has_hooks(user):
-        restore.set_enabled(location, host, enabled=True)
-        outcome.changes += install_restoring_hook(user)
-    return outcome
-
-
-def _has_hooks(target: Target) -> bool:
-    file = target.hooks_file
-    return mentions_us(file) and bool(hook_entries.find_hooks(target.open_settings(file)))
 
 
 def _fetch_team_memory(location: Location, notify: Notify, outcome: Outcome) -> None:

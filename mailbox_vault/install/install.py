@@ -8,9 +8,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from mailbox_vault.core.location import Location, locate
+from mailbox_vault.hooks import switch
+from mailbox_vault.hosts.base import Host
 from mailbox_vault.install import git, grants, hook_entries, mcp_entry, skill
-from mailbox_vault.install.settings import Settings
-from mailbox_vault.install.target import Target, TargetSettings, has_plugin
+from mailbox_vault.install.target import Target, TargetSettings, has_plugin, switch_of
 
 _TEAM_AGENTS_SCRIPT = ".claude/skills/mailbox/scripts/mailbox.sh"
 
@@ -23,21 +24,29 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
 
 
-def install(location: Location, target: Target, *, mcp: bool, vault: str | None) -> Outcome:
+def install(
+    location: Location, target: Target, *, mcp: bool, vault: str | None, origin: str = switch.USER
+) -> Outcome:
     """Put the hooks, the skill, the permissions and, with `mcp`, the server in a host's files.
 
     `vault` is a path that the hooks must be told, because they would not find it. A vault or a
-    server that an earlier install set up is kept.
+    server that an earlier install set up is kept. `origin` says where the user's hooks act. Hooks
+    that act in all projects go on doing so.
     """
     settings = TargetSettings(target, mcp=mcp)
-    vault = vault or _vault_named_by_hooks(settings.hooks)
+    earlier = [hook for hook in hook_entries.find_hooks(settings.hooks).values() if hook.is_ours]
+    if target.project:
+        origin = ""
+    elif any(hook.origin != switch.INIT for hook in earlier):
+        origin = switch.USER
+    vault = vault or next((hook.vault for hook in earlier if hook.vault), None)
     if vault:
         location = locate(vault)
     if settings.servers and mcp_entry.is_registered(settings.servers, target):
         mcp = True
     # The plugin's hooks cannot be told a vault. They do nothing where they find ours.
-    by_plugin = not vault and has_plugin(target.host, location)
-    _add_entries(settings, vault, hooks=not by_plugin, mcp=mcp)
+    by_plugin = not vault and has_plugin(target.host, location, everywhere=not target.project)
+    _add_entries(settings, origin, vault, hooks=not by_plugin, mcp=mcp)
 
     outcome = Outcome()
     if target.project or vault:
@@ -59,9 +68,10 @@ def install(location: Location, target: Target, *, mcp: bool, vault: str | None)
         _record_written(outcome, target, file.path, what, is_new=is_new)
 
     if outcome.changes and (target.grants_file or target.host.permission_keys):
+        where = "" if target.project else ", in any project"
         outcome.notes.append(
-            f"{target.host.title} may now run these verbs of mailbox {target.host.grants_effect}: "
-            f"{', '.join(grants.GRANTED_VERBS)}."
+            f"{target.host.title} may now run these verbs of mailbox {target.host.grants_effect}"
+            f"{where}: {', '.join(grants.GRANTED_VERBS)}."
         )
     if by_plugin:
         outcome.notes.append("The hooks and the skill come from the plugin.")
@@ -69,14 +79,21 @@ def install(location: Location, target: Target, *, mcp: bool, vault: str | None)
     return outcome
 
 
-def install_restoring_hook(user: Target) -> list[str]:
-    """Add the hook that brings a project's hooks back, and say what that changed."""
-    settings = user.open_settings(user.hooks_file)
-    hook_entries.add_restoring_hook(settings, user.host)
-    if not settings.is_changed():
+def switch_back_on(location: Location, host: Host) -> list[str]:
+    """Let hooks act again where `uninstall` stopped them, and say what that changed."""
+    here = switch_of(host, location)
+    if here.position() != switch.OFF:
         return []
-    settings.save()
-    return [f"Put one hook in {user.hooks_file}, which brings the others back after a `git clean`"]
+    here.clear()
+    return [f"Switched the hooks on for {host.title} in this project"]
+
+
+def replace_restoring_hook(user: Target) -> None:
+    """Put the hooks that `init` installs in place of the one that an earlier `init` did."""
+    settings = user.open_settings(user.hooks_file)
+    if not any(hook.is_ours for hook in hook_entries.find_hooks(settings).values()):
+        hook_entries.add_hooks(settings, user.host, switch.INIT, None)
+        settings.save()
 
 
 def team_agents_advice(target: Target) -> list[str]:
@@ -95,16 +112,13 @@ def team_agents_advice(target: Target) -> list[str]:
     ]
 
 
-def _vault_named_by_hooks(settings: Settings) -> str | None:
-    hooks = hook_entries.find_hooks(settings).values()
-    return next((hook.vault for hook in hooks if hook.vault), None)
-
-
-def _add_entries(settings: TargetSettings, vault: str | None, *, hooks: bool, mcp: bool) -> None:
+def _add_entries(
+    settings: TargetSettings, origin: str, vault: str | None, *, hooks: bool, mcp: bool
+) -> None:
     """Change the settings without saving them. Without `hooks`, any of ours are removed."""
     target = settings.target
     if hooks:
-        hook_entries.add_hooks(settings.hooks, target.host, vault)
+        hook_entries.add_hooks(settings.hooks, target.host, origin, vault)
     else:
         hook_entries.remove_hooks(settings.hooks, target.host)
     hook_entries.add_permissions(settings.hooks, target)

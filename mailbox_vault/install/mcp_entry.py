@@ -14,7 +14,7 @@ from mailbox_vault.install.settings import Settings
 from mailbox_vault.install.target import Target
 
 # Matches in JSON whether `mcp` is the command's next word or begins a list of arguments.
-_OUR_COMMAND = re.compile(r'mailbox(_vault)?", \[?"mcp"')
+_OUR_COMMAND = re.compile(r'mailbox(_vault|\.exe)?", \[?"mcp"')
 
 
 def is_registered(servers: Settings, target: Target) -> bool:

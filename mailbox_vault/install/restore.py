@@ -1,7 +1,8 @@
-"""Putting back a project's hooks after git has removed them, as `clean -fdx` does.
+"""The hook with which an earlier `init` brought a project's hooks back after `git clean`.
 
-`init` adds one hook for this to the user's settings. It runs at the start of every session in
-every project, so it imports nothing more until it finds something missing.
+Writing them into the project again would collide with the user's own settings that `git stash -a`
+has taken. So it puts the hooks in the user's settings, in place of itself. It runs at the start of
+every session in every project, and imports nothing more until it finds the hooks missing.
 """
 
 from __future__ import annotations
@@ -9,68 +10,33 @@ from __future__ import annotations
 import os
 import sys
 
-from mailbox_vault import hosts
-from mailbox_vault.core.files import read_text
-from mailbox_vault.core.git import Repo
-from mailbox_vault.core.location import Location, locate
+from mailbox_vault.core.location import locate
+from mailbox_vault.hooks.rivals import has_project_hooks
+from mailbox_vault.hooks.switch import INIT, Switch
 from mailbox_vault.hosts import events
 from mailbox_vault.hosts.base import Host
 
-_CHOICE = "restored_hosts"
-_RESTART = (
-    "mailbox has put back this project's hooks, which were missing. "
-    "Start a new session, or nothing more will be recalled or kept."
+_MOVED = (
+    "This project's mailbox hooks were missing, so they are now in your own settings, where git "
+    "cannot remove them. To bring back the skill and the permissions too, run: mailbox init"
 )
+_RESTART = " Then start a new session, or nothing more will be recalled or kept."
 
 
 def restore_if_missing(host: Host) -> None:
-    """Answer the start of a session, which the host describes on standard input.
-
-    If the project's hooks or skill are missing, install them and do the work of their start hook.
-    """
+    """Answer the start of a session, which the host describes on standard input."""
     data = sys.stdin.buffer.read(events.MAX_PAYLOAD_BYTES + 1)
     payload = events.parse(data)
-    location = locate(start=host.project(payload), work=events.text_of(payload, "cwd") or None)
-    if not location.work or host.name not in _enabled_hosts(location):
+    folder = host.project(payload) or os.curdir
+    if not Switch(folder, host.name).lets_through(INIT):
         return
-    if _has_hooks_and_skill(location.work, host):
+    if has_project_hooks(host, host.event_name(payload), folder):
         return
     from mailbox_vault.hooks import dispatch, runs
-    from mailbox_vault.install.install import install
-    from mailbox_vault.install.target import has_plugin, target_of
+    from mailbox_vault.install.install import replace_restoring_hook
+    from mailbox_vault.install.target import Target, has_plugin
 
-    target = target_of(host, location, user=False)
-    if runs.mode() == "on" and not has_plugin(host, location) and not target.is_tracked():
-        install(location, target, mcp=False, vault=None)
-        message = "" if host.reloads_hooks else _RESTART
+    if runs.mode() == "on" and not has_plugin(host, locate(start=folder)):
+        replace_restoring_hook(Target(host, None))
+        message = _MOVED if host.reloads_hooks else _MOVED + _RESTART
         dispatch.answer(["--host", host.name], data, message)
-
-
-def set_enabled(location: Location, host: Host, *, enabled: bool) -> None:
-    """Record for this clone whether the host's files are to be put back."""
-    before = _enabled_hosts(location)
-    after = before | {host.name} if enabled else before - {host.name}
-    if after != before:
-        location.record_choices(**{_CHOICE: sorted(after)})
-
-
-def _enabled_hosts(location: Location) -> set[str]:
-    if not location.home or not location.work:
-        return set()
-    recorded = location.choices().get(_CHOICE)
-    if not isinstance(recorded, list):
-        return set()
-    return {name for name in hosts.NAMES if name in recorded}
-
-
-def _has_hooks_and_skill(repo: Repo, host: Host) -> bool:
-    """A quick look, which neither parses the settings nor imports `Target` to find them."""
-
-    def path(file: str) -> str:
-        if file in host.from_main_checkout:
-            return os.path.join(repo.project_folder(), file)
-        return os.path.join(repo.top, file)
-
-    skills, hooks, _ = host.project_files
-    has_hooks = " hook --" in read_text(path(hooks))
-    return has_hooks and os.path.isdir(os.path.join(path(skills), "mailbox"))

@@ -10,12 +10,12 @@ from typing import Any, NoReturn
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from mailbox_vault.core import program
+from mailbox_vault.core import jsonc, program
 from mailbox_vault.core.encoding import decode
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.files import read_bytes, write_atomically
 from mailbox_vault.hosts.events import value_at
-from mailbox_vault.install import jsonc
+from mailbox_vault.hosts.hook_commands import SETTINGS_LINE
 
 
 class Settings:
@@ -150,8 +150,6 @@ class TomlSettings(Settings):
 class ScriptSettings(Settings):
     """A script of ours, whose settings are one line of JSON in it."""
 
-    _SETTINGS_LINE = r"(?m)^const SETTINGS = (.*)$"
-
     def __init__(self, path: Path, source: Path) -> None:
         self._source = source
         super().__init__(path)
@@ -160,7 +158,7 @@ class ScriptSettings(Settings):
         return self._render() != self._text
 
     def _json_text(self) -> str:
-        found = re.search(self._SETTINGS_LINE, self._text)
+        found = re.search(SETTINGS_LINE, self._text)
         if found:
             return found[1]
         if self._text:
@@ -173,7 +171,7 @@ class ScriptSettings(Settings):
         line = f"const SETTINGS = {json.dumps(self.data)}"
         script = self._source.read_text(encoding="utf-8")
         # Through a function, so that backslashes in the line are not taken for escapes.
-        return re.sub(self._SETTINGS_LINE, lambda _: line, script)
+        return re.sub(SETTINGS_LINE, lambda _: line, script)
 
 
 def open_settings(path: Path, *, comments: bool) -> Settings:

@@ -8,15 +8,17 @@ import shutil
 import sys
 from pathlib import Path
 
+from mailbox_vault.core import command_line, program
 from mailbox_vault.core.files import read_text, write_atomically
 from mailbox_vault.core.ids import short_hash
-from mailbox_vault.core.text import shell_word
 from mailbox_vault.install.target import Target
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel has the skill inside the package, and a clone has it beside the package.
 _SOURCE = _PACKAGE / "skill" if (_PACKAGE / "skill").is_dir() else _PACKAGE.parent / "skill"
 _SCRIPT = "scripts/mailbox.sh"
+_SCRIPT_IN_SKILL = f"${{CLAUDE_SKILL_DIR}}/{_SCRIPT}"
+_GRANT = rf"Bash\({re.escape(_SCRIPT_IN_SKILL)} ([^)]*)\)"
 _PYTHON_PATH = "scripts/python-path"
 
 # This file keeps the copy out of git, marks it as ours, and records the digest of its files.
@@ -28,9 +30,11 @@ _BACKUP = "mailbox-skill-backup"
 _EDITED = "mailbox-skill-edited"
 
 
-def script(target: Target) -> Path:
-    """The installed script by which the skill starts the program."""
-    return target.skill_folder / _SCRIPT
+def command(target: Target) -> list[str]:
+    """The words by which the skill starts the program: its own script, which needs bash."""
+    if command_line.FOR_POWERSHELL:
+        return program.words()
+    return [str(target.skill_folder / _SCRIPT)]
 
 
 def is_installed(target: Target) -> bool:
@@ -108,17 +112,25 @@ def _wanted_files(target: Target) -> dict[str, bytes]:
     files = _read_files(_SOURCE)
     files.pop(_PYTHON_PATH, None)
     text = files["SKILL.md"].decode()
-    command = shell_word(str(script(target)))
+    line = command_line.shell_line(command(target))
     if not target.host.fills_in_skills:
         text = re.sub(r"(?m)^allowed-tools:.*\n", "", text)
         text = text.replace("$ARGUMENTS", "what follows this skill's name.")
+    elif command_line.FOR_POWERSHELL:
+        text = re.sub(_GRANT, lambda grant: _grants_on_windows(grant[1]), text)
     # Claude Code fills in the folder unquoted, and its grant then misses a path with a space.
-    needs_quotes = command.startswith("'")
-    if not target.host.fills_in_skills or needs_quotes:
-        text = text.replace(f"${{CLAUDE_SKILL_DIR}}/{_SCRIPT}", command)
+    if not target.host.fills_in_skills or command_line.FOR_POWERSHELL or line.startswith("'"):
+        text = text.replace(_SCRIPT_IN_SKILL, line)
         text = text.replace("${CLAUDE_SKILL_DIR}", str(target.skill_folder))
     files["SKILL.md"] = text.encode()
     return files
+
+
+def _grants_on_windows(arguments: str) -> str:
+    """The skill's grant of one verb, for both of Claude Code's shells."""
+    in_bash = command_line.posix_line(program.words())
+    in_powershell = command_line.powershell_line(program.words())
+    return f"Bash({in_bash} {arguments}) PowerShell({in_powershell} {arguments})"
 
 
 def _read_files(folder: Path) -> dict[str, bytes]:

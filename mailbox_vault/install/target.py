@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from mailbox_vault import hosts
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.git import run_git
 from mailbox_vault.core.location import VAULT_PATH, Location
+from mailbox_vault.hooks.switch import Switch
 from mailbox_vault.hosts.base import Host
 from mailbox_vault.install.settings import ScriptSettings, Settings, mentions_us, open_settings
 
@@ -113,21 +115,31 @@ class TargetSettings:
         return " and ".join(parts)
 
 
-def target_of(host: Host, location: Location, *, user: bool) -> Target:
-    """The host's files for the user, or for the project.
+def project_folder(location: Location) -> Path:
+    """The top of the work tree.
 
-    The project is the top of the work tree. Outside git it is the folder that holds `ψ` if the
-    current folder is inside that, and otherwise the current folder.
+    Outside git it is the folder that holds `ψ` if the current folder is inside that, and otherwise
+    the current folder.
     """
-    if user:
-        return Target(host, None)
     if location.work:
-        return Target(host, Path(location.work.top), Path(location.work.project_folder()))
+        return Path(location.work.top)
     here = Path.cwd()
     above_vault = Path(location.root.removesuffix(VAULT_PATH))
     if location.root.endswith(VAULT_PATH) and here.is_relative_to(above_vault):
-        return Target(host, above_vault)
-    return Target(host, here)
+        return above_vault
+    return here
+
+
+def target_of(host: Host, location: Location, *, user: bool) -> Target:
+    """The host's files for the user, or for the project."""
+    if user:
+        return Target(host, None)
+    main_checkout = Path(location.work.project_folder()) if location.work else None
+    return Target(host, project_folder(location), main_checkout)
+
+
+def switch_of(host: Host, location: Location) -> Switch:
+    return Switch(str(project_folder(location)), host.name)
 
 
 def targets_of(host: Host, location: Location) -> tuple[Target, Target]:
@@ -135,9 +147,9 @@ def targets_of(host: Host, location: Location) -> tuple[Target, Target]:
     return target_of(host, location, user=False), target_of(host, location, user=True)
 
 
-def effective_setting(host: Host, location: Location, *keys: str) -> Any:
-    """A setting's value in the most local of the host's files that has it and can be read."""
-    for target in targets_of(host, location):
+def effective_setting(targets: Iterable[Target], *keys: str) -> Any:
+    """A setting's value in the first of the targets' files that has it and can be read."""
+    for target in targets:
         for file in target.settings_files():
             try:
                 value = target.open_settings(file).get(*keys)
@@ -148,6 +160,7 @@ def effective_setting(host: Host, location: Location, *keys: str) -> Any:
     return None
 
 
-def has_plugin(host: Host, location: Location) -> bool:
-    """Whether our plugin is on, which brings the hooks and the skill."""
-    return bool(host.plugins_key and effective_setting(host, location, host.plugins_key, _PLUGIN))
+def has_plugin(host: Host, location: Location, *, everywhere: bool = False) -> bool:
+    """Whether our plugin is on, which brings the hooks and the skill: here, or for all projects."""
+    targets = [Target(host, None)] if everywhere else targets_of(host, location)
+    return bool(host.plugins_key and effective_setting(targets, host.plugins_key, _PLUGIN))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from mailbox_vault.core.location import Location, locate
@@ -29,4 +30,8 @@ def learn(location: Location) -> None:
 
 
 if __name__ == "__main__":
-    learn(locate(sys.argv[1]))
+    vault = locate(sys.argv[1])
+    if vault.home:
+        os.chdir(vault.home.project_folder())  # the session's work tree may be deleted
+        vault = locate(sys.argv[1])
+    learn(vault)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import tempfile
 import time
@@ -13,6 +12,7 @@ from contextlib import suppress
 from typing import IO
 
 from mailbox_vault import hosts
+from mailbox_vault.core import command_line, system
 from mailbox_vault.core.errors import InvalidError, MailboxError, reason
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.text import clip, one_line
@@ -101,14 +101,13 @@ class Model:
             raise ProgramError(f"{self.name} gave no reply within {SECONDS} s")
         finally:
             if process.poll() is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                system.end_with_children(process.pid, gently=False)
                 process.wait()
 
 
 def _words_of(command: str) -> list[str]:
     try:
-        words = shlex.split(command)
+        words = command_line.typed_words(command)
     except ValueError as error:
         raise InvalidError(f"cannot read the command: {error}. Check its quotes.") from error
     if not words:

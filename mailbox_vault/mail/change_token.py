@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from mailbox_vault.core import system
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location, user_state
 from mailbox_vault.mail import addresses
@@ -41,7 +42,7 @@ def current(location: Location, agent: str) -> str:
 
 
 def _read_header(path: str) -> bytes:
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
+    descriptor = system.open_file(path, os.O_RDONLY)
     try:
         return os.read(descriptor, _HEADER_BYTES)
     finally:

@@ -164,9 +164,13 @@ def _process_from_ps(line: str) -> _Process | None:
     return _Process(int(pid), int(parent), in_foreground, command)
 
 
+def is_installed(program: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, program)) for folder in os.get_exec_path())
+
+
 def output_of(*command: str, timeout: float = 5) -> str | None:
     """What a program printed, or None if it failed, is missing or took too long."""
-    if not any(os.path.exists(os.path.join(folder, command[0])) for folder in os.get_exec_path()):
+    if not is_installed(command[0]):
         return None  # known without importing `subprocess`, which takes longer than sending
     import subprocess
 

@@ -9,7 +9,7 @@ from mailbox_vault.core import program
 from mailbox_vault.core.location import locate
 from mailbox_vault.hooks import failures
 from mailbox_vault.install import doctor, skill
-from mailbox_vault.install.init import set_up_host
+from mailbox_vault.install.set_up import set_up_host
 from tests.hosts.test_install import LOCAL, install
 from tests.support import git, put
 
@@ -34,12 +34,13 @@ def test_project_that_uses_a_host_is_told_to_install_and_is_not_entered_unasked(
     vault.write("scout", "Ghost agents")
     (project / ".gemini").mkdir()
     [problem] = doctor.fix(locate())
-    assert (problem.remedy, problem.fixed) == ("Run: mailbox install --for gemini", False)
+    assert (problem.remedy, problem.fixed) == ("Run: mailbox init --for gemini", False)
     install("gemini", user=True)
     assert kinds() == []
 
 
-def test_program_that_has_moved_is_found_and_replaced(project, tmp_path, monkeypatch):
+def test_program_that_has_moved_is_found_and_replaced(root, tmp_path, monkeypatch):
+    root.mkdir(parents=True)
     orphan = put(tmp_path / "mailbox", "#!/gone/python\n")
     orphan.chmod(0o755)
     with monkeypatch.context() as earlier:

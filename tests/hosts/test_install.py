@@ -12,7 +12,7 @@ from mailbox_vault.core import program
 from mailbox_vault.core.location import locate
 from mailbox_vault.install import install as installing
 from mailbox_vault.install import uninstall as uninstalling
-from mailbox_vault.install.init import present_hosts, set_up_host
+from mailbox_vault.install.set_up import present_hosts
 from mailbox_vault.install.target import target_of
 from tests.support import MAILBOX, git, mailbox_json, put, run_mailbox
 
@@ -272,61 +272,6 @@ def test_codex_in_a_worktree_gets_hooks_from_the_main_checkout_and_only_granted_
     assert '"write"' in rules and '"orders"' not in rules and '"clear"' not in rules
     assert any("outside its sandbox" in note for note in notes)
     assert git("status", "--porcelain") == git("status", "--porcelain", cwd=project) == ""
-
-
-@pytest.mark.parametrize("host", hosts.every_host(), ids=hosts.NAMES)
-def test_setting_up_a_host_adds_one_hook_for_the_user_which_uninstall_removes(project, home, host):
-    before = snapshot(home)
-    set_up_host(locate(), host)
-    assert git("status", "--porcelain") == ""
-    [added] = [data for path, data in snapshot(home).items() if data and path not in before]
-    assert added.count(b"restore-hooks") == 1 and b" hook --" not in added
-    assert not set_up_host(locate(), host).changes
-    uninstall(user=True)
-    assert snapshot(home) == before
-
-
-def test_hooks_come_back_after_git_clean_but_not_after_uninstall(project, home, vault):
-    run_mailbox("init", "--for", "claude")
-    vault.orders("lead", "Delegate.")
-    settings, restoring = (
-        (project / LOCAL).read_text(),
-        hook_command(home / ".claude/settings.json"),
-    )
-    assert start_session(restoring).stdout == ""
-    git("clean", "-fdx")
-    assert "Delegate." in start_session(restoring).stdout
-    assert (project / LOCAL).read_text() == settings and git("status", "--porcelain") == ""
-    assert "uninstall --user" in uninstall().notes[0]
-    assert start_session(restoring).stdout == "" and not (project / LOCAL).exists()
-
-
-def test_new_worktree_gets_its_files_unless_its_branch_tracks_them(
-    project, home, tmp_path, monkeypatch
-):
-    run_mailbox("init", "--for", "codex"), run_mailbox("init", "--for", "gemini")
-    git("worktree", "add", tmp_path / "tree")
-    monkeypatch.chdir(tmp_path / "tree")
-    put(Path(".gemini/settings.json"), "{}")
-    git("add", "-f", ".gemini"), git("commit", "-m", "settings")
-    said = json.loads(start_session(hook_command(home / ".codex/hooks.json")).stdout)
-    assert "is lead" in str(said["hookSpecificOutput"]) and "new session" in said["systemMessage"]
-    assert start_session(hook_command(home / ".gemini/settings.json")).stdout == ""
-    assert Path(".codex").is_dir() and git("status", "--porcelain") == ""
-
-
-def test_setting_up_a_host_leaves_tracked_settings_alone(project, home):
-    put(project / ".gemini/settings.json", "{}")
-    git("add", "-A"), git("commit", "-m", "settings")
-    assert "Git tracks" in set_up_host(locate(), hosts.named("gemini")).notes[-1]
-    assert git("status", "--porcelain") == ""
-    assert "hook --host gemini" in (home / ".gemini/settings.json").read_text()
-
-
-def test_setting_up_a_host_does_not_double_the_users_hooks(project):
-    install(user=True)
-    set_up_host(locate(), hosts.named("claude"))
-    assert not (project / LOCAL).exists()
 
 
 def test_hosts_are_found_by_their_folder_or_program(project, tmp_path, monkeypatch):

@@ -12,8 +12,9 @@ import time
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
+from mailbox_vault.core import system
 from mailbox_vault.core.errors import MailboxError
-from mailbox_vault.core.files import append, make_folder, read_bytes, sync_folder
+from mailbox_vault.core.files import append, make_folder, read_bytes
 from mailbox_vault.core.location import Location
 from mailbox_vault.mail.store import folder
 from mailbox_vault.mail.store.connection import BUSY_CODES, connect
@@ -128,7 +129,7 @@ def _write_copy(db: Connection, location: Location, spare_folder: str) -> None:
         for other in _of_every_vault(spare_folder, COPY):
             # Another copy of the same mail was made under the vault's earlier name.
             if other != path and _last_seq_in_common(db, other):
-                os.unlink(other)
+                system.unlink(other)
 
 
 def _restore_from_spare(location: Location) -> None:
@@ -149,8 +150,8 @@ def _restore_from_spare(location: Location) -> None:
                     f"cannot bring the deleted mail back from {source}: {error}. "
                     "If that file is damaged, move it aside to start anew; memory is not affected."
                 ) from error
-        os.replace(unfinished, database)
-        sync_folder(mail_folder)
+        system.replace(unfinished, database)
+        system.flush_folder(mail_folder)
 
 
 def _back_up(db: Connection, path: str, *, synchronous: bool) -> None:
@@ -185,7 +186,7 @@ def _last_seq_in_common(db: Connection, path: str) -> int | None:
 
 
 def _set_aside(path: str) -> None:
-    os.rename(path, os.path.join(os.path.dirname(path), f"replaced-{os.urandom(4).hex()}.db"))
+    system.rename(path, os.path.join(os.path.dirname(path), f"replaced-{os.urandom(4).hex()}.db"))
 
 
 def _drop_hard_links(db: Connection, location: Location, spare_folder: str) -> None:
@@ -198,7 +199,7 @@ def _drop_hard_links(db: Connection, location: Location, spare_folder: str) -> N
         _set_aside(link)
     for other in _of_every_vault(spare_folder, DATABASE):
         if other == link or os.path.samefile(other, folder.vault_database(location)):
-            os.unlink(other)
+            system.unlink(other)
 
 
 def _of_every_vault(spare_folder: str, filename: str) -> list[str]:

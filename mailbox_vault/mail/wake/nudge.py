@@ -58,6 +58,8 @@ def wake(store: Store, message: Message, timeout: float = 0) -> str:
         notified = "; desktop notification sent"
     if problems:
         return f"wakeup: {'; '.join(problems)} (NOT verified); the mail is waiting{notified}"
+    if not tmux.is_installed("tmux"):
+        return f"wakeup: skipped (tmux is not installed); the mail is waiting{notified}"
     return f"wakeup: skipped (no tmux session for {addresses.spoken(message.to)}){notified}"
 
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from mailbox_vault.core import system
 from mailbox_vault.core.errors import MailboxError, failure
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.lock import BusyError
@@ -90,4 +91,4 @@ def _repair(
 def forget_last_scan(location: Location) -> None:
     """Have the next hook make a repair, and the next repair compare every file."""
     with suppress(FileNotFoundError):
-        os.unlink(location.state(LAST_SCAN))
+        system.unlink(location.state(LAST_SCAN))

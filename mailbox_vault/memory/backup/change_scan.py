@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from mailbox_vault.core import files
+from mailbox_vault.core import files, system
 from mailbox_vault.core.file_stamp import settled_before
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
@@ -80,7 +80,7 @@ class ChangeScan:
         if seen == self._last and os.path.exists(path):
             return
         # Written over and then cut: ext4 goes to the disk at once for a file that was emptied.
-        with suppress(OSError), open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "w") as file:
+        with suppress(OSError), open(system.open_file(path, os.O_WRONLY | os.O_CREAT), "w") as file:
             file.write(json.dumps(seen))
             file.truncate()
 
@@ -165,7 +165,7 @@ def _change_times(folder: str, names: list[str]) -> dict[str, int]:
     times = {}
     for name in names:
         try:
-            times[name] = os.stat(start + name).st_ctime_ns
+            times[name] = system.changed_ns(os.stat(start + name))
         except (OSError, ValueError):
             times[name] = 0
     return times

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from mailbox_vault.core import files, names
+from mailbox_vault.core import files, names, system
 from mailbox_vault.core.location import IGNORE_FILES, Location
 from mailbox_vault.memory.backup import listing
 from mailbox_vault.memory.backup.git_objects import GitObjects
@@ -45,7 +45,7 @@ def _remove_rules(path: str, rules: str) -> None:
     if rest:
         files.write_atomically(path, rest + "\n")
     else:
-        os.unlink(path)
+        system.unlink(path)
 
 
 def share_captured(location: Location, *, wanted: bool) -> None:
@@ -55,6 +55,6 @@ def share_captured(location: Location, *, wanted: bool) -> None:
         folder = location.path(agent, filenames.CAPTURED)
         rule = os.path.join(folder, ".gitignore")
         if wanted and files.read_text(rule) == HIDE_EVERYTHING:
-            os.unlink(rule)
+            system.unlink(rule)
         elif not wanted and os.path.isdir(folder) and not os.path.lexists(rule):
             files.write_atomically(rule, HIDE_EVERYTHING)

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from contextlib import suppress
 
+from mailbox_vault.core import system
 from mailbox_vault.core.location import Location
 from mailbox_vault.memory.block.rows import Row
 
@@ -23,7 +24,7 @@ def note_told(location: Location, rows: list[Row]) -> None:
             log.write(os.fsencode(lines))
             is_full = log.tell() > _MOST_BYTES
         if is_full:
-            os.replace(path, location.state(_OLD_LOG))
+            system.replace(path, location.state(_OLD_LOG))
 
 
 def times_told(location: Location) -> dict[tuple[str, str], int]:

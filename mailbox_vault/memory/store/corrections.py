@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from datetime import date
 
+from mailbox_vault.core import system
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.file_stamp import file_stamp, settled_before
 from mailbox_vault.core.files import read_bytes
@@ -137,10 +138,10 @@ class StatedCorrections:
             self._location.prepare()
             with open(draft, "w") as file:
                 file.write(json.dumps(cache))
-            os.replace(draft, self._location.state(_CACHE))
+            system.replace(draft, self._location.state(_CACHE))
         except (OSError, MailboxError):
             with suppress(OSError):
-                os.unlink(draft)
+                system.unlink(draft)
 
 
 def _utc_date(moment_ns: int) -> str:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from mailbox_vault.core import files, names
+from mailbox_vault.core import files, names, system
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.secrets import guard
@@ -143,7 +143,7 @@ class Writer:
             current = os.path.join(place, CURRENT, folder)
             if os.path.isdir(current):
                 files.make_folder(os.path.join(place, generation))
-                os.rename(current, os.path.join(place, generation, folder))
+                system.rename(current, os.path.join(place, generation, folder))
 
     # One tree, which is the vault or a generation of copies
 
@@ -175,12 +175,12 @@ class Writer:
         files.make_folder(os.path.dirname(path))
         draft = self.location.state("repair.tmp")
         shutil.copy2(tree.path(file), draft)
-        os.replace(draft, path)
+        system.replace(draft, path)
 
     def delete(self, tree: FileTree, file: str) -> None:
         self._forget_state()
-        os.unlink(tree.path(file))
-        files.sync_folder(os.path.dirname(tree.path(file)))
+        system.unlink(tree.path(file))
+        system.flush_folder(os.path.dirname(tree.path(file)))
 
     def delete_empty_folders(self, file: str) -> None:
         """Delete the vault's folders above a deleted file, as far as they are empty."""
@@ -190,7 +190,7 @@ class Writer:
             while folder:
                 path = self.location.path(folder)
                 if os.listdir(path) == [".gitignore"]:
-                    os.unlink(os.path.join(path, ".gitignore"))
+                    system.unlink(os.path.join(path, ".gitignore"))
                 os.rmdir(path)
                 folder = os.path.dirname(folder)
 
@@ -199,12 +199,12 @@ class Writer:
 
         self._forget_state()
         shutil.rmtree(os.path.join(tree.top, folder))
-        files.sync_folder(tree.top)
+        system.flush_folder(tree.top)
 
     def rename_folder(self, tree: FileTree, old: str, new: str) -> None:
         self._forget_state()
-        os.rename(os.path.join(tree.top, old), os.path.join(tree.top, new))
-        files.sync_folder(tree.top)
+        system.rename(os.path.join(tree.top, old), os.path.join(tree.top, new))
+        system.flush_folder(tree.top)
 
     def move_out(self, folder: str, target: str) -> None:
         """Move what is in one of the vault's folders to `target`. A link's target is copied."""
@@ -216,12 +216,12 @@ class Writer:
         if os.path.islink(path):
             shutil.copytree(path, target, symlinks=True, dirs_exist_ok=True)
             os.chmod(target, 0o700)
-            os.unlink(path)
+            system.unlink(path)
         else:
             for name in os.listdir(path):
                 shutil.move(os.path.join(path, name), os.path.join(target, name))
             os.rmdir(path)
-        files.sync_folder(self.location.root)
+        system.flush_folder(self.location.root)
 
     def _copy_or_warn(self, file: str, write: Callable[[FileTree], None]) -> None:
         try:

@@ -11,6 +11,7 @@ import os
 from contextlib import suppress
 from datetime import date
 
+from mailbox_vault.core import system
 from mailbox_vault.core.files import read_text, write_atomically
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
@@ -48,7 +49,7 @@ def take(location: Location) -> str:
     if not note:
         return ""
     with suppress(FileNotFoundError):  # another session may be starting too
-        os.unlink(location.store(_NOTE))
+        system.unlink(location.store(_NOTE))
     snapshot = Snapshot(location)
     orders = {}
     for agent in note.get("orders", []):

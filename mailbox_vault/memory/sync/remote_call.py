@@ -21,6 +21,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from mailbox_vault.core import system
 from mailbox_vault.core.git import git_environment
 
 _ENDING = ("SIGINT", "SIGTERM", "SIGHUP")
@@ -99,7 +100,7 @@ def _held_signals() -> Iterator[list[int]]:
 @contextmanager
 def _lent_terminal() -> Iterator[int | None]:
     """Give the terminal, if we have the keyboard of one. That is taken back after the block."""
-    if not _has_keyboard():
+    if sys.platform == "win32" or not _has_keyboard():
         yield None
         return
     terminal = os.dup(_STANDARD_INPUT)
@@ -125,7 +126,7 @@ def _has_keyboard() -> bool:
 def _prepare_git(terminal: int | None) -> None:
     """Run in git's process before git does. In a terminal, make it the job in the foreground."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # which a shell's background job ignores
-    if terminal is not None:
+    if sys.platform != "win32" and terminal is not None:
         os.setpgid(0, 0)
         os.tcsetpgrp(terminal, os.getpid())
         signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # no shell knows of it, to wake it again
@@ -133,8 +134,8 @@ def _prepare_git(terminal: int | None) -> None:
 
 def _interrupt(git: subprocess.Popen[bytes]) -> bool:
     """Send SIGINT to git and all that it started, and say whether they have all ended in time."""
-    if sys.platform == "win32":  # which has no process groups
-        git.terminate()
+    if sys.platform == "win32":  # where Ctrl-C reaches them all, and we cannot send one
+        system.end_git_but_not_its_hooks(git.pid)
         return True
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(git.pid, signal.SIGINT)
@@ -143,6 +144,8 @@ def _interrupt(git: subprocess.Popen[bytes]) -> bool:
 
 def _await_end(git: subprocess.Popen[bytes]) -> bool:
     """Wait for git and all that it started, and say whether they have all ended in time."""
+    if sys.platform == "win32":
+        raise NotImplementedError("Windows has no process groups")
     deadline = time.monotonic() + _CLEAN_UP_SECONDS
     with suppress(ProcessLookupError, PermissionError):  # raised once the group is empty
         while time.monotonic() < deadline:

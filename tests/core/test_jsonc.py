@@ -4,7 +4,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mailbox_vault.install import jsonc
+from mailbox_vault.core import jsonc
 
 KEYS = st.sampled_from(["a", "b", "//", 'c"'])
 VALUES = st.recursive(
