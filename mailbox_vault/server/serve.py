@@ -20,6 +20,7 @@ from mailbox_vault.core.location import Location
 from mailbox_vault.mail.message import wire_time
 from mailbox_vault.server import listening
 from mailbox_vault.server.bridge.app import Bridge
+from mailbox_vault.server.bridge.routes import ROUTES
 from mailbox_vault.server.dashboard.app import create_app
 from mailbox_vault.server.discovery import Announcement, DiscoveryFolder, is_live, project_id
 
@@ -145,12 +146,10 @@ class Service:
             if folder.read() != announcement or not os.path.exists(folder.token_file):
                 folder.announce(announcement)
         for_clients = folders[-1]
-        self.notify(
-            f"{headline}\n"
-            f"  Dashboard:  {announcement['url']}/ui?token={announcement['token']}\n"
-            f"  Token file: {for_clients.token_file}\n"
-            f"  Lock file:  {for_clients.lock_file}"
-        )
+        lines = [headline, *self._details(announcement, for_clients)]
+        if event == "started":  # a start that joins has ended by the time that this is read
+            lines.append("Press Ctrl+C to stop the server.")
+        self.notify("\n".join(lines))
         self._emit(
             event,
             host=announcement["host"],
@@ -160,6 +159,22 @@ class Service:
             tokenFile=for_clients.token_file,
             url=announcement["url"],
         )
+
+    def _details(self, announcement: Announcement, folder: DiscoveryFolder) -> list[str]:
+        """What a person needs to connect. WrongStack's tests pin its labels and their width."""
+        lines = [
+            f"  Dashboard:    {announcement['url']}/ui?token={announcement['token']}",
+            f"  Token file:   {folder.token_file}",
+            f"  Lock file:    {folder.lock_file}",
+        ]
+        if self.wrongstack:
+            lines += [
+                f"  Project dir:  {folder.path}",
+                f"  Project id:   {project_id(self.location)} (name it when issuing credentials)",
+                "  Routes:",
+                *(f"    {route}" for route in [*ROUTES, "GET /mailbox/events", "GET /healthz"]),
+            ]
+        return lines
 
     def _emit(self, event: str, **fields: object) -> None:
         line = json.dumps({"event": f"mailbox_serve_{event}", **fields}, separators=(",", ":"))

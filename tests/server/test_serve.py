@@ -132,6 +132,25 @@ def test_wrongstack_clients_find_us_but_their_own_bridge_is_not_displaced(
     assert not list(theirs.iterdir())
 
 
+def test_with_wrongstack_people_are_told_the_project_id_its_folder_and_the_routes(
+    mailbox, project, home
+):
+    name = slug(str(project))
+    with serving("--wrongstack") as served:
+        banner = served.stderr()
+        assert f"Project id:   {name} " in banner and "when issuing credentials" in banner
+        assert f"Project dir:  {home / '.wrongstack' / 'projects' / name}\n" in banner
+        assert "Press Ctrl+C to stop" in banner
+        routes = re.findall(r"(GET|POST) (/\S+)", banner.partition("Routes:")[2])
+        assert {("POST", "/mailbox/send"), ("GET", "/mailbox/events")} < set(routes)
+        for method, path in routes:
+            with served.http.stream(method, path) as response:
+                assert response.status_code in (200, 400), path
+        joined = mailbox("serve", "--wrongstack").stderr
+        assert f"Project id:   {name} " in joined and "Ctrl+C" not in joined
+        assert json.loads(served.stop())["event"] == "mailbox_serve_stopping"
+
+
 def test_the_dashboard_is_outside_the_bridges_limit_and_its_token_is_logged_nowhere(project):
     with serving("--rate-limit", 1) as served:
         [link] = re.findall(r"http://\S+/ui\?token=\w+", served.stderr())
