@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from mailbox_vault.core import spelling
 from mailbox_vault.core.git import Repo, ancestors
 
 PACKAGE = "package"
@@ -17,10 +18,10 @@ def package_holding(repo: Repo | None, folder: str) -> str:
     """The innermost package that holds the folder, named from the top. The top itself is none."""
     if not repo:
         return ""
-    inside_top = os.path.join(repo.top, "")
     for candidate in ancestors(folder):
-        if not candidate.startswith(inside_top):
+        package = spelling.inside(candidate, repo.top)
+        if package is None or package == ".":
             break
         if any(os.path.isfile(os.path.join(candidate, name)) for name in _MANIFESTS.split()):
-            return candidate.removeprefix(inside_top).replace(os.sep, "/")
+            return spelling.on_disk(package, repo.top)
     return ""

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Collection
 
+from mailbox_vault.core import spelling
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.git import Repo, run_git
 from mailbox_vault.core.location import PSI
@@ -35,14 +37,16 @@ class FileNames:
 
         `auth.py` counts for `src/auth.py` if no other file has that name.
         """
-        words = path_words(text, self._repo.top)
+        top = self._repo.top
+        words = path_words(text, top)
         if self._by_name is None:
             if not words or self._are_tracked(words):
                 return words
             self._by_name = self._list_by_name()
         if self.git_refused:
-            return [word for word in words if self._is_file(word)]
-        meant = (file_meant(word, self._by_name.get(word.rpartition("/")[2], [])) for word in words)
+            files = (spelling.on_disk(word, top) for word in words)
+            return list(filter(self._is_file, files))
+        meant = (file_meant(word, self._by_name.get(_name_key(word), []), top) for word in words)
         return [file for file in dict.fromkeys(meant) if file]
 
     def _are_tracked(self, paths: list[str]) -> bool:
@@ -67,23 +71,34 @@ class FileNames:
         by_name: dict[str, list[str]] = {}
         for file in dict.fromkeys((listed or "").split("\0")):
             if not file.startswith(f"{PSI}/"):
-                by_name.setdefault(file.rpartition("/")[2], []).append(file)
+                by_name.setdefault(_name_key(file), []).append(file)
         return by_name
 
 
-def file_meant(word: str, files: list[str]) -> str | None:
+def _name_key(path: str) -> str:
+    return spelling.loose_key(path).rpartition("/")[2]
+
+
+def file_meant(word: str, files: list[str], top: str) -> str | None:
     """The file whose path is the word, or else the only one whose path ends in it."""
     if word in files:
         return word
-    matches = [file for file in files if file.endswith(f"/{word}")]
+    by_key = {spelling.key(file, top): file for file in files}
+    meant = key_meant(spelling.key(word, top), by_key)
+    return by_key[meant] if meant else None
+
+
+def key_meant(word: str, keys: Collection[str]) -> str | None:
+    """As `file_meant`, where the word and the files are given as their `spelling.key`."""
+    if word in keys:
+        return word
+    matches = [key for key in keys if key.endswith(f"/{word}")]
     return matches[0] if len(matches) == 1 else None
 
 
 def path_words(text: str, top: str = "") -> list[str]:
     """The words that look like a path in the repository, whose own path is `top`."""
-    text = text[:_MOST_TEXT]
-    if top.strip(os.sep):
-        text = text.replace(top + os.sep, "")
+    text = spelling.without_top(text[:_MOST_TEXT], top).replace("\\", "/")
     words: list[str] = []
     for number, stretch in enumerate(text.split("`")):
         is_quoted = number % 2 == 1

@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from mailbox_vault.core import spelling
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import as_text, read_bytes
 from mailbox_vault.core.git import Repo
@@ -28,9 +29,17 @@ _LONGEST_LINE = 5000
 _YES, _NO = "y", ""
 
 
+def full_path(repo: Repo, file: str) -> str:
+    """Where a recorded file is in the work tree, which may have it in another normal form."""
+    path = os.path.join(repo.top, file)
+    if file.isascii() or os.path.lexists(path):
+        return path
+    return os.path.join(repo.top, spelling.on_disk(file, repo.top))
+
+
 def current_content(repo: Repo, file: str) -> bytes | None:
     """The file in the work tree, with LF line ends. None if it is too large or cannot be read."""
-    path = os.path.join(repo.top, file)
+    path = full_path(repo, file)
     with suppress(OSError, ValueError):
         if os.path.getsize(path) <= _LARGEST_FILE:
             return read_bytes(path).replace(b"\r\n", b"\n")

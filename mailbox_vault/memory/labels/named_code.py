@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from mailbox_vault.memory.labels.citations import as_path, file_meant
+from mailbox_vault.core import spelling
+from mailbox_vault.memory.labels.citations import as_path, key_meant
 
 # What stands for a path once the text has been read for them. They are private-use characters.
 _THIS_FILE = "\ue000"
@@ -52,10 +53,14 @@ class Mention(NamedTuple):
 
 
 class CodeNames:
-    """What a text could mean as code in `file`. It names `files`: none, or this among them."""
+    """What a text could mean as code in `file`. It names `files`: none, or this among them.
 
-    def __init__(self, text: str, file: str, files: list[str]) -> None:
-        text = _with_file_marks(re.sub(_WRAPPED_LINE, " ", text), file, files).strip()
+    `top` is the folder that they are named from.
+    """
+
+    def __init__(self, text: str, file: str, files: list[str], top: str = "") -> None:
+        text = re.sub(_WRAPPED_LINE, " ", spelling.composed(text))
+        text = _with_file_marks(text, file, files, top).strip()
         self.file_stem = file.rpartition("/")[2].partition(".")[0]
         self.names_the_file = bool(files)
         self.cited_lines = _cited_lines(text, is_only_file=len(files) == 1)
@@ -68,21 +73,22 @@ class CodeNames:
         """Whether the text speaks of code, and names this file only on the way."""
 
 
-def _with_file_marks(text: str, file: str, files: list[str]) -> str:
+def _with_file_marks(text: str, file: str, files: list[str], top: str) -> str:
     """The text with a mark for each path, whose words would otherwise be taken for names."""
-    marks = dict.fromkeys(files, _OTHER_FILE) | {file: _THIS_FILE}
+    keys = [spelling.key(named, top) for named in files]
+    marks = dict.fromkeys(keys, _OTHER_FILE) | {spelling.key(file, top): _THIS_FILE}
 
     def replace(match: re.Match[str]) -> str:
-        path = as_path(match[0])
+        path = spelling.key(as_path(match[0]), top)
         # An absolute path is longer than the file's, and a bare name is shorter.
-        ends = [named for named in files if path.endswith(f"/{named}")]
-        meant = file_meant(path, files) or max(ends, key=len, default="")
+        ends = [named for named in keys if path.endswith(f"/{named}")]
+        meant = key_meant(path, keys) or max(ends, key=len, default="")
         if meant:
             return marks[meant]
         return " " if "/" in path else match[0]
 
-    spellings = [*files, *(named.rpartition("/")[2] for named in files)]
-    odd_names = [re.escape(name) for name in spellings if name and not re.fullmatch(_PATH, name)]
+    names = map(spelling.composed, [*files, *(named.rpartition("/")[2] for named in files)])
+    odd_names = [spelling.pattern(n, top) for n in names if n and not re.fullmatch(_PATH, n)]
     return re.sub("|".join([*odd_names, _PATH]), replace, text)
 
 

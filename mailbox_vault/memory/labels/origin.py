@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from mailbox_vault.core import people
+from mailbox_vault.core import people, spelling
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.packages import PACKAGE, package_holding
 from mailbox_vault.core.people import PERSON
@@ -37,9 +37,15 @@ class Origin:
         package = record.field(PACKAGE)
         if person and people.key(person) == people.key(self.person):
             person = None
-        if package and package == self.package:
+        if package and self._is_own_package(package):
             package = None
         return labels_for(person, package)
+
+    def _is_own_package(self, package: str) -> bool:
+        work = self._location.work
+        if not work:
+            return False
+        return spelling.key(package, work.top) == spelling.key(self.package, work.top)
 
 
 def labels_for(person: str | None, package: str | None) -> list[str]:

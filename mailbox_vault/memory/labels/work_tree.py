@@ -10,12 +10,13 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from mailbox_vault.core import spelling
 from mailbox_vault.core.file_stamp import file_stamp
 from mailbox_vault.core.git import Repo
 from mailbox_vault.core.ids import is_short_hash, short_hash
 from mailbox_vault.core.times import stamp
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.labels.file_versions import VersionCache, current_content
+from mailbox_vault.memory.labels.file_versions import VersionCache, current_content, full_path
 
 if TYPE_CHECKING:
     from mailbox_vault.memory.labels.source_code import SourceCode
@@ -115,11 +116,13 @@ class WorkTree:
         if not files or record.whole is record:
             return files
         text = _text_of(record)
-        if not any(file.rpartition("/")[2] in text for file in files):
+        loose_text = spelling.loose_key(text)
+        if not any(spelling.loose_key(file).rpartition("/")[2] in loose_text for file in files):
             return []
         from mailbox_vault.memory.labels.citations import file_meant, path_words
 
-        meant = (file_meant(word, files) for word in path_words(text, self._repo.top))
+        top = self._repo.top
+        meant = (file_meant(word, files, top) for word in path_words(text, top))
         return [file for file in dict.fromkeys(meant) if file]
 
     def _changes_to(self, file: _RecordedFile) -> list[FileChange]:
@@ -149,7 +152,7 @@ class WorkTree:
 
     def _is_gone(self, path: str) -> bool:
         if path not in self._gone:
-            self._gone[path] = file_stamp(os.path.join(self._repo.top, path)) is None
+            self._gone[path] = file_stamp(full_path(self._repo, path)) is None
         return self._gone[path]
 
     def _checkout_state(self) -> tuple[str, ...]:
@@ -198,7 +201,7 @@ class WorkTree:
         from mailbox_vault.memory.labels.masking import has_mask, masked
         from mailbox_vault.memory.labels.named_code import CodeNames
 
-        names = CodeNames(text, file.path, file.files_named)
+        names = CodeNames(text, file.path, file.files_named, self._repo.top)
         if not file.files_named and not names.written_as_code:
             return False
         earlier = self._earlier_text(file)

@@ -32,15 +32,18 @@ _MOST_CHOSEN_WORDS = 15
 
 
 def search(
-    db: sqlite3.Connection, text: str, scope: Scope, wanted: int, meaning: Meaning | None
+    db: sqlite3.Connection, text: str, scope: Scope, wanted: int, meaning: Meaning | None, top: str
 ) -> list[SearchResult]:
-    """The best findings, best first. Their scores compare with another vault's."""
+    """The best findings, best first. Their scores compare with another vault's.
+
+    `top` is the folder from which the scope's file is named.
+    """
     query = WeightedQuery(db, Stemmer(), text, is_prose=len(text.split()) > _MOST_CHOSEN_WORDS)
     focus: dict[int, dict[int, float]] = {}
     if scope.file is None:
         rows = rows_by_words(db, query, scope, wanted)
     else:
-        spellings = mentions.spellings_of_file_or_folder(db, scope.file)
+        spellings = mentions.spellings_of_file_or_folder(db, scope.file, top)
         naming = mentions.findings_naming(db, spellings, scope)
         focus = naming.focus
         if query.terms:

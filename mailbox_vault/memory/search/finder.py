@@ -54,6 +54,7 @@ class Finder:
         self.folder = folder
         self.own = {names.fold(agent), names.EVERYONE} if agent else set()
         """The mailboxes that count as the agent's own."""
+        self._top = mentions.project_top(snapshot.location)
         self._only_strong = only_strong
         self._told = set(told)
         self._own_index = Index(snapshot, timeout, progress)
@@ -96,7 +97,7 @@ class Finder:
         path = mentions.from_top(self.snapshot.location, path)
 
         def question(db: sqlite3.Connection, _: Meaning | None) -> list[PartScore]:
-            spellings = mentions.spellings_of_file(db, path)
+            spellings = mentions.spellings_of_file(db, path, self._top)
             if not spellings:
                 return []
             return self._pipeline().for_file(db, spellings, task)
@@ -142,6 +143,7 @@ class Finder:
                 self.own,
                 self._told,
                 package,
+                top=self._top,
                 only_strong=self._only_strong,
                 revised_at=self.snapshot.revised_at,
             )

@@ -28,7 +28,7 @@ VECTORS = "vectors.sqlite"
 SEMANTIC = "semantic"
 """The key under which `init` records the model, if search by meaning is on."""
 _FORMER_FILE = "index.sqlite"
-_VERSION = 7
+_VERSION = 8
 _LONGEST_WAIT = 300
 """The seconds for which we wait for another process."""
 _HURRIED_WAIT = 0.1

@@ -6,6 +6,7 @@ import os
 import sqlite3
 from collections.abc import Collection, Iterable
 
+from mailbox_vault.core import spelling
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.packages import package_holding
 
@@ -31,6 +32,7 @@ class Mention:
     def __init__(self, path: str, part: int, among: int) -> None:
         self.path = path
         self.name = _file_name(path)
+        """What the index finds it by, on any disk."""
         self.part = part
         self.among = among
         """How many files that part names."""
@@ -50,14 +52,11 @@ class NamingFindings:
 
 def in_finding(record: Record, parts: list[str], location: Location) -> list[Mention]:
     """The paths that a finding's parts name. One that only its fields name goes to the first."""
-    recorded = _recorded_paths(record)
-    tops = [top + os.sep for top in _work_tree_tops(location)]
+    recorded = {_without_tops(location, p).replace("\\", "/") for p in _recorded_paths(record)}
     subject = "" if record.is_captured() and not record.is_lesson() else record.entry.subject
     found = []
     for number, text in enumerate([f"{subject}\n{parts[0]}", *parts[1:]]):
-        for top in tops:
-            text = text.replace(top, "")
-        paths = _paths_in(text, recorded)
+        paths = _paths_in(_without_tops(location, text), recorded, project_top(location))
         found += [Mention(path, number, len(paths)) for path in paths]
     in_text = {mention.path for mention in found}
     return found + [Mention(path, 0, len(recorded)) for path in recorded - in_text]
@@ -73,21 +72,35 @@ def _recorded_paths(record: Record) -> set[str]:
     return paths
 
 
-def _paths_in(text: str, recorded: Collection[str]) -> set[str]:
+def _without_tops(location: Location, text: str) -> str:
+    for top in _work_tree_tops(location):
+        text = spelling.without_top(text, top)
+    return spelling.composed(text)
+
+
+def _paths_in(text: str, recorded: Collection[str], top: str) -> set[str]:
     """The paths that a text names. The end of a recorded path stands for the whole of it."""
     from mailbox_vault.memory.labels.citations import path_words  # only indexing needs it
 
-    likely = [word for word in text.split() if "." in word[:-1] or "/" in word or "file" in word]
+    words = text.replace("\\", "/").split()
+    likely = [word for word in words if "." in word[:-1] or "/" in word or "file" in word]
     if not likely:
         return set()
+    by_key = {spelling.key(path, top): path for path in sorted(recorded)}
     paths = set()
     for word in path_words(" ".join(likely)):
-        if word in recorded:
-            paths.add(word)
+        end = spelling.key(word, top)
+        if end in by_key:
+            paths.add(by_key[end])
         else:
-            completed = [path for path in recorded if path.endswith(f"/{word}")]
+            completed = [path for key, path in by_key.items() if key.endswith(f"/{end}")]
             paths.update(completed or [word.rstrip("/")])
     return paths
+
+
+def project_top(location: Location) -> str:
+    """The folder from which findings name files."""
+    return location.work.top if location.work else location.above_psi()
 
 
 def from_top(location: Location, path: str) -> str:
@@ -101,34 +114,40 @@ def from_top(location: Location, path: str) -> str:
 def _relative_to_top(location: Location, path: str) -> str:
     """An absolute path as seen from the top of the project, or as it is if it lies outside."""
     tops = _work_tree_tops(location) or [location.above_psi()]
-    for spelling in (path, os.path.realpath(path)):
+    for candidate in (path, os.path.realpath(path)):
         for top in tops:
-            if _is_within(spelling, top, os.sep):
-                return os.path.relpath(spelling, top)
+            inside = spelling.inside(candidate, top)
+            if inside:
+                return inside
     return path
 
 
-def spellings_of_file(db: sqlite3.Connection, path: str) -> list[str]:
+def spellings_of_file(db: sqlite3.Connection, path: str, top: str) -> list[str]:
     """The ways in which findings spell this file: its path, or an end that fits no other."""
     name = _file_name(path)
     sql = "SELECT DISTINCT path FROM mentions WHERE name = ?"
-    known = [spelling for (spelling,) in db.execute(sql, [name])]
-    ends = [end for end in known if f"/{path}".endswith(f"/{end}")]
-    others = [other for other in known if other not in ends]
-    is_usual = name.partition(".")[0].lower() in _USUAL_NAMES
+    keys = {known: spelling.key(known, top) for (known,) in db.execute(sql, [name])}
+    if not keys:
+        return []
+    whole = spelling.key(path, top)
+    ends = [end for end in keys.values() if f"/{whole}".endswith(f"/{end}")]
+    others = [other for other in keys.values() if other not in ends]
+    is_usual = name.partition(".")[0] in _USUAL_NAMES
 
     def is_clear(end: str) -> bool:
         fits_another = any(other.endswith(f"/{end}") for other in others)
         return not fits_another and ("/" in end or not is_usual)
 
-    return [end for end in ends if end == path or is_clear(end)]
+    meant = {end for end in ends if end == whole or is_clear(end)}
+    return [known for known, key in keys.items() if key in meant]
 
 
-def spellings_of_file_or_folder(db: sqlite3.Connection, path: str) -> list[str]:
+def spellings_of_file_or_folder(db: sqlite3.Connection, path: str, top: str) -> list[str]:
     """The paths that a search means: `auth.py` also asks for `src/auth.py`, `src` for all in it."""
-    known = (spelling for (spelling,) in db.execute("SELECT DISTINCT path FROM mentions"))
-    found = [spelling for spelling in known if path == "." or f"/{path}/" in f"/{spelling}/"]
-    return list(dict.fromkeys(spellings_of_file(db, path) + found))
+    known = (one for (one,) in db.execute("SELECT DISTINCT path FROM mentions"))
+    wanted = f"/{spelling.key(path, top)}/"
+    found = [one for one in known if path == "." or wanted in f"/{spelling.key(one, top)}/"]
+    return list(dict.fromkeys(spellings_of_file(db, path, top) + found))
 
 
 def findings_naming(db: sqlite3.Connection, paths: list[str], scope: Scope) -> NamingFindings:
@@ -155,19 +174,18 @@ def package_of(location: Location, folder: str) -> str:
     return package or "/".join(steps[:_USUAL_PACKAGE_DEPTH])
 
 
-def rows_in_package(db: sqlite3.Connection, package: str, rows: Iterable[int]) -> set[int]:
+def rows_in_package(
+    db: sqlite3.Connection, package: str, top: str, rows: Iterable[int]
+) -> set[int]:
     """Those of the rows that name a file in the package."""
     sql = f"SELECT row, path FROM mentions WHERE row IN ({','.join(map(str, rows))})"
-    return {row for row, path in db.execute(sql) if _is_within(path, package, "/")}
+    start = f"{spelling.key(package, top)}/"
+    return {row for row, path in db.execute(sql) if f"{spelling.key(path, top)}/".startswith(start)}
 
 
 def _work_tree_tops(location: Location) -> list[str]:
     return [repo.top for repo in (location.work, location.home) if repo]
 
 
-def _is_within(path: str, folder: str, separator: str) -> bool:
-    return (path + separator).startswith(folder.rstrip(separator) + separator)
-
-
 def _file_name(path: str) -> str:
-    return path.rpartition("/")[2]
+    return spelling.loose_key(path).rpartition("/")[2]

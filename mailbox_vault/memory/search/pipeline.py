@@ -72,8 +72,9 @@ _BODY_COMPARED = 5000
 class Pipeline:
     """Answers each kind of question from one state of an index, best first.
 
-    Findings in `own_mailboxes`, and those that name a file in `package`, are preferred. `told` has
-    the ids that the agent knows, and may grow between questions.
+    Findings in `own_mailboxes`, and those that name a file in `package`, are preferred. That is
+    named from the folder `top`. `told` has the ids that the agent knows, and may grow between
+    questions.
     """
 
     def __init__(
@@ -82,12 +83,14 @@ class Pipeline:
         told: Collection[str] = (),
         package: str = "",
         *,
+        top: str = "",
         only_strong: bool = False,
         revised_at: lessons_first.RevisedAt = lambda _: 0,
     ) -> None:
         self._own_mailboxes = own_mailboxes
         self._told = told
         self._package = package
+        self._top = top
         self._only_strong = only_strong
         self._lessons_first = partial(lessons_first.arranged, revised_at=revised_at)
         self._semantic: dict[Index, SemanticSearch] = {}
@@ -230,7 +233,7 @@ class Pipeline:
         """For each row, the factor by which this agent prefers it."""
         preferences = {finding.hit.row: 1.0 for finding in findings}
         if self._package:
-            for row in mentions.rows_in_package(db, self._package, preferences):
+            for row in mentions.rows_in_package(db, self._package, self._top, preferences):
                 preferences[row] *= _OWN_PACKAGE_FACTOR
         for finding in findings:
             hit = finding.hit

@@ -26,7 +26,8 @@ def knows_nothing_of(
         return any(rows_naming(db, stemmer, words) for words in calls)
 
     def knows_anything(db: sqlite3.Connection) -> bool:
-        if any(mentions.spellings_of_file(db, mentions.from_top(location, p)) for p in paths):
+        top = mentions.project_top(location)
+        if any(mentions.spellings_of_file(db, mentions.from_top(location, p), top) for p in paths):
             return True
         return bool(outputs) and knows_an_error(db)
 

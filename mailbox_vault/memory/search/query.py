@@ -82,7 +82,8 @@ class _Search:
 
     def _ranked(self, index: Index, query: str, scope: Scope, wanted: int) -> list[SearchResult]:
         meaning = self._pipeline.meaning(index, query) if scope.file is None else None
-        return index.ask(lambda db: by_hand.search(db, query, scope, wanted, meaning))
+        top = mentions.project_top(self._snapshot.location)
+        return index.ask(lambda db: by_hand.search(db, query, scope, wanted, meaning, top))
 
     def _from_result(self, index: Index, result: SearchResult) -> Found | None:
         """The finding, if one of the parts that match may be shown or has been corrected."""
