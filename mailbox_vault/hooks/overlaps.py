@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import time
 
-from mailbox_vault.core import program
+from mailbox_vault.core import program, spelling
 from mailbox_vault.core.git import Repo, find_repo, run_git
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
@@ -76,7 +76,7 @@ def hand_over(location: Location, subagent: Run, session: Run) -> None:
 
 
 def _note_edits(location: Location, run: Run, paths: list[str]) -> None:
-    for path in paths:
+    for path in map(spelling.full_on_disk, paths):
         tree = find_repo(os.path.dirname(path))
         key = _key(location, tree, path)
         if key and not path.endswith(_LOCK_FILE_ENDINGS):
@@ -113,9 +113,10 @@ def _touch(path: str) -> None:
 def _key(location: Location, tree: Repo | None, path: str) -> str | None:
     """What a file has in common with itself in every work tree. None if it is in no project."""
     if tree:
-        return short_hash(tree.common_dir, os.path.relpath(path, tree.top))
+        parts = (tree.common_dir, spelling.relative(path, tree.top))
+        return short_hash(*(spelling.key(part, tree.common_dir) for part in parts))
     project = location.above_psi()
-    return short_hash(path) if path.startswith(os.path.join(project, "")) else None
+    return short_hash(spelling.key(path, project)) if spelling.is_below(path, project) else None
 
 
 def _seen_key(run: Run, other: Run, key: str) -> str:
@@ -156,7 +157,8 @@ def _is_past(location: Location, key: str, first: Edit, second: Edit) -> bool:
     if not (tree and first.commit and second.commit) or first.commit == second.commit:
         return False
     since = f"{first.commit}..HEAD"
-    last = run_git(tree.top, "--literal-pathspecs", "rev-list", "-1", since, "--", first.path)
+    file = spelling.pathspec(spelling.inside(first.path, tree.top) or ".", tree.top)
+    last = run_git(tree.top, "rev-list", "-1", since, "--", file)
     if not last:
         return False
     return run_git(tree.top, "merge-base", "--is-ancestor", last, second.commit) is not None
@@ -172,7 +174,7 @@ def _line(location: Location, run: Run, other: Run, keys: list[str]) -> str:
     sender = sessions.address_of(location, run)
     who = f"A subagent of {to}" if other.anonymous else to
     own_paths = [Edit(*run.changed[key]).path for key in keys]
-    files = listed([os.path.relpath(path, run.cwd or ".") for path in own_paths], _MOST_FILES_NAMED)
+    files = listed([spelling.relative(path, run.cwd) for path in own_paths], _MOST_FILES_NAMED)
     line = f"{who} has also edited {clip(files, _FILES_CHARS)}"
     their_path = Edit(*other.changed[keys[0]]).path
     line += ", in this work tree" if their_path == own_paths[0] else ", in another work tree"

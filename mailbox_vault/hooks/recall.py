@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from mailbox_vault.core import program
+from mailbox_vault.core import program, spelling
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import for_prompt, one_line, shell_word, utf16_length
 from mailbox_vault.hooks.prompts import vault_option
@@ -81,7 +81,7 @@ class Recall:
         for path in paths[:_MOST_FILES]:
             if lines_left <= 0:
                 break
-            name = os.path.relpath(path, run.cwd) if os.path.isabs(run.cwd) else path
+            name = spelling.relative(path, run.cwd) if os.path.isabs(run.cwd) else path
             matches = self._finder.for_file(path, run.task[:_TASK_CHARS])
             most = min(_LINES_FOR_ONE_FILE, lines_left)
             lines_left -= self._add(f"Known about {name}:", matches, most, "file", name)

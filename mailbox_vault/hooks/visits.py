@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
+from mailbox_vault.core import spelling
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import for_prompt, one_line, utf16_length
-from mailbox_vault.hooks import vaults
 from mailbox_vault.hooks.errors import Errors
 from mailbox_vault.hooks.recall import Recall
 from mailbox_vault.hooks.runs import Run
@@ -30,26 +30,25 @@ class Visit:
         self._location = location
         self._run = run
         self._folder = location.work.top
-        self._is_in_project = vaults.is_below(self._folder, project)
+        self._is_in_project = project is not None and spelling.is_below(self._folder, project)
 
     def news(self, prompt: str, files: list[str], errors: Errors, room: int) -> str:
         """What bears on the event. A repository below the project begins with orders and pins."""
         run = self._run
-        folder = os.path.relpath(self._folder, run.cwd or os.sep)
+        folder = spelling.relative(self._folder, run.cwd or os.sep)
         heading = "From the memory of this repository:"
-        if not vaults.is_below(os.path.join(run.cwd, ""), self._folder):
+        if spelling.inside(run.cwd, self._folder) is None:
             name = one_line(for_prompt(folder))
             heading = f"From the memory of {name}/ (for its `mailbox` commands, go there):"
         room -= utf16_length(heading) + 2
         if room < _LEAST_ROOM:
             return ""
         opening = ""
-        if self._folder in run.vaults:
-            run.vaults.remove(self._folder)
-        else:
+        others = [other for other in run.vaults if not spelling.is_same(other, self._folder)]
+        if others == run.vaults:  # it is the first visit
             repair(self._location, timeout=_REPAIR_SECONDS)
             opening = self._orders_and_pins(room) if self._is_in_project else ""
-        run.vaults = [*run.vaults, self._folder][-_VAULTS_KEPT:]
+        run.vaults = [*others, self._folder][-_VAULTS_KEPT:]
         recall = Recall(self._location, run, room - utf16_length(opening))
         if prompt:
             retries = run.search_retries  # they are for the project's own index

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from mailbox_vault.core import spelling
 from mailbox_vault.core.git import find_repo
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
@@ -47,22 +48,23 @@ def _note_for_session(location: Location, event: HookEvent, files: list[str]) ->
     if not session or not session.captures:
         return
     trees = [find_repo(session.cwd), location.work]
-    if len({tree.top if tree else "" for tree in trees}) == 1:
+    if len({spelling.key(tree.top, tree.top) if tree else "" for tree in trees}) == 1:
         sessions = _open(location, session)
         _note_edits(location, sessions, session, files)
         sessions.save(location)
 
 
 def _admitted_files(location: Location, paths: list[str]) -> list[str]:
-    """Those that are in the project, named from its top."""
+    """Those that are in the project, named from its top as the disk spells them."""
     if not paths:
         return []
-    from mailbox_vault.memory.search.mentions import from_top
+    from mailbox_vault.memory.search.mentions import from_top, project_top
     from mailbox_vault.memory.work.admission import Admission
 
     inside = [from_top(location, path) for path in paths]
-    files = map(Admission(location).admitted, [one for one in inside if not os.path.isabs(one)])
-    return list(filter(None, files))
+    top = project_top(location)
+    files = [spelling.on_disk(one, top) for one in inside if not os.path.isabs(one)]
+    return list(filter(None, map(Admission(location).admitted, files)))
 
 
 def _note_edits(location: Location, own: WorkLog, run: Run, files: list[str]) -> None:

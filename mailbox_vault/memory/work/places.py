@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mailbox_vault.core import spelling
 from mailbox_vault.core.git import Repo
 
 
@@ -9,4 +10,4 @@ def checkout(work: Repo | None) -> list[str]:
     """The branch, or the work tree if it has none, and the commit. Both are empty without git."""
     if not work:
         return ["", ""]
-    return [work.branch() or work.top, work.commit() or ""]
+    return [work.branch() or spelling.full_on_disk(work.top), work.commit() or ""]

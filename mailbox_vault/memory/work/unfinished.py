@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable
 
-from mailbox_vault.core import processes
+from mailbox_vault.core import processes, spelling
 from mailbox_vault.core.file_stamp import file_stamp
 from mailbox_vault.core.git import Repo, run_git
 from mailbox_vault.core.ids import short_hash
@@ -134,9 +134,10 @@ def _uncommitted(work: Repo | None, files: list[str]) -> set[str]:
     if not (work and files):
         return set()
     status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]
-    options = ["--no-optional-locks", "--literal-pathspecs"]
-    printed = run_git(work.top, *options, *status, "--", *files[-_MOST_FILES_ASKED:]) or ""
-    return {entry[len("XY ") :] for entry in printed.split("\0")}
+    asked = [spelling.pathspec(file, work.top) for file in files[-_MOST_FILES_ASKED:]]
+    printed = run_git(work.top, "--no-optional-locks", *status, "--", *asked) or ""
+    changed = {spelling.key(entry[len("XY ") :], work.top) for entry in printed.split("\0")}
+    return {file for file in files if spelling.key(file, work.top) in changed}
 
 
 def _files(tasks: list[Task]) -> list[str]:
