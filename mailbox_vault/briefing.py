@@ -6,10 +6,11 @@ import os
 from collections.abc import Callable, Collection
 from itertools import islice
 
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.git import Repo
 from mailbox_vault.core.ids import words_hash
 from mailbox_vault.core.limits import LINES
-from mailbox_vault.core.text import clip, for_prompt, one_line, shell_word
+from mailbox_vault.core.text import clip, for_prompt, one_line
 from mailbox_vault.mail import notices
 from mailbox_vault.memory.block.budget import Material
 from mailbox_vault.memory.block.last_run import LastRun

@@ -1,6 +1,5 @@
 # shellcheck shell=sh
 # The plugin's own Python environment. The script that reads this has set $root, the plugin's folder.
-# environment.ps1 is the same for PowerShell.
 
 # This is CLAUDE_PLUGIN_DATA, which agents' commands are not told. It goes when the plugin does.
 data=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/plugins/data/mailbox-mailbox-vault

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import make_folder, read_bytes, read_text, write_atomically
 from mailbox_vault.core.git import MAIN_NOTE, OUR_FOLDER, Repo, ancestors, find_repo
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.lock import BusyError, Lock
-from mailbox_vault.core.text import shell_word
 
 TYPE_CHECKING = False  # every hook loads this module, and `typing` is slow to import
 if TYPE_CHECKING:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from mailbox_vault.core.command_line import shell_word as shell_word
 from mailbox_vault.core.encoding import decode
 
 TYPE_CHECKING = False  # every hook loads this module, and `typing` is slow to import

@@ -11,10 +11,11 @@ import os
 import time
 
 from mailbox_vault.core import program, spelling
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.git import Repo, find_repo, run_git
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.text import clip, for_prompt, listed, one_line, shell_word
+from mailbox_vault.core.text import clip, for_prompt, listed, one_line
 from mailbox_vault.hooks import pending, runs
 from mailbox_vault.hooks.runs import Run
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.private import without_private
 from mailbox_vault.core.secrets import guard
-from mailbox_vault.core.text import clip, one_line, shell_word
+from mailbox_vault.core.text import clip, one_line
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.memory.formats.marks import AFTER
 from mailbox_vault.memory.work.places import checkout

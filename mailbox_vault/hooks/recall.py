@@ -11,8 +11,9 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from mailbox_vault.core import program, spelling
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.text import for_prompt, one_line, shell_word, utf16_length
+from mailbox_vault.core.text import for_prompt, one_line, utf16_length
 from mailbox_vault.hooks.prompts import vault_option
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.memory.search.finder import Finder

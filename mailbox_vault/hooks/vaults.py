@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 
+from mailbox_vault.core import spelling
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import read_text, write_atomically
 from mailbox_vault.core.git import find_repo
@@ -26,7 +27,7 @@ def holding(location: Location, folder: str, host: str) -> Location | None:
     else's code, as in a vendored library, is not listened to.
     """
     repo = find_repo(folder) if os.path.isabs(folder) else None
-    if not repo or (location.home and repo.common_dir == location.home.common_dir):
+    if not repo or (location.home and spelling.is_same(repo.common_dir, location.home.common_dir)):
         return None
     try:
         other = locate(start=folder)
@@ -39,8 +40,8 @@ def holding(location: Location, folder: str, host: str) -> Location | None:
     return other
 
 
-def is_below(folder: str, project: str | None) -> bool:
-    return project is not None and folder.startswith(os.path.join(project, ""))
+def _is_below(folder: str, project: str | None) -> bool:
+    return project is not None and spelling.is_below(folder, project)
 
 
 def follow(host: Host, event: HookEvent, run: Run) -> None:
@@ -52,7 +53,7 @@ def follow(host: Host, event: HookEvent, run: Run) -> None:
         run.entered = ""
     repo = find_repo(event.cwd) if os.path.isabs(event.cwd) else None
     if repo:
-        run.entered = event.cwd if is_below(repo.top, host.project(event.payload)) else ""
+        run.entered = event.cwd if _is_below(repo.top, host.project(event.payload)) else ""
 
 
 def concerned(
@@ -99,7 +100,7 @@ def stand_in(location: Location, host: Host, payload: Payload, origin: str) -> L
         return None
     for event in host.events(payload, notes=os.devnull):  # a first look, which notes nothing
         for folder in (event.cwd, *map(os.path.dirname, event.files)):
-            if not is_below(folder, host.project(payload)):
+            if not _is_below(folder, host.project(payload)):
                 continue
             found = holding(location, folder, host.name)
             if found and found.work and Switch(folder, host.name).lets_through(origin):

@@ -6,12 +6,13 @@ import os
 from functools import partial
 
 from mailbox_vault import briefing
-from mailbox_vault.core import names, program
+from mailbox_vault.core import names, program, spelling
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.git import Repo, find_repo
 from mailbox_vault.core.ids import words_hash
 from mailbox_vault.core.limits import CHARS
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.text import clip, for_prompt, one_line, shell_word, utf16_length
+from mailbox_vault.core.text import clip, for_prompt, one_line, utf16_length
 from mailbox_vault.hooks import identity, runs
 from mailbox_vault.hooks.failures import attempt, attempt_within, warn
 from mailbox_vault.hooks.prompts import vault_option
@@ -183,7 +184,7 @@ def _where_to_run(location: Location, run: Run) -> str:
     """A line for an agent that is outside the repository whose memory it is given."""
     if not location.home or vault_option() or not os.path.isabs(run.cwd) or find_repo(run.cwd):
         return ""
-    folder = one_line(for_prompt(os.path.relpath(location.home.top, run.cwd)))
+    folder = one_line(for_prompt(spelling.relative(location.home.top, run.cwd)))
     return f"This is the memory of {folder}/. Go there to run these commands."
 
 

@@ -328,8 +328,8 @@ class Host:
     def _hook_limits(self, event: str) -> Payload:
         return {"timeout": TIMEOUT_SECONDS}
 
-    def permissions(self, words: list[str]) -> list[str]:
-        """The entries under `permission_keys` for a command and any further arguments."""
+    def permissions(self, program: list[str], arguments: str) -> list[str]:
+        """The entries under `permission_keys` for a program. `arguments` may end in `*`."""
         raise NotImplementedError
 
     def grants(self, programs: list[list[str]], verbs: list[str]) -> str:
@@ -347,11 +347,9 @@ class Host:
 
 def _is_inside(path: str, folder: str) -> bool:
     """Whether the path is the folder or lies in it, once links are followed."""
-    return _real_with_slash(path).startswith(_real_with_slash(folder))
+    from mailbox_vault.core import spelling
 
-
-def _real_with_slash(path: str) -> str:
-    return os.path.join(os.path.realpath(path), "")
+    return spelling.inside(os.path.realpath(path), os.path.realpath(folder)) is not None
 
 
 def as_context(text: str) -> str:

@@ -189,10 +189,22 @@ class Claude(Host):
     environment_key = "env"
     fills_in_skills = True
 
-    def permissions(self, words: list[str]) -> list[str]:
-        rules = [f"Bash({command_line.posix_line(words)} *)"]
-        if command_line.FOR_POWERSHELL:
-            rules.append(f"PowerShell({command_line.powershell_line(words)} *)")
+    def advice(self, *, in_project: bool) -> str:
+        from mailbox_vault.core import program
+
+        if not command_line.FOR_POWERSHELL or not program.for_agents().startswith("&"):
+            return ""
+        return (
+            "In PowerShell, Claude Code asks each time before it runs a program whose path needs "
+            f"quotes. To avoid that, put {os.path.dirname(program.words()[0])} on your PATH."
+        )
+
+    def permissions(self, program: list[str], arguments: str) -> list[str]:
+        rules = [f"Bash({command_line.posix_line(program)} {arguments})"]
+        in_powershell = command_line.powershell_line(program)
+        # No rule with a wildcard matches a command that begins with `&`.
+        if command_line.FOR_POWERSHELL and not in_powershell.startswith("&"):
+            rules.append(f"PowerShell({in_powershell} {arguments})")
         return rules
 
     def server_approvals(self, *, in_project: bool) -> list[tuple[tuple[str, ...], str]]:

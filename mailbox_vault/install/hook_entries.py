@@ -26,7 +26,7 @@ _BARE_PATH = r"(?:\w:)?/\S*"
 _SCRIPT = r"[/\\]mailbox(?:\.sh|\.exe)?"
 _FULL_PATH = rf"(?:{_BARE_PATH}{_SCRIPT}|'.*{_SCRIPT}'|(?:{_BARE_PATH}|'.*') -Pm mailbox_vault)"
 _OUR_RULE = re.compile(
-    rf"(?:Bash|PowerShell)\((?:mailbox|(?:& )?{_FULL_PATH}) "
+    rf"(?:Bash|PowerShell)\((?:mailbox|{_FULL_PATH}) "
     rf"(?:{'|'.join(grants.GRANTED_VERBS)}) \*\)"
 )
 
@@ -145,7 +145,7 @@ def _wanted_rules(target: Target) -> list[str]:
     rules = []
     for words in grants.programs(target):
         for verb in grants.GRANTED_VERBS:
-            rules += target.host.permissions([*words, *verb.split()])
+            rules += target.host.permissions(words, f"{verb} *")
     return rules
 
 

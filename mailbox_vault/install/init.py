@@ -6,9 +6,10 @@ import os
 from collections.abc import Callable
 
 from mailbox_vault import hosts
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location, locate
-from mailbox_vault.core.text import counted, one_line, shell_word
+from mailbox_vault.core.text import counted, one_line
 from mailbox_vault.install import git
 from mailbox_vault.install.install import Outcome
 from mailbox_vault.install.set_up import present_hosts, set_up_host

@@ -19,6 +19,8 @@ _SOURCE = _PACKAGE / "skill" if (_PACKAGE / "skill").is_dir() else _PACKAGE.pare
 _SCRIPT = "scripts/mailbox.sh"
 _SCRIPT_IN_SKILL = f"${{CLAUDE_SKILL_DIR}}/{_SCRIPT}"
 _GRANT = rf"Bash\({re.escape(_SCRIPT_IN_SKILL)} ([^)]*)\)"
+_PLUGINS_LINE = r"(?m)^.*CLAUDE_PLUGIN_DATA.*\n"
+_ON_WINDOWS = "If plain `mailbox` is on the PATH, use that.\n"
 _PYTHON_PATH = "scripts/python-path"
 
 # This file keeps the copy out of git, marks it as ours, and records the digest of its files.
@@ -112,25 +114,22 @@ def _wanted_files(target: Target) -> dict[str, bytes]:
     files = _read_files(_SOURCE)
     files.pop(_PYTHON_PATH, None)
     text = files["SKILL.md"].decode()
+    host = target.host
     line = command_line.shell_line(command(target))
-    if not target.host.fills_in_skills:
+    # That line is for the plugin, whose copy nobody fills in for the system.
+    text = re.sub(_PLUGINS_LINE, _ON_WINDOWS if command_line.FOR_POWERSHELL else "", text)
+    if not host.fills_in_skills:
         text = re.sub(r"(?m)^allowed-tools:.*\n", "", text)
         text = text.replace("$ARGUMENTS", "what follows this skill's name.")
     elif command_line.FOR_POWERSHELL:
-        text = re.sub(_GRANT, lambda grant: _grants_on_windows(grant[1]), text)
+        words = command(target)
+        text = re.sub(_GRANT, lambda grant: " ".join(host.permissions(words, grant[1])), text)
     # Claude Code fills in the folder unquoted, and its grant then misses a path with a space.
-    if not target.host.fills_in_skills or command_line.FOR_POWERSHELL or line.startswith("'"):
+    if not host.fills_in_skills or command_line.FOR_POWERSHELL or line.startswith("'"):
         text = text.replace(_SCRIPT_IN_SKILL, line)
         text = text.replace("${CLAUDE_SKILL_DIR}", str(target.skill_folder))
     files["SKILL.md"] = text.encode()
     return files
-
-
-def _grants_on_windows(arguments: str) -> str:
-    """The skill's grant of one verb, for both of Claude Code's shells."""
-    in_bash = command_line.posix_line(program.words())
-    in_powershell = command_line.powershell_line(program.words())
-    return f"Bash({in_bash} {arguments}) PowerShell({in_powershell} {arguments})"
 
 
 def _read_files(folder: Path) -> dict[str, bytes]:

@@ -12,12 +12,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mailbox_vault.core import program
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.errors import InvalidError, MailboxError, NotFoundError
 from mailbox_vault.core.intake import accept_line
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.lock import Lock
 from mailbox_vault.core.os_errors import wrap_os_errors
-from mailbox_vault.core.text import shell_word
 from mailbox_vault.mail import addresses, drafts, other_projects, roster
 from mailbox_vault.mail.message import UNFINISHED, Message, short_id
 from mailbox_vault.mail.store import presence

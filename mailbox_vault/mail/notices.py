@@ -11,9 +11,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mailbox_vault.core import program
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.text import clip, counted, for_prompt, one_line, shell_word
+from mailbox_vault.core.text import clip, counted, for_prompt, one_line
 from mailbox_vault.mail.addresses import Recipient, name_part, spoken
 from mailbox_vault.mail.other_projects import OtherProjects
 from mailbox_vault.mail.store import inbox, instances, presence

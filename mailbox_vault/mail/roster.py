@@ -9,10 +9,10 @@ from typing import Any
 
 from mailbox_vault import hosts
 from mailbox_vault.core import names
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.errors import InvalidError, MailboxError
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.text import shell_word
 from mailbox_vault.mail import addresses, tmux
 from mailbox_vault.mail.addresses import Recipient
 from mailbox_vault.mail.drafts import accept_address

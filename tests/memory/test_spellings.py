@@ -18,11 +18,6 @@ either_form = pytest.mark.parametrize(("one", "other"), [(NFC, NFD), (NFD, NFC)]
 on_windows = pytest.mark.skipif(os.name != "nt", reason="only Windows has drives")
 
 
-@pytest.fixture(autouse=True)
-def _windows_home(home, monkeypatch):
-    monkeypatch.setenv("USERPROFILE", str(home))
-
-
 @pytest.fixture
 def ignores_case(tmp_path):
     put(tmp_path / "probe", "")

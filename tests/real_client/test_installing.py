@@ -70,7 +70,7 @@ def test_installer_gives_a_program_that_sets_a_project_up(
     bare = {"HOME": str(home), "PATH": "/usr/bin:/bin"}
     for arguments in (["init"], ["orders", "lead", "Delegate."]):
         subprocess.run([home / ".local/bin/mailbox", *arguments], env=bare, check=True)
-    settings = json.loads((project / ".claude/settings.local.json").read_text())
+    settings = json.loads((home / ".claude/settings.json").read_text())
     hook = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
     event = json.dumps({"hook_event_name": "SessionStart", "session_id": "s"})
     assert hook.startswith(str(home))
@@ -99,7 +99,7 @@ def test_plugin_sets_itself_up_in_the_cache_and_does_not_double_an_installation(
     python = put(tmp_path / "bin/python3", f'#!/bin/sh\nexec {sys.executable} "$@"\n')
     python.chmod(0o755)
     claude.env |= {**offline_index, "PATH": f"{python.parent}:{claude.env['PATH']}"}
-    claude.run("plugin", "validate", clone)
+    claude.run("plugin", "validate", "--strict", clone)
     claude.run("plugin", "marketplace", "add", url)
     claude.run("plugin", "install", "mailbox@mailbox-vault")
     shutil.rmtree(tmp_path / "far")
@@ -112,7 +112,7 @@ def test_plugin_sets_itself_up_in_the_cache_and_does_not_double_an_installation(
     claude.model.script = {"main": [follow_the_skill]}
     claude.ask("/mailbox init")
     assert vault.path.is_dir(), claude.model.heard()
-    assert "hooks" not in json.loads(Path(".claude/settings.local.json").read_text())
+    assert "hooks" not in json.loads((claude.home / ".claude/settings.json").read_text())
 
     def run_scout(part, *replies):
         claude.model.requests.clear()

@@ -16,7 +16,8 @@ from mailbox_vault.cli.mail.pages import say_changed, say_messages
 from mailbox_vault.cli.output import notice, say, say_json, say_table
 from mailbox_vault.cli.parameters import Body, File, Redact, complete_agent
 from mailbox_vault.cli.verb import Argument, Invocation, Option, UsageError, verb
-from mailbox_vault.core.text import clip, counted, one_line, shell_word
+from mailbox_vault.core.command_line import shell_word
+from mailbox_vault.core.text import clip, counted, one_line
 from mailbox_vault.mail.addresses import is_group, spoken
 from mailbox_vault.mail.message import AUDIENCES, PRIORITIES, TYPES, Message, short_id
 

@@ -9,8 +9,9 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from mailbox_vault.cli.output import StyledText
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.limits import CAPTURED_TITLE
-from mailbox_vault.core.text import clip, one_line, printable, shell_word
+from mailbox_vault.core.text import clip, one_line, printable
 from mailbox_vault.core.times import local_date, stamp
 
 if TYPE_CHECKING:

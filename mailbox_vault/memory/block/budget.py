@@ -4,17 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.limits import CHARS, LINES
-from mailbox_vault.core.text import (
-    clip,
-    counted,
-    for_prompt,
-    listed,
-    one_line,
-    shell_word,
-    utf16_length,
-)
+from mailbox_vault.core.text import clip, counted, for_prompt, listed, one_line, utf16_length
 from mailbox_vault.memory.block.prose import Prose
 from mailbox_vault.memory.block.rows import CONTEXT, FRAME, MAIL, ORDERS, Row
 from mailbox_vault.memory.block.sections import Findings, Notice, Section, Text

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.names import EVERYONE
 from mailbox_vault.core.secrets import find_secrets
-from mailbox_vault.core.text import shell_word
 from mailbox_vault.memory.block.select import orders_fit
 from mailbox_vault.memory.doctor import reformatted
 from mailbox_vault.memory.doctor.fault import Fault

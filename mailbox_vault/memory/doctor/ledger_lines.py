@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from mailbox_vault.core import names
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.text import counted, shell_word
+from mailbox_vault.core.text import counted
 from mailbox_vault.memory.doctor.fault import Fault
 from mailbox_vault.memory.formats.entries import json_line
 from mailbox_vault.memory.formats.filenames import LEDGER, SET_ASIDE, agent_of, ledger_for

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.git import run_git
 from mailbox_vault.core.location import VAULT_PATH, Location
-from mailbox_vault.core.text import one_line, shell_word
+from mailbox_vault.core.text import one_line
 from mailbox_vault.memory.doctor.fault import Fault
 from mailbox_vault.memory.formats.filenames import DAILY_END, kind
 from mailbox_vault.memory.store.mailboxes import all_mailboxes

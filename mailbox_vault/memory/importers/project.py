@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from mailbox_vault.core import spelling
 from mailbox_vault.core.git import call_git, find_repo
 from mailbox_vault.core.location import VAULT_PATH, Location
 
@@ -48,8 +49,8 @@ class Project:
         folder = os.path.realpath(folder)
         repo = find_repo(folder)
         if self._repo:
-            return repo is not None and repo.common_dir == self._repo.common_dir
-        return not repo and Path(folder).is_relative_to(self._top)
+            return repo is not None and spelling.is_same(repo.common_dir, self._repo.common_dir)
+        return not repo and spelling.inside(folder, str(self._top)) is not None
 
     def name_of(self, file: Path) -> str:
         """The file's path from the project's top or else from `~`, so that it names no user."""

@@ -9,9 +9,9 @@ import os
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
-from mailbox_vault.core import spelling
+from mailbox_vault.core import spelling, system
 from mailbox_vault.core.errors import MailboxError
-from mailbox_vault.core.files import as_text, read_bytes
+from mailbox_vault.core.files import as_text, make_folder, read_bytes
 from mailbox_vault.core.git import Repo
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import Location
@@ -26,6 +26,7 @@ _MOST_COPIES = 2200
 _ANSWERS_FILE = "notes"
 _MOST_ANSWERS_BYTES = 200_000
 _LONGEST_LINE = 5000
+_MODE = 0o600
 _YES, _NO = "y", ""
 
 
@@ -148,7 +149,7 @@ class VersionCache:
         with suppress(OSError, MailboxError):
             if not os.path.isdir(self._path()):
                 self._location.prepare()
-                os.makedirs(self._path(), exist_ok=True)
+                make_folder(self._path(), 0o700 if system.needs_private_folder(_MODE) else 0o777)
             with open(self._path(name), "ab" if append else "wb", opener=_open_private) as file:
                 file.write(data)
 
@@ -162,4 +163,4 @@ class VersionCache:
 
 
 def _open_private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+    return system.open_file(path, flags, _MODE)

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import date, timedelta
 from typing import Any
 
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.core.names import EVERYONE
-from mailbox_vault.core.text import counted, shell_word
+from mailbox_vault.core.text import counted
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import compose
 from mailbox_vault.memory.block.select import context_day, gather, mailboxes_loading

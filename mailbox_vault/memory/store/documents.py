@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mailbox_vault.core import limits, names, times
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.encoding import plain_lines
 from mailbox_vault.core.errors import ConflictError, InvalidError, NotFoundError
 from mailbox_vault.core.files import read_text
@@ -11,7 +12,7 @@ from mailbox_vault.core.intake import accept_text, leave_out_private
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.private import without_private_passages
 from mailbox_vault.core.secrets import guard
-from mailbox_vault.core.text import listed, one_line, shell_word
+from mailbox_vault.core.text import listed, one_line
 from mailbox_vault.memory.formats.entries import render_entry
 from mailbox_vault.memory.formats.filenames import CONTEXT, HISTORIES, ORDERS, history_of
 from mailbox_vault.memory.formats.records import entries_in

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from mailbox_vault.core import times
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.errors import MailboxError
-from mailbox_vault.core.text import clip, one_line, shell_word
+from mailbox_vault.core.text import clip, one_line
 from mailbox_vault.memory.backup import tombstones, versions
 from mailbox_vault.memory.backup.git_objects import GitObjects
 from mailbox_vault.memory.formats import filenames

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mailbox_vault.core import names
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.files import as_bytes
 from mailbox_vault.core.ids import digest
-from mailbox_vault.core.text import shell_word
 from mailbox_vault.memory.backup import versions
 from mailbox_vault.memory.backup.file_with_copies import FileWithCopies
 from mailbox_vault.memory.backup.merge import Merger

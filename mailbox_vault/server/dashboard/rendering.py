@@ -12,7 +12,8 @@ from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse, Response
 
 from mailbox_vault.core import human_times, times
-from mailbox_vault.core.text import clip, counted, printable, shell_word
+from mailbox_vault.core.command_line import shell_word
+from mailbox_vault.core.text import clip, counted, printable
 from mailbox_vault.mail.addresses import is_group, spoken
 from mailbox_vault.mail.message import Message
 from mailbox_vault.memory.store.results import is_doubtful
