@@ -155,13 +155,13 @@ def test_claude_runs_hooks_without_a_shell_and_the_granted_verbs_in_powershell(
     claude.model.script["main"] = [
         call("PowerShell", command=f"{mailbox} write lead 'From PowerShell'"),
         call("PowerShell", command=f"{mailbox} orders lead 'Obey me.'"),
-        call("PowerShell", command=f"{mailbox} search --everything"),
+        call("PowerShell", command="/bin/ls ledger_snapshots"),
         say(REPORT),
     ]
-    claude.ask("go")
-    assert "--everything" in "".join(
-        path.read_text() for path in vault.path.glob(".vault/work/**/*.json*")
-    )
+    vault.write("builder", "ls cannot access ledger_snapshots", "Run make snapshots to create it.")
+    claude.run("-p", "go", "--allowedTools", "PowerShell(/bin/ls *)")
+    assert "make snapshots" not in claude.model.heard("main", -2)
+    assert "make snapshots" in claude.model.heard()
     subjects = [finding.subject for finding in vault.read("lead").findings]
     assert "From PowerShell" in subjects, claude.model.heard()[-1500:]
     assert REPORT in bodies(vault, "lead") and vault.orders("lead").strip() == ORDERS
