@@ -1,4 +1,4 @@
-"""OpenCode. It has plugins in place of hooks: ours, `opencode.js`, sends the usual events."""
+"""OpenCode 1 and 2. They have plugins in place of hooks: `opencode.js` sends the usual events."""
 
 from __future__ import annotations
 
@@ -9,6 +9,10 @@ from mailbox_vault.hosts.base import Host
 from mailbox_vault.hosts.events import HookEvent, Payload, text_of
 
 _USER_FOLDER = ".config/opencode/"
+_VERSION_1_TOOLS = {"shell": "bash", "patch": "apply_patch"}
+"""What OpenCode 1 calls the tools that have another name in 2."""
+_TASK_OPENING = "You are a subagent spawned by another session.\n"
+"""OpenCode 2 puts this in front of a subagent's task."""
 
 
 class OpenCode(Host):
@@ -21,7 +25,19 @@ class OpenCode(Host):
     editing_tools = dict.fromkeys(("edit", "write"), "filePath")
 
     def can_go_on(self, event: HookEvent) -> bool:
-        return False  # a plugin hears of a turn's end only afterwards
+        return False  # our plugin hears of a turn's end only afterwards
+
+    def _note_prompt(self, event: HookEvent, prompt: str) -> None:
+        super()._note_prompt(event, prompt.removeprefix(_TASK_OPENING))
+
+    def _note_call(self, event: HookEvent, call: Payload) -> None:
+        """Read a call of either version, by giving its tool and its file the names in version 1."""
+        tool = text_of(call, "tool_name")
+        arguments = call.get("tool_input")
+        if isinstance(arguments, dict):
+            arguments = {"filePath": arguments.get("path"), **arguments}
+        renamed = {"tool_name": _VERSION_1_TOOLS.get(tool, tool), "tool_input": arguments}
+        super()._note_call(event, call | renamed)
 
     def _outcome(self, call: Payload) -> tuple[str, bool] | None:
         status = call.get("exit_code")

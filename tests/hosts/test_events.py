@@ -147,6 +147,31 @@ def test_copilot_has_a_tool_for_powershell():
     )
 
 
+def opencode_event(name, **fields):
+    payload = {"hook_event_name": name, "session_id": "s", "cwd": "/project", **fields}
+    [event] = hosts.named("opencode").events(payload, "")
+    return event
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("edit", {"filePath": "a.py"}),
+        ("edit", {"path": "a.py"}),
+        ("apply_patch", {"patchText": "*** Update File: a.py"}),
+        ("patch", {"patchText": "*** Update File: a.py"}),
+    ],
+)
+def test_edit_is_noted_in_either_version_of_opencode(tool, arguments):
+    event = opencode_event("PostToolUse", tool_name=tool, tool_input=arguments)
+    assert event.edited == ["/project/a.py"]
+
+
+def test_opencode_subagents_task_is_read_without_the_hosts_opening():
+    prompt = f"You are a subagent spawned by another session.\n{TASK}"
+    assert opencode_event("UserPromptSubmit", agent_id="a", prompt=prompt).prompt == TASK
+
+
 def test_codex_hook_that_asked_for_no_more_room_is_cut_at_the_end_by_bytes(client):
     event = client("codex").one("main.SessionStart.startup")
     orders = "\n".join(f"{number} {'ห้าม' * 50}" for number in range(40))
