@@ -170,4 +170,23 @@ class OpenCode(Client):
         ]
 
 
-CLIENTS = [Claude, Codex, Gemini, Copilot, OpenCode]
+class OpenCode2(OpenCode):
+    package = "@opencode/cli@2.2.5"
+
+    def asking(self, prompt):
+        return ["run", "--standalone", prompt]
+
+    def create(self, file, text):
+        return call("write", path=str(self.project / file), content=text)
+
+    def shell(self, command):
+        return call("shell", command=command)
+
+    def read(self, file):
+        return call("read", path=str(self.project / file))
+
+    def delegate(self, part, agent, task):
+        return [call("subagent", agent=agent, description="look", prompt=f"{task} (part:{part})")]
+
+
+CLIENTS = [Claude, Codex, Gemini, Copilot, OpenCode, OpenCode2]

@@ -142,6 +142,17 @@ class Client:
         is_killed.set()
         assert has_got_there
 
+    @contextmanager
+    def in_background(self, *arguments):
+        """Keep the client running, as a server, until the block ends."""
+        command = [*self._enter, self.program, *arguments]
+        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        with subprocess.Popen(command, cwd=self.cwd, env=self.env, **quiet) as process:
+            try:
+                yield
+            finally:
+                process.terminate()
+
     def ask(self, prompt):
         return self.run(*self.asking(prompt))
 

@@ -18,7 +18,7 @@ ANSWER = "The invoice export rounds each line before it adds them up, so totals 
 REPORT = "The retry queue drops jobs when Redis restarts."
 
 
-@pytest.fixture(params=CLIENTS, ids=lambda kind: kind.name)
+@pytest.fixture(params=CLIENTS, ids=lambda kind: kind.__name__.lower())
 def client(request, home, project):
     with running(request.param, installed(request.param), home, project) as client:
         yield client
