@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from datetime import timedelta
+from pathlib import Path
 
 from mailbox_vault.core import times
 from tests.server.clients import connected, process
@@ -21,10 +22,10 @@ def host(folder, event, agent, **fields):
 
 
 class Client:
-    """A session of Claude Code, which runs the hooks that `init` put into the project."""
+    """A session of Claude Code, which runs the hooks that `init` put into the user's settings."""
 
     def __init__(self, folder, session):
-        settings = json.loads((folder / ".claude/settings.local.json").read_text())
+        settings = json.loads((Path.home() / ".claude/settings.json").read_text())
         self.hooks, self.folder, self.session = settings["hooks"], folder, session
         self.block = self.send("SessionStart", source="startup")
 

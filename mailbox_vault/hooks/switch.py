@@ -44,7 +44,10 @@ class Switch:
     def position(self) -> str:
         """`ON` after `init`, `OFF` after `uninstall`, and otherwise empty."""
         for place in self._places:
-            noted = read_text(os.path.join(place, self._host)).strip()
+            try:
+                noted = read_text(os.path.join(place, self._host)).strip()
+            except OSError:  # as in a home folder that is closed to us
+                continue
             if noted:
                 return noted
         return ""

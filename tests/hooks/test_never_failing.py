@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mailbox_vault import hosts
+from mailbox_vault.core import system
 from mailbox_vault.hooks import call, dispatch, failures, stop
 from mailbox_vault.hooks.dispatch import handle
 from mailbox_vault.hosts import events
@@ -139,9 +140,9 @@ def test_log_is_bounded_and_holds_no_secret(session, vault, root):
 
 QUIET_MODULES = """
     __main__
-    core core.encoding core.errors core.file_stamp core.files core.git core.ids core.json_text
-    core.location core.lock core.names core.text
-    hooks hooks.call hooks.failures hooks.pending hooks.quiet hooks.runs
+    core core.command_line core.encoding core.errors core.file_stamp core.files core.git core.ids
+    core.json_text core.location core.lock core.names core.system core.text
+    hooks hooks.call hooks.failures hooks.pending hooks.quiet hooks.rivals hooks.runs hooks.switch
     hosts hosts.base hosts.events hosts.paths
     mail mail.addresses mail.change_token mail.store mail.store.folder
     memory memory.formats memory.formats.filenames
@@ -169,14 +170,14 @@ def shell_step(host):
     return {"hook_event_name": name, "session_id": "s", "tool_name": tool, "tool_input": arguments}
 
 
-def assert_loads_only_quiet_modules(host, payload):
+def assert_loads_only_quiet_modules(host, payload, *options):
     def imported(*arguments):
         command = [sys.executable, "-Ximporttime", *arguments]
         done = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True)
         assert done.stdout == ""
         return {line.rpartition("|")[2].strip() for line in done.stderr.split("\n")}
 
-    modules = imported(MAILBOX, "hook", "--host", host) - imported("-c", "pass")
+    modules = imported(MAILBOX, "hook", "--host", host, *options) - imported("-c", "pass")
     ours = {name.partition(".")[2] for name in modules if name.startswith("mailbox_vault.")}
     assert ours == {*QUIET_MODULES.split(), *HOST_MODULES[host].split()}
     assert modules.isdisjoint(HEAVY_MODULES.split())
@@ -203,6 +204,15 @@ def test_hook_in_a_project_without_a_vault_loads_no_more(project, event):
     assert_loads_only_quiet_modules("claude", {"hook_event_name": event, "session_id": "s"})
 
 
+def test_users_hook_loads_no_more_where_it_is_off_or_on(vault):
+    vault.pin(vault.write("lead", "Ghost agents").id)
+    step = shell_step("claude")
+    assert_loads_only_quiet_modules("claude", step, "--from", "init")
+    run_mailbox("init", "--for", "claude")
+    assert "Ghost agents" in run_mailbox("hook", "--from", "init", input=json.dumps(step)).stdout
+    assert_loads_only_quiet_modules("claude", step, "--from", "init")
+
+
 TEXT = st.text(st.characters(exclude_categories=()), max_size=20)
 ANYTHING = st.recursive(
     st.none() | st.booleans() | st.integers() | TEXT,
@@ -225,7 +235,7 @@ FIELDS = ["agent_type", "cwd", "transcript_path", "prompt", "last_assistant_mess
     )
 )
 def test_odd_fields_cause_no_failure(session, vault, root, monkeypatch, payload):
-    monkeypatch.setattr(failures, "signal", None)  # no alarm in pytest
+    monkeypatch.setattr(system, "set_alarm", lambda *_: None)  # no alarm in pytest
     host = hosts.sender("", payload)
     for event in host.events(payload, vault.location.state("hosts")):
         json.loads(handle(vault.location, host, event) or "{}")

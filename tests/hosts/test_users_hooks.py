@@ -332,3 +332,13 @@ def test_doctor_names_a_host_that_we_do_not_know(ordered, fields, named):
     said = run_mailbox("doctor").stdout
     assert "no hook has arrived" in said
     assert (named in said) if named else ("Events arrive" not in said)
+
+
+def test_uninstall_removes_the_rules_that_an_earlier_release_wrote_on_windows(project):
+    install()
+    settings = json.loads((project / LOCAL).read_text())
+    script = r"'C:\shop\.claude\skills\mailbox\scripts\mailbox.sh'"
+    settings["permissions"]["allow"].append(f"Bash({script} write *)")
+    put(project / LOCAL, json.dumps(settings))
+    uninstall()
+    assert not (project / LOCAL).exists()

@@ -115,7 +115,7 @@ def test_a_damaged_mail_database_is_reported_and_costs_no_memory(vault, mailbox,
 def test_the_command_also_checks_the_set_up(vault, mailbox, project):
     vault.write("scout", "Fine")
     (project / ".claude").mkdir()
-    assert "mailbox install" in mailbox("doctor", status=1).stdout
+    assert "mailbox init --for claude" in mailbox("doctor", status=1).stdout
     mailbox("install")
     mailbox("doctor")
 

@@ -127,16 +127,38 @@ def test_opencode_project_has_the_skill_the_server_and_a_new_block_after_compact
     assert git("status", "--porcelain", "--", ".opencode") == ""
 
 
-def test_memory_and_hooks_are_back_after_git_clean(client, vault, project):
+def test_after_init_memory_outlasts_git_clean_in_a_subfolder_until_uninstall(
+    client, vault, project
+):
     run_mailbox("init", "--for", client.name)
     vault.orders("lead", "Delegate the reading.")
     git("clean", "-fdx")
+    client.cwd = project / "src"
+    client.cwd.mkdir()
+    client.model.script = {"main": [client.shell(f"{MAILBOX} write lead Granted"), say(REPORT)]}
     client.ask("go")
     assert client.model.heard().count("Delegate the reading.") == 1
-    client.model.script = {"main": [say(REPORT)]}
+    assert {finding.body for finding in vault.read("lead").findings} == {"", REPORT}
+    assert "no hook has arrived" not in run_mailbox("doctor", status=None).stdout
+
+    run_mailbox("uninstall")
     client.ask("go")
-    assert client.model.heard().count("Delegate the reading.") == 1
-    assert REPORT in [finding.body for finding in vault.read("lead").findings]
+    assert "Delegate the reading." not in client.model.heard()
+
+
+def test_hooks_of_the_user_and_of_the_project_handle_each_event_once(client, vault, root):
+    run_mailbox("init", "--for", client.name), run_mailbox("install", "--for", client.name)
+    vault.orders("scout", "Cite a file and line.")
+    client.define_agent("scout")
+    client.model.script = {
+        "main": client.delegate("one", "scout", "Look around."),
+        "one": [client.finish(REPORT)],
+    }
+    client.ask("go")
+    assert client.model.heard().count("Your mailbox is") == 1
+    assert client.model.heard("one").count("Cite a file and line.") == 1
+    assert [finding.body for finding in vault.read("scout").findings] == [REPORT]
+    assert hook_log(root) == ""
 
 
 def test_two_sessions_with_a_bad_flag_start_the_third_knowing_the_cure(client, vault, root):

@@ -20,7 +20,7 @@ from mailbox_vault.install.target import Target
 from tests.hooks.support import bodies
 from tests.hosts.test_install import snapshot, uninstall
 from tests.hosts.test_plugin import DATA, script
-from tests.real_client.clients import OpenCode
+from tests.real_client.clients import OpenCode, OpenCode2
 from tests.real_client.harness import installed, running
 from tests.real_client.model import call, say
 from tests.support import MAILBOX, REPOSITORY, git, put, unavailable
@@ -167,8 +167,9 @@ def test_claude_runs_hooks_without_a_shell_and_the_granted_verbs_in_powershell(
     assert REPORT in bodies(vault, "lead") and vault.orders("lead").strip() == ORDERS
 
 
-def test_opencode_runs_hooks_without_a_shell(as_on_windows, home, project, vault):
-    with running(OpenCode, installed(OpenCode), home, project) as client:
+@pytest.mark.parametrize("version", [OpenCode, OpenCode2])
+def test_opencode_runs_hooks_without_a_shell(as_on_windows, home, project, vault, version):
+    with running(version, installed(version), home, project) as client:
         set_up_host(locate(), hosts.named("opencode"))
         client.model.script["main"] = [say(REPORT)]
         client.ask("go")

@@ -63,7 +63,7 @@ def test_init_leaves_git_status_clean_can_be_repeated_and_brings_the_teams_memor
     assert json.loads(run_mailbox("init", "--json", cwd=fresh.folder).stdout)["changes"] == []
     put(fresh.path / "teams/a/manifest.json", "{}")
     assert "teams/a/manifest.json" in fresh.git("status", "--porcelain", "-uall")
-    assert run_mailbox("doctor", cwd=fresh.folder).stdout.startswith("No problems")
+    assert json.loads(run_mailbox("doctor", "--json", cwd=fresh.folder).stdout) == []
 
 
 def test_init_works_offline_and_outside_git(team, tmp_path):
