@@ -189,7 +189,8 @@ def _set_up_hosts(location: Location, outcome: Outcome, names: list[str]) -> Non
             done = set_up_host(location, host)
         except MailboxError as error:
             raise MailboxError(
-                f"the vault is ready, but {host.title} is not set up: {error}"
+                f"the vault is ready, but {host.title} is not set up: {error} "
+                f"Or, to leave your own settings alone, run: mailbox install --for {host.name}"
             ) from error
         outcome.changes += done.changes
         outcome.notes += [note for note in done.notes if note not in outcome.notes]

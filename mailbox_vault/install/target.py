@@ -72,6 +72,11 @@ class Target:
             for path in (self.hooks_file, self.skill_folder)
         )
 
+    def is_in_users_files(self) -> bool:
+        """Whether it is a project in the home folder, whose files serve all the others too."""
+        users_skill = Target(self.host, None).skill_folder
+        return bool(self.project) and self.skill_folder.resolve() == users_skill.resolve()
+
     def is_used_by_project(self) -> bool:
         """Whether the project has a folder that shows that it is used with this host."""
         if not self.project:

@@ -42,6 +42,7 @@ def uninstall(location: Location, host: Host | None, *, user: bool) -> Outcome:
 
 def remove_files(targets: list[Target], *, keep_server: bool) -> list[str]:
     """Remove what `install` put in the targets' files, and say what that changed."""
+    targets = [target for target in targets if not target.is_in_users_files()]
     with_entries = [
         target
         for target in targets

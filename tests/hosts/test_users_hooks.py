@@ -224,6 +224,14 @@ def test_a_session_in_the_home_folder_is_served(home):
     assert [ORDERS in text for text in fire(folder=home, source="clear")] == [True, True]
 
 
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_a_project_in_the_home_folder_leaves_the_others_their_hooks(home, host):
+    run_mailbox("init", "--for", host, cwd=home)
+    files = {path: data for path, data in snapshot(home).items() if ".local" not in path.parts}
+    run_mailbox("init", cwd=home), run_mailbox("uninstall", cwd=home)
+    assert files.items() <= snapshot(home).items()
+
+
 def test_init_takes_its_own_files_out_of_the_project_but_not_the_users(ordered, project):
     put(project / LOCAL, '{"model": "mine"}')
     install(mcp=True)
