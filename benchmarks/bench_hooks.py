@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from itertools import count, cycle
+from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import vaults
@@ -17,6 +18,7 @@ from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import VAULT_PATH
 
 HOOK = [MAILBOX, "hook", "--host", "claude"]
+USERS_HOOK = [*HOOK, "--from", "init"]
 SCOUT = {"agent_id": "a1", "agent_type": "scout"}
 CALLS = [{"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": "a.py\n" * 2000}]
 ROUNDS = 21
@@ -60,14 +62,14 @@ class Project:
         self.vault = Vault(self.path / VAULT_PATH)
         self.vault.pin(self.vault.write("scout", "Never reset the staging schema").id)
         self.vault.mail.send("builder", "The audit is done")
-        command([MAILBOX, "install"], cwd=self.path)()
+        command([MAILBOX, "init", "--tracked", "--for", "claude"], cwd=self.path)()
 
     def installed_hook(self):
         """The hook's command as the host runs it."""
-        settings = json.loads((self.path / ".claude" / "settings.local.json").read_text())
+        settings = json.loads((Path.home() / ".claude" / "settings.json").read_text())
         return ["/bin/sh", "-c", settings["hooks"]["Stop"][0]["hooks"][0]["command"]]
 
-    def send(self, name, session="s", *, cwd=None, program=HOOK, **fields):
+    def send(self, name, session="s", *, cwd=None, program=USERS_HOOK, **fields):
         cwd = cwd or self.path
         return command(program, cwd=cwd, input=payload(name, session, cwd, **fields))().stdout
 
@@ -146,7 +148,7 @@ def quiet_steps(project, no_vault):
         Job("a quiet step", project.step, 2.2),
         Job("the same through the shell", lambda: project.step(program=installed), 2.2),
         Job("the same for a command with a pipe", piped, 2.2),
-        Job("a project with no vault", lambda: project.send("PostToolBatch", cwd=no_vault), 2.2),
+        Job("a project without `init`", lambda: project.send("PostToolBatch", cwd=no_vault), 2.2),
     ]
 
 
@@ -266,7 +268,9 @@ class Stops:
 
 def stops_at_once(report, project, stops):
     payloads = stops.prepare("crowd", AT_ONCE)
-    hooks = [subprocess.Popen(HOOK, cwd=project.path, stdin=subprocess.PIPE) for _ in payloads]
+    hooks = [
+        subprocess.Popen(USERS_HOOK, cwd=project.path, stdin=subprocess.PIPE) for _ in payloads
+    ]
     for hook, data in zip(hooks, payloads, strict=True):
         hook.stdin.write(data)
     for hook in hooks:
