@@ -49,6 +49,7 @@ def material(
     mail: bool = True,
     work: Repo | None = None,
     own_run: str = "",
+    other_names: Collection[str] = (),
 ) -> Material:
     """Gather all that could go into the block. `gather` explains most of the arguments."""
     matches = []
@@ -59,7 +60,16 @@ def material(
         readable = (match for match in found if not may_read or may_read(match.record.agent))
         most = max(lines // _LINES_FOR_EACH_MATCH, 1)
         matches = list(islice(readable, most))
-    gathered = gather(snapshot, agent, lines, matches, may_read, work=work, own_run=own_run)
+    gathered = gather(
+        snapshot,
+        agent,
+        lines,
+        matches,
+        may_read,
+        work=work,
+        own_run=own_run,
+        other_names=other_names,
+    )
     if mail:
         gathered.mail = notices.waiting_line(snapshot.location, gathered.agent)
     if hidden := snapshot.location.sparse_warning():
@@ -69,6 +79,8 @@ def material(
 
 def add_rules(snapshot: Snapshot, gathered: Material) -> None:
     """Add the learned rules that nearly every session needs, unless the block has them anyway."""
+    if gathered.is_independent:
+        return
     shown = [row.id for row in (*gathered.pins, *gathered.matches)]
     rules = [rule for rule in standing_rules(snapshot) if rule.id not in shown][:_MOST_RULES]
     gathered.leave_out([rule.id for rule in rules])  # one that was kept is among the findings too
@@ -77,7 +89,7 @@ def add_rules(snapshot: Snapshot, gathered: Material) -> None:
 
 def add_traps(snapshot: Snapshot, gathered: Material) -> None:
     """Add the commands that keep failing here, and the lint rules that keep being broken."""
-    if os.path.isdir(folder.path(snapshot.location)):
+    if os.path.isdir(folder.path(snapshot.location)) and not gathered.is_independent:
         from mailbox_vault.memory.work.traps import Traps
 
         lines = Traps(snapshot.location, snapshot.has_removed_words).at_start()
@@ -86,7 +98,7 @@ def add_traps(snapshot: Snapshot, gathered: Material) -> None:
 
 def add_unfinished(snapshot: Snapshot, gathered: Material, work: Repo | None) -> None:
     """Add what the agent's last session left open where `work` stands, with its last answer."""
-    if not os.path.isdir(folder.path(snapshot.location)):
+    if gathered.is_independent or not os.path.isdir(folder.path(snapshot.location)):
         return
     from mailbox_vault.memory.work import unfinished
 

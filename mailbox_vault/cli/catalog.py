@@ -16,7 +16,7 @@ PANELS = {
         "memory.removing",
     ],
     "Mail": ["mail.everyday", "mail.admin", "mail.scripts"],
-    "Set-up": ["setup", "hooks", "doctor"],
+    "Set-up": ["setup", "insight", "hooks", "doctor"],
     "Servers": ["serve", "mcp"],
 }
 """The modules under `cli`, in the order of the help, by the heading that their verbs get there."""
@@ -27,6 +27,7 @@ EVERYDAY = {
     "memory.mailboxes": ["list", "read", "archive"],
     "mail.everyday": ["send", "check", "wait", "reply", "ack", "thread"],
     "hooks": ["restore-hooks"],
+    "insight": ["status"],
 }
 """The verbs that agents wait for, by module. A well-formed call imports only that, and not typer.
 

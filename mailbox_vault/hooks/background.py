@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from mailbox_vault.core import system
+from mailbox_vault.core import settings, system
 from mailbox_vault.core.location import Location
-from mailbox_vault.hooks import runs
 from mailbox_vault.memory.sync import news
 
 LEARN = "learn"
@@ -19,7 +18,7 @@ def start_learning(location: Location) -> None:
 
 
 def start_sync(location: Location) -> None:
-    if runs.mode() != "on" or not news.syncs_by_itself(location):
+    if not news.syncs_by_itself(location) or settings.Settings(location).mode() != settings.ON:
         return
     if not location.is_locked(NEXT_SYNC):
         system.start_detached("mailbox_vault.auto_sync", location.root)

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import cached_property
 
 from mailbox_vault import hosts
+from mailbox_vault.core import settings
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import locate
-from mailbox_vault.hooks import runs
 from mailbox_vault.hooks.failures import (
     OutOfTime,
     cause_of,
@@ -63,7 +63,7 @@ class HookCall:
 
     def is_wanted(self) -> bool:
         """Whether the user wants this hook to act in the project, and no other of ours does."""
-        if not self.switch.lets_through(self._origin):
+        if not self.switch.lets_through(self._origin) or self._is_set_to_off():
             return False
         stranger = self.host.stranger(self.payload)
         if stranger:
@@ -72,6 +72,11 @@ class HookCall:
             return False
         name = self.host.event_name(self.payload)
         return not is_handled_by_another(self.host, name, self._folder, self._origin, self.switch)
+
+    def _is_set_to_off(self) -> bool:
+        if not (_may_exist(self.location.root) or self.location.is_untracked()):
+            return False  # there is nothing to do anyway, and nowhere to keep git's answer
+        return settings.Settings(self.location).mode() == settings.OFF
 
     def kind(self) -> str:
         """The kind of event, as far as its name shows it."""
@@ -117,7 +122,7 @@ def serve(
     """
     try:
         set_deadline(HOOK_SECONDS)
-        if runs.mode() == "off":
+        if settings.mode_of_environment() == settings.OFF:
             sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)  # or the host would write to a closed pipe
             return
         vault = _option(arguments, "--vault")

@@ -9,10 +9,10 @@ import time
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
-from mailbox_vault.core import system
+from mailbox_vault.core import settings, system
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.location import Location
-from mailbox_vault.hooks import runs
+from mailbox_vault.hooks import cost, runs
 from mailbox_vault.hooks.call import HOOK_SECONDS, HookCall, serve
 from mailbox_vault.hooks.failures import (
     attempt,
@@ -47,7 +47,7 @@ def respond(call: HookCall, message: str = "") -> str:
     """Handle the call's events, and give the hook's output for the last of them."""
     started = time.monotonic()
     location = call.location
-    if call.kind() == START:
+    if call.kind() in (START, STOP):
         call.switch.note_heard()
     if call.kind() != END and call.needs_repair():
         _repair(call)
@@ -65,20 +65,32 @@ def respond(call: HookCall, message: str = "") -> str:
 
 def handle(location: Location, host: Host, event: HookEvent, message: str = "") -> str:
     """Do the work of one event, and give the hook's output for it."""
-    context = _work(location, host, event)
-    sync_news = ""
+    loaded = sync_news = ""
+    if event.kind == START:
+        context, loaded = _start(location, host, event)
+    else:
+        context = _work(location, host, event)
+    if context:
+        cost.note(location, event.session_key, context)
+    receipt = ""
     if event.kind == START and not event.agent_id:
         from mailbox_vault.hooks.start import keep_in_step
 
         sync_news = keep_in_step(location, event)
+        mistakes = [" ".join(mistake) for mistake in settings.Settings(location).mistakes()]
+        if mistakes:
+            warn("settings", " ".join(mistakes))
+        if loaded:
+            receipt = f"mailbox-vault loaded {loaded} (about {cost.Cost(context).tokens:,} tokens)."
     messages = filter(None, [message, take_warnings(host, event), sync_news])
-    return host.answer(event, context, "\n".join(messages))
+    return host.answer(event, context, "\n".join(messages), receipt)
 
 
 def _work(location: Location, host: Host, event: HookEvent) -> str:
     """Do the work of one event, and give what the agent is to be told."""
     if event.kind == START:
-        return _start(location, host, event)
+        context, _loaded = _start(location, host, event)
+        return context
     if event.kind == END:
         with system.OneFlush(location.root):
             _end(location, event)
@@ -113,12 +125,14 @@ def _repair(call: HookCall) -> None:
     set_deadline(HOOK_SECONDS)
 
 
-def _start(location: Location, host: Host, event: HookEvent) -> str:
+def _start(location: Location, host: Host, event: HookEvent) -> tuple[str, str]:
+    """Give what the agent is to be told, and what memory that holds."""
     from mailbox_vault.hooks import start
 
     start.prepare(location, host, event)
     with _lock_if_possible(location, event):
-        return start.start(location, host, event, _load_run(location, host, event))
+        run = _load_run(location, host, event)
+        return start.start(location, host, event, run), run.loaded
 
 
 def _step(location: Location, host: Host, event: HookEvent) -> str:
@@ -181,7 +195,7 @@ def _load_run(location: Location, host: Host, event: HookEvent) -> Run:
         from mailbox_vault.hooks.identity import new_run  # it loads the secret rules
 
         return new_run(location, host, event)
-    run.captures = runs.mode() == "on"
+    run.captures = settings.Settings(location).mode() == settings.ON
     if event.kind == START:
         run.ended = False
     return run

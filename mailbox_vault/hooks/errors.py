@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.settings import Settings
 from mailbox_vault.hooks.runs import Run
 from mailbox_vault.hosts.events import Command
 from mailbox_vault.memory.work.tally import MISTAKES, Tally
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from mailbox_vault.memory.work.mistakes import Mistake
 
 _MOST_ERRORS = 3
+_HEADING = "Earlier runs met this error too:"
 
 
 class Errors:
@@ -46,7 +48,7 @@ class Errors:
     def met_before(self, location: Location, run: Run) -> str:
         """A line for each mistake that another run has made too, unless this one has been told."""
         known = Tally(location, MISTAKES).entries if self._mistakes else {}
-        lines = []
+        text = ""
         for mistake in self._mistakes:
             entry = known.get(mistake.key)
             if not entry or entry.runs == [run.key] or mistake.key in run.mistakes_told:
@@ -56,7 +58,8 @@ class Errors:
 
             traps = Traps(location, Snapshot(location).has_removed_words)
             line = traps.at_failure(mistake, run.key)
-            if line:
-                lines.append(line)
+            if line and len(f"{text or _HEADING}\n{line}") <= run.recall_room(Settings(location)):
+                text = f"{text or _HEADING}\n{line}"
                 run.mistakes_told.append(mistake.key)
-        return "\n".join(["Earlier runs met this error too:", *lines]) if lines else ""
+        run.chars_recalled += len(text)
+        return text

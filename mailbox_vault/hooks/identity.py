@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from mailbox_vault.core import names, processes
+from mailbox_vault.core import names, processes, settings
 from mailbox_vault.core.errors import InvalidError, MailboxError
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.secrets import guard
@@ -25,6 +25,7 @@ def new_run(location: Location, host: Host, event: HookEvent) -> Run:
     run.session = event.session
     run.cwd = event.cwd
     run.host = host.name
+    run.captures = settings.Settings(location).mode() == settings.ON
     run.process = processes.describe(host.process_id(event))
     identify(location, host, event, run)
     return run
@@ -35,8 +36,9 @@ def identify(location: Location, host: Host, event: HookEvent, run: Run) -> None
     who = host.identify(event)
     name = _chosen_name(location, event, who)
     run.kind = who.kind
+    run.agent_type = _storable(event.agent_type) or run.agent_type
     run.team = _storable(who.team or run.team)
-    run.agent = _mailbox_for(location, name or event.agent_type or names.LEAD)
+    run.agent = mailbox_for(location, name or event.agent_type or names.LEAD)
     run.anonymous = who.built_in and not name and not _find_mailbox(location, run.agent).exists()
     if run.anonymous:
         run.session_mailbox = _session_mailbox(location, event)
@@ -74,10 +76,10 @@ def _session_mailbox(location: Location, event: HookEvent) -> str:
     session = runs.find(location, event.session_key) if event.agent_id else None
     if session:
         return session.mailbox
-    return _mailbox_for(location, names.named_caller() or names.LEAD)
+    return mailbox_for(location, names.named_caller() or names.LEAD)
 
 
-def _mailbox_for(location: Location, name: str) -> str:
+def mailbox_for(location: Location, name: str) -> str:
     """The name of the mailbox that an agent of this name uses, whether or not it exists yet."""
     if not _find_mailbox(location, name).exists() or names.fold(name) == names.EVERYONE:
         name = _legal(name)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from mailbox_vault.core import program, spelling
 from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.settings import BUDGET, INDEPENDENT, Settings
 from mailbox_vault.core.text import for_prompt, one_line, utf16_length
 from mailbox_vault.hooks.prompts import vault_option
 from mailbox_vault.hooks.runs import Run
@@ -30,7 +31,7 @@ _RETRIES = 5
 
 _ANSWER_CHARS = 4000
 _CONTEXT_CHARS = 30_000
-"""After this much in one context, only very strong matches are told."""
+"""After this much in one context, or the user's larger budget, only strong matches are told."""
 _MORE_CHARS = 300
 """This much of the room is kept for the line that says how to get more."""
 
@@ -44,21 +45,31 @@ _MOST_MATCHES_TRIED = 16
 _WORDS_IN_SEARCH = 6
 _TASK_CHARS = 500
 
+_BEYOND_LINES = "It matches, but better ones have taken all the lines."
+_BEYOND_ROOM = "It matches, but there is no room left for it."
+
 
 class Recall:
     """Collects the text for one answer of a hook, and notes it in the run."""
 
-    def __init__(self, location: Location, run: Run, room: int) -> None:
+    def __init__(self, location: Location, run: Run, room: int, settings: Settings) -> None:
+        """`settings` are those of the run's own project."""
+        allowed = run.recall_room(settings)
         self._run = run
-        self._room = min(room, _ANSWER_CHARS)
+        self._room = min(room, _ANSWER_CHARS, allowed)
+        self._why_no_room = _BEYOND_ROOM
+        if self._room == allowed:
+            limit = INDEPENDENT if settings.is_independent(*run.own_names) else BUDGET
+            self._why_no_room = f"It matches, but the setting {limit} holds it back."
         self._snapshot = Snapshot(location, with_user=True)
         self._finder = Finder(
             self._snapshot,
             run.mailbox,
             told=run.known_ids,
-            only_strong=run.chars_told > _CONTEXT_CHARS,
+            only_strong=run.chars_told > max(_CONTEXT_CHARS, settings.budget() or 0),
             folder=run.cwd,
-            timeout=_INDEX_SECONDS,
+            timeout=None if run.trial else _INDEX_SECONDS,
+            trial=run.trial,
         )
         self._lines: list[str] = []
 
@@ -106,14 +117,18 @@ class Recall:
         for match in islice(matches, _MOST_MATCHES_TRIED):
             row = self._row_if_new(match)
             if row is None:
+                self._drop(match, "It matches, but has nothing new to tell.")
                 continue
             # No shorter line takes its place: that may be what this one has taken back.
             if most <= 0 or utf16_length(row.text) >= room:
                 left_out = left_out or match
+                self._drop_rest(chain([match], matches), has_lines_left=most > 0)
                 break
             if match.is_surplus:
                 left_out = left_out or match
                 continue
+            if self._run.trial:
+                self._run.trial.take(match, for_file=moment == "file")
             rows.append(row)
             room -= utf16_length(row.text) + 1
             if not match.is_aside:
@@ -121,12 +136,24 @@ class Recall:
         if not rows:
             return 0
         lines = [one_line(for_prompt(heading)), *(row.text for row in rows)]
-        if left_out:
-            lines.append(_more(left_out, about if moment == "file" else ""))
+        more = _more(left_out, about if moment == "file" else "") if left_out else ""
+        if more and utf16_length(more) < room + _MORE_CHARS:
+            lines.append(more)
         self._lines += lines
-        self._room -= sum(utf16_length(line) + 1 for line in lines)
+        added = sum(utf16_length(line) + 1 for line in lines)
+        self._room -= added
+        self._run.chars_recalled += added
         self._note_told(moment, about, rows)
         return len(rows)
+
+    def _drop(self, match: Match, reason: str) -> None:
+        if self._run.trial:
+            self._run.trial.drop(match.record, reason)
+
+    def _drop_rest(self, matches: Iterator[Match], *, has_lines_left: bool) -> None:
+        reason = self._why_no_room if has_lines_left else _BEYOND_LINES
+        if self._run.trial:
+            self._run.trial.drop_rest(matches, reason)
 
     def _row_if_new(self, match: Match) -> Row | None:
         """The line for a match, with only what no earlier line has told the agent."""
@@ -147,7 +174,7 @@ class Recall:
         from mailbox_vault.memory.review.recall_counts import note_told
 
         self._run.note_told(moment, about, rows)
-        if self._run.captures:
+        if self._run.captures and not self._run.trial:
             note_told(self._snapshot.location, rows)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import time
 
 from mailbox_vault.core import system
@@ -19,7 +20,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from mailbox_vault.core.settings import Settings
     from mailbox_vault.memory.block.rows import Row
+    from mailbox_vault.memory.search.trial import Trial
 
 RUNNING = "runs"
 PAST = "past-runs"
@@ -53,18 +56,11 @@ _STORED_AS = {
 """The attributes of `Run` that have another key in a record. Releases share these keys."""
 
 
-def mode() -> str:
-    """What `MAILBOX_HOOKS` asks of hooks: `on`, `read` to keep nothing, or `off` to do nothing."""
-    setting = os.environ.get("MAILBOX_HOOKS", "").strip().lower()
-    if setting in ("", "on", "1", "true", "yes"):
-        return "on"
-    if setting in ("off", "0", "false", "no"):
-        return "off"
-    return "read"  # whoever mistypes it wants less than usual, so nothing is kept
-
-
 class Run:
     """One agent, from its start to the end of its session. Every attribute is saved as JSON."""
+
+    trial: Trial | None = None
+    """Only a run that `why` has made up has one. It is never saved, and leaves no other trace."""
 
     def __init__(self, key: str) -> None:
         self.key = key
@@ -74,13 +70,14 @@ class Run:
         self.process: list[str] = []
         """The process that its session lives in, as `processes.describe` gives it."""
         self.cwd = ""
-        self.captures = mode() == "on"
+        self.captures = True
         """Whether its prompts and answers may be kept."""
 
         # Who it is
         self.kind = MAIN
         self.agent = ""
         """Its name, or its type."""
+        self.agent_type = ""
         self.team = ""
         self.anonymous = False
         """Whether it is of a built-in type that has no mailbox."""
@@ -117,6 +114,8 @@ class Run:
         # What it has been told
         self.welcomed = False
         """Whether it has had its spawn block."""
+        self.loaded = ""
+        """What memory it got at its latest start, in a few words for the user."""
         self.compacted = False
         """Whether its context has been compacted since then."""
         self.documents: dict[str, str] = {}
@@ -173,6 +172,8 @@ class Run:
         self.has_topic = False
         """Whether it has had a prompt that says more than a greeting does."""
         self.chars_told = 0
+        self.chars_recalled = 0
+        """What has counted against `mailbox.budget`."""
 
     @property
     def session_key(self) -> str:
@@ -200,6 +201,19 @@ class Run:
     def anonymous_type(self) -> str:
         """Its type if it has no mailbox of its own, and otherwise empty."""
         return self.agent if self.anonymous else ""
+
+    @property
+    def own_names(self) -> list[str]:
+        """The names by which a user may mean it. The host calls a second scout `scout-2`."""
+        first, _, number = self.agent.rpartition("-")
+        return [self.agent, self.agent_type, self.mailbox, first if number.isdecimal() else ""]
+
+    def recall_room(self, settings: Settings) -> int:
+        """How many more characters the user's settings let us tell it unasked."""
+        budget = settings.budget()
+        if settings.is_independent(*self.own_names):
+            return 0
+        return sys.maxsize if budget is None else max(budget - self.chars_recalled, 0)
 
     def note_files(self, paths: list[str]) -> None:
         """Remember that these files have been looked up for it."""

@@ -40,6 +40,7 @@ def prepare(location: Location, host: Host, event: HookEvent) -> None:
 
 def start(location: Location, host: Host, event: HookEvent, run: Run) -> str:
     """Give the agent's spawn block, or after a resume only its news."""
+    run.loaded = ""
     if run.welcomed and event.cause == NEW:
         return ""  # its first prompt came first, or our hooks are installed twice
     if event.cause in (COMPACT, CLEAR):

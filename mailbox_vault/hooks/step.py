@@ -12,6 +12,7 @@ from functools import partial
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.ids import short_hash, words_hash
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.settings import Settings
 from mailbox_vault.core.text import utf16_length
 from mailbox_vault.hooks import pending, runs, vaults
 from mailbox_vault.hooks.call import HOOK_SECONDS
@@ -155,7 +156,7 @@ def add_memory(
         for other, its_files in vaults.concerned(location, run, files, has_question=has_question):
             from mailbox_vault.hooks.visits import Visit
 
-            visit = Visit(other, run, host.project(event.payload))
+            visit = Visit(other, run, host.project(event.payload), Settings(location))
             news.add(visit.news(prompt, its_files, errors, news.room))
 
     attempt_within(location, "recall", HOOK_SECONDS, visit_others)
@@ -169,6 +170,11 @@ def _search(
 
     def search() -> bool:
         nonlocal found
+        settings = Settings(location)
+        if not (run.recall_room(settings) or run.trial):
+            run.note_files(files)
+            run.search_retries = 0
+            return True
         if not (prompt or run.search_retries):
             from mailbox_vault.memory.search.precheck import knows_nothing_of
 
@@ -177,7 +183,7 @@ def _search(
                 return True
         from mailbox_vault.hooks.recall import Recall
 
-        recall = Recall(location, run, room)
+        recall = Recall(location, run, room, settings)
         try:
             if prompt:
                 recall.add_prompt(prompt)

@@ -80,8 +80,10 @@ def end_turn(location: Location, run: Run, last_message: str, timeout: float) ->
     # What `/mailbox` shows is memory already, and a copy would outlive a retraction.
     if not run.captures or run.asked.startswith("/mailbox"):
         return []
-    new_ids = []
     vault = vaults.for_answers(location, run)
+    if not vault:
+        return []
+    new_ids = []
     for answer_id, file in capture.save_answers(vault, run, texts, timeout):
         if vault is location:
             run.answers.append([answer_id, file])

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from mailbox_vault.core import spelling
+from mailbox_vault.core import settings, spelling
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import read_text, write_atomically
 from mailbox_vault.core.git import find_repo
@@ -26,6 +26,13 @@ def holding(location: Location, folder: str, host: str) -> Location | None:
     Only a clone in which the user has run us has a store. A vault that merely came with somebody
     else's code, as in a vendored library, is not listened to.
     """
+    other = _other_vault(location, folder)
+    if not other or _mode_in(other, folder, host) == settings.OFF:
+        return None
+    return other
+
+
+def _other_vault(location: Location, folder: str) -> Location | None:
     repo = find_repo(folder) if os.path.isabs(folder) else None
     if not repo or (location.home and spelling.is_same(repo.common_dir, location.home.common_dir)):
         return None
@@ -35,9 +42,13 @@ def holding(location: Location, folder: str, host: str) -> Location | None:
         return None
     if other.root == location.root or not os.path.isdir(other.store()):
         return None
-    if Switch(folder, host).position() == OFF:
-        return None
     return other
+
+
+def _mode_in(other: Location, folder: str, host: str) -> str:
+    if Switch(folder, host).position() == OFF:
+        return settings.OFF
+    return settings.Settings(other).mode_of_project()
 
 
 def _is_below(folder: str, project: str | None) -> bool:
@@ -76,7 +87,11 @@ def concerned(
     return list(by_root.values())
 
 
-def for_answers(location: Location, run: Run) -> Location:
+def for_answers(location: Location, run: Run) -> Location | None:
+    """The vault for the run's answers. None if it works in a repository that is to keep none."""
+    other = _other_vault(location, run.entered)
+    if other and settings.Settings(other).mode_of_project() != settings.ON:
+        return None
     return holding(location, run.entered, run.host) or location
 
 

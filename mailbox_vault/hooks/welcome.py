@@ -22,6 +22,7 @@ from mailbox_vault.hosts.events import CONTEXT_LIMIT, MAIL_ROOM, MAIN, SUBAGENT,
 from mailbox_vault.mail import notices
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import Material, compose
+from mailbox_vault.memory.block.contents import described
 from mailbox_vault.memory.formats.filenames import CONTEXT
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 from mailbox_vault.memory.store.snapshot import Snapshot
@@ -69,7 +70,9 @@ def _spawn_block(
 ) -> str:
     snapshot = Snapshot(location, with_user=True)
     own_run = run.key if run.compacted else ""
-    material = briefing.material(snapshot, run.agent, mail=False, work=work, own_run=own_run)
+    material = briefing.material(
+        snapshot, run.agent, mail=False, work=work, own_run=own_run, other_names=run.own_names
+    )
     if run.anonymous:
         material.agent = run.mailbox
     else:
@@ -81,7 +84,7 @@ def _spawn_block(
         attempt(location, "work", lambda: briefing.add_unfinished(snapshot, material, work))
         attempt(location, "sync", lambda: briefing.add_age(snapshot, material))
         run.knows_unfinished = bool(material.unfinished)
-    notes = [_guide(run), _where_to_run(location, run)]
+    notes = [_guide(run, is_independent=material.is_independent), _where_to_run(location, run)]
     if run.kind == MAIN:
         notes.append(_roster(location, run.agent))
     if run.compacted and not run.anonymous:
@@ -107,12 +110,14 @@ def _spawn_block(
         return footer
     if event.cause or not run.welcomed or again:  # a host drops what a later turn's start says
         run.note_told("start", "", block.rows)
+        run.loaded = described(block.rows)
     return f"{block.text}\n\n{footer}"
 
 
 def changes_since_start(location: Location, run: Run) -> str:
     """What is new in a resumed agent's mailbox. The host has given it its old context back."""
-    material = briefing.material(Snapshot(location, with_user=True), run.agent, mail=False)
+    snapshot = Snapshot(location, with_user=True)
+    material = briefing.material(snapshot, run.agent, mail=False, other_names=run.own_names)
     material.mail = notices.waiting_line(location, run.mail_name)
     had = run.documents
     _note_documents(location, run, material)
@@ -135,6 +140,7 @@ def changes_since_start(location: Location, run: Run) -> str:
     if not news:
         return ""
     run.note_told("news", "", news)
+    run.loaded = described(news)
     return "\n".join(["New in your mailbox:", *(row.text for row in news)])
 
 
@@ -160,7 +166,7 @@ def _note_documents(location: Location, run: Run, material: Material) -> None:
     run.context_stamp = runs.stamp(location.path(run.agent, CONTEXT))
 
 
-def _guide(run: Run) -> str:
+def _guide(run: Run, *, is_independent: bool) -> str:
     """How to write and search, in commands that work as they stand."""
     mailbox = program.for_agents()
     name = shell_word(one_line(run.mailbox))
@@ -168,9 +174,11 @@ def _guide(run: Run) -> str:
     rules = ", and with --pin the user's lasting rules" if run.kind == MAIN else ""
     commands = (
         f"Save each cause, trap or decision as you find it{rules}: "
-        f"{mailbox} write {name} 'THE CLAIM' 'THE EVIDENCE'{vault_option()}{author_option}\n"
-        f"Before you investigate, see what is known: {mailbox} search WORDS{vault_option()}"
+        f"{mailbox} write {name} 'THE CLAIM' 'THE EVIDENCE'{vault_option()}{author_option}"
     )
+    if not is_independent:
+        search = f"{mailbox} search WORDS{vault_option()}"
+        commands += f"\nBefore you investigate, see what is known: {search}"
     if run.anonymous:
         return commands
     kept = ", and your answers are kept in it" if run.captures else ""

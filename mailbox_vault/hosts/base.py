@@ -149,10 +149,11 @@ class Host:
         """Whether an agent can be kept going at this stop, and no hook has done so in this turn."""
         return not event.payload.get("stop_hook_active")
 
-    def answer(self, event: HookEvent, context: str, message: str = "") -> str:
+    def answer(self, event: HookEvent, context: str, message: str = "", receipt: str = "") -> str:
         """The hook's output: `context` for the agent, and `message` for the person.
 
-        At a stop, context keeps the agent going.
+        At a stop, context keeps the agent going. `receipt` is for the person too, but is not worth
+        asking an agent to pass on.
         """
         if not self.reaches_user(event):
             message = ""
@@ -160,6 +161,8 @@ class Host:
             output = self._output(event, self._cut_to_fit(context), message)
         else:
             output = self._output(event, "", message)
+        if receipt:
+            output |= self._receipt_output(receipt, message)
         if event.kind == STOP and context:  # some hosts give the reason back as a prompt
             output |= {"decision": "block", "reason": as_context(context)}
         return json.dumps(output) + "\n" if output else ""
@@ -174,6 +177,9 @@ class Host:
                 "additionalContext": context,
             }
         return output
+
+    def _receipt_output(self, receipt: str, message: str) -> Payload:
+        return {"systemMessage": f"{receipt}\n{message}".rstrip()}
 
     def _cut_to_fit(self, context: str) -> str:
         """Drop lines from the end until it fits. A host would drop the middle, or all of it."""

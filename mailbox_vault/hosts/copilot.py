@@ -122,6 +122,9 @@ class Copilot(Host):
             context = as_context(context)
         return {"additionalContext": context} if context else {}
 
+    def _receipt_output(self, receipt: str, message: str) -> Payload:
+        return {}
+
     def _was_refused(self, call: Payload) -> bool:
         return text_of(call.get("toolResult"), "resultType") not in ("", "success")
 

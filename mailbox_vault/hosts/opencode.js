@@ -47,10 +47,11 @@ class Agents {
   #agents = new Map()
   #queue = Promise.resolve() // OpenCode does not wait for events, so this keeps the order
 
-  /** `warn(message, sessionID)` passes a hook's message on to the user. */
-  constructor(directory, warn) {
+  /** `warn(message, sessionID)` passes a message on to the user. `inform(message)` shows it. */
+  constructor(directory, warn, inform) {
     this.directory = directory
     this.warn = warn
+    this.inform = inform
   }
 
   has(id) {
@@ -135,6 +136,7 @@ class Agents {
     const event = { ...who, cwd: this.directory, hook_event_name: name, ...fields }
     this.#queue = this.#queue.then(async () => {
       const answer = await runHook(event)
+      if (answer.receipt) this.inform?.(answer.receipt).catch(() => {})
       if (answer.systemMessage) this.warn(answer.systemMessage, who.session_id).catch(() => {})
       return answer.hookSpecificOutput?.additionalContext ?? ""
     })
@@ -145,7 +147,8 @@ class Agents {
 /** The plugin for OpenCode 1. */
 const server = async ({ client, directory }) => {
   const warn = async (message) => client.tui.showToast({ body: { message, variant: "warning" } })
-  const agents = new Agents(directory, warn)
+  const inform = async (message) => client.tui.showToast({ body: { message, variant: "info" } })
+  const agents = new Agents(directory, warn, inform)
   let titlePrompt
 
   // The hook for the system prompt is not told whose it is, but it begins with its agent's own.

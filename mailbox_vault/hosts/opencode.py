@@ -27,6 +27,9 @@ class OpenCode(Host):
     def can_go_on(self, event: HookEvent) -> bool:
         return False  # our plugin hears of a turn's end only afterwards
 
+    def _receipt_output(self, receipt: str, message: str) -> Payload:
+        return {"receipt": receipt}  # only version 1 can show it
+
     def _note_prompt(self, event: HookEvent, prompt: str) -> None:
         super()._note_prompt(event, prompt.removeprefix(_TASK_OPENING))
 

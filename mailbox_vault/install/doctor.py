@@ -16,12 +16,11 @@ from mailbox_vault.core.text import counted
 from mailbox_vault.hooks import failures, switch
 from mailbox_vault.hosts import every_host
 from mailbox_vault.hosts.hook_commands import Hook
-from mailbox_vault.install import git, grants, hook_entries, install, skill
+from mailbox_vault.install import arrivals, git, grants, hook_entries, install, skill
 from mailbox_vault.install.set_up import describe_hooks_from_elsewhere
 from mailbox_vault.install.settings import open_settings
 from mailbox_vault.install.target import (
     Target,
-    effective_setting,
     has_plugin,
     switch_of,
     targets_of,
@@ -85,6 +84,8 @@ def _examine(location: Location) -> Iterator[_Fault]:
             yield from _examine_skill(target, hooks)
         elif not target.project:
             yield from _examine_restoring_hook(target)
+    for message, remedy in arrivals.wrong_settings(location):
+        yield _Fault("setting", message, remedy)
     if not location.exists():
         return
     if not is_installed:
@@ -138,8 +139,8 @@ def _examine_hooks(location: Location, target: Target, hooks: dict[str, Hook]) -
 def _examine_whether_hooks_run(location: Location, target: Target) -> Iterator[_Fault]:
     """A host may have its hooks switched off, or be waiting for the user to approve them."""
     host = target.host
-    keys, off = host.off_switch
-    if keys and effective_setting(targets_of(host, location), *keys) == off:
+    if arrivals.has_hooks_disabled(host, location):
+        keys, off = host.off_switch
         message = f"{host.title} runs no hooks, because {'.'.join(keys)} is {str(off).lower()}."
         yield _Fault("hooks-disabled", message, "Remove that from its settings.")
         return

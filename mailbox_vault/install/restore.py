@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 import sys
 
+from mailbox_vault.core import settings
 from mailbox_vault.core.location import locate
 from mailbox_vault.hooks.rivals import has_project_hooks
 from mailbox_vault.hooks.switch import INIT, Switch
@@ -32,11 +33,12 @@ def restore_if_missing(host: Host) -> None:
         return
     if has_project_hooks(host, host.event_name(payload), folder):
         return
-    from mailbox_vault.hooks import dispatch, runs
+    from mailbox_vault.hooks import dispatch
     from mailbox_vault.install.install import replace_restoring_hook
     from mailbox_vault.install.target import Target, has_plugin
 
-    if runs.mode() == "on" and not has_plugin(host, locate(start=folder)):
+    location = locate(start=folder)
+    if settings.Settings(location).mode() == settings.ON and not has_plugin(host, location):
         replace_restoring_hook(Target(host, None))
         message = _MOVED if host.reloads_hooks else _MOVED + _RESTART
         dispatch.answer(["--host", host.name], data, message)

@@ -7,9 +7,6 @@ import re
 from pathlib import Path
 from typing import Any, NoReturn
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
 from mailbox_vault.core import jsonc, program
 from mailbox_vault.core.encoding import decode
 from mailbox_vault.core.errors import InvalidError
@@ -135,7 +132,12 @@ class CommentedSettings(Settings):
 
 
 class TomlSettings(Settings):
+    """`status` reads settings too, and must not wait for tomlkit unless a host has such a file."""
+
     def _parse(self) -> dict[str, Any]:
+        import tomlkit
+        from tomlkit.exceptions import TOMLKitError
+
         try:
             return tomlkit.parse(self._text)
         except TOMLKitError as error:
@@ -143,6 +145,8 @@ class TomlSettings(Settings):
 
     def _render(self) -> str:
         """The text with the ending that it had, because removing a table leaves a blank line."""
+        import tomlkit
+
         ending = self._text[len(self._text.rstrip()) :] or "\n"
         return tomlkit.dumps(self.data).rstrip() + ending
 

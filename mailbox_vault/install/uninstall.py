@@ -61,7 +61,7 @@ def _switch_off(location: Location, host: Host) -> bool:
     """Stop the hooks that are left from acting in the project. True if any did act."""
     here = switch_of(host, location)
     try:
-        left = arrivals.origins(host, location)
+        left = set(arrivals.origins(host, location))
     except (MailboxError, OSError):  # settings that we cannot read may have any hook
         left = {switch.USER}
     was_on = here.lets_through(switch.INIT) or any(map(here.lets_through, left))

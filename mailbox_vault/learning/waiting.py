@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from functools import cached_property
+from heapq import nlargest
 from typing import NamedTuple
 
 from mailbox_vault.core import times
@@ -24,6 +25,7 @@ from mailbox_vault.memory.sync.last_sync import LastSync
 _MOST_CHARS = 16_000
 """A session with more text than this is split, between two turns."""
 _RECENT = timedelta(days=7)
+_FILES_COUNTED = 200
 
 
 class Piece(NamedTuple):
@@ -63,8 +65,7 @@ class Waiting:
         """Recent sessions in the order of their ends, and then the backlog in its order."""
         sessions: dict[str, list[Turn]] = defaultdict(list)
         for turn in self._unread(read):
-            record = turn.record
-            sessions[record.session() or record.file].append(turn)
+            sessions[_session_of(turn)].append(turn)
         live = sessions.keys() & self._live_runs()
         self.running = len(live)
         found = [
@@ -74,6 +75,22 @@ class Waiting:
             for piece in split(key, turns)
         ]
         return sorted(found, key=lambda one: (one.is_backlog(), one.turns[-1].record.order()))
+
+    def count(self, read: Collection[str], most: int) -> int:
+        """How many finished sessions are unread, up to `most`. Only the latest files are opened."""
+        location = self._location
+        snapshot = Snapshot(location)
+        files = [file for mailbox in all_mailboxes(location) for file in mailbox.captured_files()]
+        stamps = {file: file_stamp(location.path(file)) for file in files}
+        written = {file: stamp.modified_ns for file, stamp in stamps.items() if stamp}
+        live = self._live_runs()
+        sessions: set[str] = set()
+        for file in nlargest(_FILES_COUNTED, written, key=written.__getitem__):
+            turns = self._turns_in(snapshot, file, read)
+            sessions |= {_session_of(turn) for turn in turns if turn.record.id not in read} - live
+            if len(sessions) >= most:
+                return most
+        return len(sessions)
 
     def _live_runs(self) -> set[str]:
         running = runs.find_all(self._location)
@@ -104,6 +121,10 @@ class Waiting:
         """The files that `sync` or a commit may have brought."""
         committed = GitObjects(self._location).tracked if self._location.home else {}
         return {*LastSync(self._location).blobs, *map(folded, committed)}
+
+
+def _session_of(turn: Turn) -> str:
+    return turn.record.session() or turn.record.file
 
 
 def split(session: str, turns: list[Turn]) -> list[Piece]:

@@ -43,6 +43,16 @@ def unread_count(location: Location, agent: str) -> int:
         return inbox.count_unread(db, Recipient(agent))
 
 
+def waiting_count(location: Location) -> int:
+    """How many messages wait for anybody."""
+    database = _existing_database(location)
+    if not database:
+        return 0
+    with database.read() as db:
+        count, _oldest = inbox.count_waiting(db, None)
+        return count
+
+
 def waiting_line(location: Location, agent: str) -> str | None:
     """One line for the spawn block, if any mail is unread or not acknowledged."""
     reader = Recipient(agent)

@@ -140,8 +140,9 @@ def test_log_is_bounded_and_holds_no_secret(session, vault, root):
 
 QUIET_MODULES = """
     __main__
-    core core.command_line core.encoding core.errors core.file_stamp core.files core.git core.ids
-    core.json_text core.location core.lock core.names core.system core.text
+    core core.command_line core.encoding core.errors core.file_stamp core.files core.git
+    core.git_settings core.ids core.json_text core.location core.lock core.names core.settings
+    core.system core.text
     hooks hooks.call hooks.failures hooks.pending hooks.quiet hooks.rivals hooks.runs hooks.switch
     hosts hosts.base hosts.events hosts.paths
     mail mail.addresses mail.change_token mail.store mail.store.folder

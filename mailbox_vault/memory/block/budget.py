@@ -38,6 +38,8 @@ class Material:
 
     def __init__(self, agent: str) -> None:
         self.agent = agent
+        self.is_independent = False
+        """Whether the agent is to get only its orders and its mail."""
         self.shared_orders = ""
         self.orders = ""
         self.user_orders: list[str] = []

@@ -15,6 +15,7 @@ from mailbox_vault.core.limits import LINES
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.lock import BusyError
 from mailbox_vault.core.names import EVERYONE, fold
+from mailbox_vault.core.settings import Settings
 from mailbox_vault.core.text import clip, for_prompt, one_line
 from mailbox_vault.core.times import local_date, now
 from mailbox_vault.memory.block import rows
@@ -49,14 +50,18 @@ def gather(
     *,
     work: Repo | None = None,
     own_run: str = "",
+    other_names: Iterable[str] = (),
 ) -> Material:
     """Collect all that could go into the agent's block of so many lines.
 
     `matches` are the findings or parts that bear on its task. `may_read` is
     given a mailbox's name, and says whether the reader may see its findings. `work` is the work
     tree, if the snapshot has none. `own_run` names the run to show in place of the last one.
+    `other_names` are those by which `mailbox.independent` may also mean the agent.
     """
     selection = _Selection(snapshot, agent, lines, may_read)
+    if Settings(snapshot.location).is_independent(agent, *other_names):
+        return selection.only_orders()
     return selection.material(matches, work or snapshot.location.work, own_run)
 
 
@@ -123,9 +128,17 @@ class _Selection:
         self._mailboxes = {vault: [vault.mailbox(name) for name in names] for vault in vaults}
         """The mailboxes for this agent and for all: in the project's vault, then in the user's."""
 
+    def only_orders(self) -> Material:
+        material = Material(self._mailbox.name)
+        material.is_independent = True
+        self._add_orders(material)
+        material.trouble = self._trouble()
+        return material
+
     def material(self, matches: Iterable[Match], work: Repo | None, own_run: str) -> Material:
         material = Material(self._mailbox.name)
-        self._add_orders_and_context(material)
+        self._add_orders(material)
+        self._add_context(material)
         self._add_pins(material)
         for match in matches:
             if self._admit(match.record):
@@ -142,13 +155,16 @@ class _Selection:
         material.trouble = self._trouble()
         return material
 
-    def _add_orders_and_context(self, material: Material) -> None:
+    def _add_orders(self, material: Material) -> None:
         snapshot, mailbox = self._snapshot, self._mailbox
         material.shared_orders = snapshot.orders()
         material.orders = snapshot.orders(mailbox)
         user = snapshot.user
         if user:
             material.user_orders = [user.orders(), user.orders(user.mailbox(mailbox.name))]
+
+    def _add_context(self, material: Material) -> None:
+        snapshot, mailbox = self._snapshot, self._mailbox
         saved = SavedContext(snapshot, mailbox)
         material.context = saved.own
         if material.context:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mailbox_vault.memory.search.matches import Match
     from mailbox_vault.memory.search.part_ranking import PartScore
     from mailbox_vault.memory.search.pipeline import Pipeline
+    from mailbox_vault.memory.search.trial import Trial
     from mailbox_vault.memory.search.vectors import Meaning
 
     Question = Callable[[sqlite3.Connection, Meaning | None], list[PartScore]]
@@ -36,7 +37,8 @@ class Finder:
     """Each method gives what stands, best first, and reads a finding only when it is taken.
 
     `told` has the ids to leave out. `folder` is where the agent works. `timeout` is how many
-    seconds the index may take to catch up; without it, we wait until it has.
+    seconds the index may take to catch up; without it, we wait until it has. `trial` is told what
+    is passed over, and why.
     """
 
     def __init__(
@@ -49,7 +51,9 @@ class Finder:
         folder: str = "",
         timeout: float | None = None,
         progress: Progress | None = None,
+        trial: Trial | None = None,
     ) -> None:
+        self._trial = trial
         self.snapshot = snapshot
         self.folder = folder
         self.own = {names.fold(agent), names.EVERYONE} if agent else set()
@@ -145,6 +149,7 @@ class Finder:
                 package,
                 top=self._top,
                 only_strong=self._only_strong,
+                explains=self._trial is not None,
                 revised_at=self.snapshot.revised_at,
             )
         return self._cached_pipeline
@@ -160,7 +165,7 @@ class Finder:
         from mailbox_vault.memory.search.matches import merge_vaults
 
         if not self._lineup:
-            self._lineup = Lineup(self.snapshot, self._told, self._pipeline().stemmer)
+            self._lineup = Lineup(self.snapshot, self._told, self._pipeline().stemmer, self._trial)
         by_vault = {index.snapshot: index for index in indexes}
         parts = merge_vaults(list(by_vault), answers)
         return self._lineup.matches(
@@ -171,10 +176,23 @@ class Finder:
         """One index's answer. If it cannot be searched, the snapshot notes that as a problem."""
         try:
             meaning = self._pipeline().meaning(index, text_to_embed) if text_to_embed else None
-            return index.ask(lambda db: question(db, meaning))
+            parts = index.ask(lambda db: question(db, meaning))
         except MailboxError as error:
             self.snapshot.problems["the search index"] = str(error)
             return []
+        if self._trial:
+            self._report_refused(index, self._trial)
+        return parts
+
+    def _report_refused(self, index: Index, trial: Trial) -> None:
+        from mailbox_vault.memory.search.matches import Resolver
+
+        pipeline, resolver = self._pipeline(), Resolver(self.snapshot)
+        for part, reason in pipeline.refused:
+            record = resolver.part(index.snapshot, part)
+            if record:
+                trial.refused.append((record, reason))
+        pipeline.refused = []
 
 
 def _current_folder() -> str:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from mailbox_vault.core.text import listed
 from mailbox_vault.core.words import is_unspaced
 from mailbox_vault.memory.search.everyday import EVERYDAY, FILLERS, is_among
 from mailbox_vault.memory.search.part_ranking import ABOUT_THE_FILE, PartScore
@@ -70,6 +71,7 @@ _LEAST_SHARE_OF_BEST = 0.3
 _LEAST_WORTH_OF_PROSE = 0.8
 _FEW_ANSWERS = 2
 """If more answers than this, or more lessons, are about a file, naming it is not enough."""
+_WORDS_NAMED = 5
 
 
 class Gate:
@@ -126,10 +128,10 @@ class Gate:
         """
 
         def says_something(part: PartScore) -> bool:
-            part_focus = focus[part.hit.row][part.number]
-            if part_focus < ABOUT_THE_FILE or part.layout.worth < _LEAST_WORTH_OF_PROSE:
+            if not _is_about_the_file(part, focus):
                 return False
-            return (part_focus == 1 and naming <= _FEW_ANSWERS) or self.is_strong(part)
+            names_no_other = focus[part.hit.row][part.number] == 1
+            return (names_no_other and naming <= _FEW_ANSWERS) or self.is_strong(part)
 
         lessons = len([part for part in parts if part.hit.learned_from])
         is_seldom_named = max(lessons, naming - lessons) <= _FEW_ANSWERS
@@ -140,6 +142,43 @@ class Gate:
             return not part.hit.captured or says_something(part)
 
         return list(filter(is_told, parts))
+
+    def objection(self, part: PartScore) -> str:
+        """Why the part does not pass for a context's first prompt, in words for a person."""
+        words = part.finding.words
+        held = self._topic.intersection(words.in_parts[part.number])
+        if not part.hit.captured:
+            held |= self._topic.intersection(words.in_subject)
+        has = self._named(held)
+        if part.hit.captured and self._whole_weight < self._captured_bar:
+            return "The prompt says too little to bring up a captured answer."
+        if self._has_enough_words(part):
+            return f"It shares words with the prompt ({has}), but not its meaning."
+        if not held:
+            return "It shares no telling word with the prompt."
+        if not _are_several(held):
+            return f"It shares only one word with the prompt ({has}), which may be chance."
+        if held <= self._fillers:
+            return f"It shares only everyday words with the prompt ({has})."
+        lacking = self._named(self._topic - held)
+        rest = f"It lacks {lacking}." if lacking else "Those words are too common here."
+        share = min(round(100 * self._strength(part)), 99)
+        return f"It shares {has} with the prompt, which is {share}% of what it needs. {rest}"
+
+    def objection_for_file(self, part: PartScore, focus: dict[int, dict[int, float]]) -> str:
+        """Why `for_file` has not let the part through, in words for a person."""
+        if part.hit.learned_from:
+            return "Many lessons name the file, so this one must also match the task."
+        if not _is_about_the_file(part, focus):
+            return "It names the file only in passing, as in a list or in code."
+        if focus[part.hit.row][part.number] < 1:
+            return "It is about another file too, so it must also match the task closely."
+        return "Many answers name the file, so this one must also match the task closely."
+
+    def _named(self, terms: Iterable[Term]) -> str:
+        """The words, those that weigh most first."""
+        ordered = sorted(terms, key=lambda term: (-self._weights[term], term.word))
+        return listed([term.word for term in ordered], _WORDS_NAMED)
 
     def is_strong(self, part: PartScore) -> bool:
         if not self._passes(part):
@@ -237,6 +276,11 @@ class Gate:
             elif not term.count and not is_unspaced(term.word):  # a pair may span two words
                 weights[term] *= 1 + _UNKNOWN_BONUS * self._fullness
         return weights
+
+
+def _is_about_the_file(part: PartScore, focus: dict[int, dict[int, float]]) -> bool:
+    is_prose = part.layout.worth >= _LEAST_WORTH_OF_PROSE
+    return is_prose and focus[part.hit.row][part.number] >= ABOUT_THE_FILE
 
 
 def _is_among(term: Term, words: frozenset[str]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from mailbox_vault.core.limits import SHORT_ANSWER
 from mailbox_vault.memory.formats.records import Record
@@ -17,6 +18,9 @@ from mailbox_vault.memory.search.substance import are_several, substance, total_
 from mailbox_vault.memory.search.words import Stemmer
 from mailbox_vault.memory.store.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from mailbox_vault.memory.search.trial import Trial
+
 _SAME_POINT_SHARE = 0.5
 """Another part is on a part's point if it has this much of the sentence that matched."""
 _REPEATED_SHARE = 0.5
@@ -25,6 +29,10 @@ _NUMBER = 1.5
 _MOST_RIVALS = 10
 """This many of the best parts are searched for a newer one on the same point."""
 _SENTENCE_END = r"(?<=[.!?])\s+|[\n。]"
+
+_TOO_MANY_CAPTURED = "It matches, but better ones have taken the few lines for captured answers."
+_REPEATS = "It matches, but says the same as another line."
+_NOTHING_NEW = "It matches, but has nothing new to tell."
 
 _Found = tuple[Index, PartScore]
 
@@ -35,7 +43,10 @@ class Lineup:
     `told` has the ids that the agent knows. A match joins them once the next is asked for.
     """
 
-    def __init__(self, snapshot: Snapshot, told: set[str], stemmer: Stemmer) -> None:
+    def __init__(
+        self, snapshot: Snapshot, told: set[str], stemmer: Stemmer, trial: Trial | None = None
+    ) -> None:
+        self._trial = trial
         self._snapshot = snapshot
         self._told = told
         self._stemmer = stemmer
@@ -52,9 +63,11 @@ class Lineup:
         captured = 0
         for index, part in self._newer_first(parts):
             if part.hit.captured and captured > most_captured:
+                self._drop(index, part, _TOO_MANY_CAPTURED)
                 continue
             record = self._new_record(index, part)
             if not record:
+                self._drop(index, part, _NOTHING_NEW)
                 continue
             if part.hit.learned_from:
                 claim = self._stemmer.lines([record.subject])[0].split()
@@ -62,13 +75,20 @@ class Lineup:
             elif not record.is_captured():
                 yield from self._give(_match(record, part), part.stems())
             elif any(map(_Point(record, part, self._stemmer).is_repeated_by, self._said)):
+                self._drop(index, part, _REPEATS)
                 self._said.append(set(part.stems()))
             elif captured < most_captured:
                 captured += 1
                 yield from self._with_last_words(index, part, record)
             else:
                 captured += 1
+                self._drop(index, part, _TOO_MANY_CAPTURED)
                 yield _match(record, part, is_surplus=True)
+
+    def _drop(self, index: Index, part: PartScore, reason: str) -> None:
+        record = self._resolver.part(index.snapshot, part) if self._trial else None
+        if self._trial and record:
+            self._trial.drop(record, reason)
 
     def _newer_first(self, parts: list[_Found]) -> Iterator[_Found]:
         """The parts in their order, but each answer after that of the latest run on its point."""
@@ -105,6 +125,7 @@ class Lineup:
                 match = _match(standing, part, is_earlier=is_earlier, is_aside=not replaces_it)
                 yield from self._after_its_prompt(match, part, stems)
             if replaces_it:
+                self._drop(index, part, "It matches, but its session said more on this later.")
                 self._said.append(set(part.stems()))
                 return
             is_earlier = True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property, partial
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
@@ -52,6 +52,9 @@ _OWN_PACKAGE_FACTOR = 1.4
 _LESSONS_FOR_A_PROMPT = 3
 """So many are given at most. A file or an error gets one."""
 
+_MOST_EXPLAINED = 40
+_GIVES_WAY = "It matches, but gives way to the lessons that match."
+
 _STATED_SCORE = 10.0
 """This puts the user's statements before all else, whose scores go up to 1."""
 
@@ -74,7 +77,7 @@ class Pipeline:
 
     Findings in `own_mailboxes`, and those that name a file in `package`, are preferred. That is
     named from the folder `top`. `told` has the ids that the agent knows, and may grow between
-    questions.
+    questions. With `explains`, a prompt or a file leaves the best of the others in `refused`.
     """
 
     def __init__(
@@ -85,6 +88,7 @@ class Pipeline:
         *,
         top: str = "",
         only_strong: bool = False,
+        explains: bool = False,
         revised_at: lessons_first.RevisedAt = lambda _: 0,
     ) -> None:
         self._own_mailboxes = own_mailboxes
@@ -92,6 +96,8 @@ class Pipeline:
         self._package = package
         self._top = top
         self._only_strong = only_strong
+        self._explains = explains
+        self.refused: list[tuple[PartScore, str]] = []
         self._lessons_first = partial(lessons_first.arranged, revised_at=revised_at)
         self._semantic: dict[Index, SemanticSearch] = {}
 
@@ -127,7 +133,9 @@ class Pipeline:
         for part in stated:
             part.score = _STATED_SCORE - rows.index(part.hit.row)
         passing = [*sorted(stated, key=lambda part: -part.score), *others]
-        return self._lessons_first(passing, ranked, _LESSONS_FOR_A_PROMPT)
+        chosen = self._lessons_first(passing, ranked, _LESSONS_FOR_A_PROMPT)
+        self._note_refused(ranked, passing, chosen, gate.objection)
+        return chosen
 
     def for_task(
         self, db: sqlite3.Connection, text: str, meaning: Meaning | None
@@ -188,7 +196,23 @@ class Pipeline:
         parts = rank_parts_for_file(db, rank_findings(query, read_hits(db, rows)), naming.focus)
         gate = Gate(query)
         passing = self._strong_enough(gate, gate.for_file(parts, naming.focus, len(naming.focus)))
-        return self._lessons_first(passing, parts, 1)
+        chosen = self._lessons_first(passing, parts, 1)
+        objection = partial(gate.objection_for_file, focus=naming.focus)
+        self._note_refused(parts, passing, chosen, objection)
+        return chosen
+
+    def _note_refused(
+        self,
+        ranked: list[PartScore],
+        passing: list[PartScore],
+        chosen: list[PartScore],
+        objection: Callable[[PartScore], str],
+    ) -> None:
+        if not self._explains:
+            return
+        self.refused = [(part, _GIVES_WAY) for part in passing if part not in chosen]
+        weaker = [part for part in ranked if part not in passing and part not in chosen]
+        self.refused += [(part, objection(part)) for part in weaker[:_MOST_EXPLAINED]]
 
     def alike(
         self, db: sqlite3.Connection, subject: str, body: str, meaning: Meaning | None

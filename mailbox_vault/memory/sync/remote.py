@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from mailbox_vault.core import times
+from mailbox_vault.core import settings, times
 from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.text import clip, one_line
@@ -54,7 +54,7 @@ class Remote:
         self._in_background = in_background
         self._source = address
         """Where the last `tip` was found."""
-        timeout = objects.try_git("config", "--type=int", "mailbox.timeout")
+        timeout = objects.try_git("config", "--type=int", settings.TIMEOUT)
         self._timeout = int(timeout or _DEFAULT_TIMEOUT)
 
     @cached_property

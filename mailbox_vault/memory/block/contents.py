@@ -1,0 +1,36 @@
+"""What a block holds, in a few words for a person."""
+
+from __future__ import annotations
+
+from mailbox_vault.core.text import counted
+from mailbox_vault.memory.block import rows
+from mailbox_vault.memory.block.rows import Row
+
+_NAMED = {
+    rows.ORDERS: "orders",
+    rows.CONTEXT: "the hand-off",
+    rows.UNFINISHED: "unfinished work",
+    rows.MAIL: "a note about mail",
+}
+_COUNTED = {
+    rows.RULES: "learned rule",
+    rows.TRAPS: "known trap",
+    rows.PINS: "pin",
+    rows.MATCHES: "matching finding",
+    rows.RUNS: "earlier answer",
+    rows.FINDINGS: "finding",
+}
+
+
+def described(shown: list[Row]) -> str:
+    """Such as `orders, 2 pins and 5 findings`. It is empty if the rows hold no memory."""
+    kinds = [row.kind for row in shown if row.kind != rows.FRAME]
+    phrases = []
+    for kind in dict.fromkeys(kinds):
+        if kind in _COUNTED:
+            phrases.append(counted(kinds.count(kind), _COUNTED[kind]))
+        else:
+            phrases.append(_NAMED[kind])
+    if len(phrases) > 1:
+        return f"{', '.join(phrases[:-1])} and {phrases[-1]}"
+    return "".join(phrases)

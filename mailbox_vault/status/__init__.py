@@ -1,0 +1,1 @@
+"""Whether it works, what it costs and what waits, for `mailbox status` and the dashboard."""
