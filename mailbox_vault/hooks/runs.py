@@ -18,6 +18,7 @@ from mailbox_vault.hosts.events import MAIN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
     from typing import Any
 
     from mailbox_vault.core.settings import Settings
@@ -31,7 +32,7 @@ EDITS = "edits"
 """A folder beside them, with an empty file `RUN.FILE` for each key in a run's `changed`."""
 
 _FLAG = ".overlap"
-_PAST_KEPT = 200
+PAST_KEPT = 200
 _PAST_BEFORE_PRUNING = 250
 _TOLD_KEPT = 100
 _FILES_KEPT = 500
@@ -276,8 +277,11 @@ def find(location: Location, key: str, folder: str = RUNNING) -> Run | None:
     return run
 
 
-def find_all(location: Location, folder: str = RUNNING) -> list[Run]:
-    found = [find(location, key, folder) for key in _keys(location, folder)]
+def find_all(
+    location: Location, folder: str = RUNNING, keys: Container[str] | None = None
+) -> list[Run]:
+    wanted = [key for key in _keys(location, folder) if keys is None or key in keys]
+    found = [find(location, key, folder) for key in wanted]
     return [run for run in found if run]
 
 
@@ -344,7 +348,7 @@ def retire(location: Location, run: Run) -> None:
     remove(location, run.key)
     if len(os.listdir(folder)) > _PAST_BEFORE_PRUNING:
         oldest_first = sorted(os.scandir(folder), key=lambda entry: entry.stat().st_mtime)
-        for entry in oldest_first[:-_PAST_KEPT]:
+        for entry in oldest_first[:-PAST_KEPT]:
             system.unlink(entry.path)
 
 

@@ -74,6 +74,7 @@ def explain(
     files: list[str],
     *,
     notes: list[str],
+    agent_type: str = "",
     without: Collection[str] = (),
 ) -> Explanation:
     """Play a session's start, and then its first prompt with these files, named in full.
@@ -81,9 +82,9 @@ def explain(
     `notes` say what keeps the hooks from running at all. `without` has the ids of findings to
     pass over, such as a past run's own answers.
     """
-    session = _MadeUpSession(location, agent, without)
+    session = _MadeUpSession(location, agent, agent_type, without)
     text = session.ask(prompt, files)
-    later = _MadeUpSession(location, agent, without)
+    later = _MadeUpSession(location, agent, agent_type, without)
     later.run.has_topic = True
     later.ask(prompt, files)
     also_later = {record.id for record, _ in later.trial.taken}
@@ -109,7 +110,9 @@ def explain(
 
 
 class _MadeUpSession:
-    def __init__(self, location: Location, agent: str, without: Collection[str]) -> None:
+    def __init__(
+        self, location: Location, agent: str, agent_type: str, without: Collection[str]
+    ) -> None:
         self._location = location
         self._without = without
         self._host = hosts.named(hosts.DEFAULT)
@@ -118,6 +121,7 @@ class _MadeUpSession:
         self.run = Run("why")
         self.run.trial = self.trial
         self.run.agent = identity.mailbox_for(location, agent)
+        self.run.agent_type = agent_type
         self.run.cwd = location.folder or os.getcwd()
         self.run.captures = settings.Settings(location).mode() == settings.ON
         event = self._event(START)

@@ -1,4 +1,4 @@
-"""The team page: each agent at a glance, what is stuck, and what has just happened."""
+"""The first page: what `status` says, each agent, what is stuck, and what has just happened."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from mailbox_vault.memory.store.snapshot import Record, Snapshot
 from mailbox_vault.server.dashboard import activity
 from mailbox_vault.server.dashboard.usage import BlockUsage
 from mailbox_vault.server.dashboard.visit import Visit
+from mailbox_vault.status import facts, wording
 
 _CHART_DAYS = 14
 _MAX_WAITING = 5
@@ -48,6 +49,8 @@ def page(visit: Visit) -> Response:
         events = []
         problems.append(str(error))
 
+    has_mail = bool(events)
+    status = facts.gather(snapshot, visit.state.caller)
     rows = []
     for key, teammate in team.items():
         mailbox = mailboxes.get(key) or Mailbox(location, teammate.name, [])
@@ -60,7 +63,10 @@ def page(visit: Visit) -> Response:
         board=visit.board,
         rows=rows,
         days=_CHART_DAYS,
-        unsent=visit.vault._unsent(),
+        sections=wording.sections(status),
+        next_step=wording.next_step(status),
+        is_team=has_mail or len(team) > 1,
+        lead=names.LEAD,
         busiest=max(daily_counts, default=0),
         waiting=waiting,
         waiting_total=waiting_total,
