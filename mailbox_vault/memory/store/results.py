@@ -224,9 +224,14 @@ def _lesson(record: Record) -> Lesson:
     )
 
 
-def is_doubtful(found: Finding) -> bool:
+def doubts(found: Finding) -> list[str]:
+    """The labels that are reasons for doubt. The others only say where it comes from."""
     origins = (user_words.LABEL, lessons.LABEL, *labels_for(found.person, found.package))
-    return any(label not in origins for label in found.labels)
+    return [label for label in found.labels if label not in origins]
+
+
+def is_doubtful(found: Finding) -> bool:
+    return bool(doubts(found))
 
 
 def status_of(snapshot: Snapshot, record: Record) -> str:

@@ -16,7 +16,7 @@ from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.text import clip, counted, printable
 from mailbox_vault.mail.addresses import is_group, spoken
 from mailbox_vault.mail.message import Message
-from mailbox_vault.memory.store.results import is_doubtful
+from mailbox_vault.memory.store.results import doubts, is_doubtful
 from mailbox_vault.server.dashboard import links, markup
 
 _OVERDUE_AFTER = timedelta(hours=1)
@@ -126,6 +126,7 @@ _TEMPLATES.filters.update(
     ago=_time_element,
     below_title=markup.below_title,
     clip=clip,
+    doubts=doubts,
     gist=markup.gist,
     highlight=markup.highlight,
     highlighted_markdown=markup.highlighted_markdown,
