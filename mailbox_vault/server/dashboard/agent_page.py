@@ -10,6 +10,7 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.memory.formats.filenames import ORDERS
 from mailbox_vault.memory.store.hand_offs import SavedContext
+from mailbox_vault.server.dashboard.copies import status_if_copied
 from mailbox_vault.server.dashboard.links import address
 from mailbox_vault.server.dashboard.team_page import read_problems, teammate_without_mail
 from mailbox_vault.server.dashboard.visit import Visit
@@ -42,7 +43,8 @@ def page(visit: Visit) -> Response:
     without_task = visit.block_usage(mailbox.name) if task else usage
     number = visit.query_number("page", default=1)
     start = (number - 1) * _PAGE_SIZE
-    records = list(islice(snapshot.newest(mailbox), start, start + _PAGE_SIZE + 1))
+    listed = (one for one in snapshot.newest(mailbox) if not status_if_copied(snapshot, one))
+    records = list(islice(listed, start, start + _PAGE_SIZE + 1))
     pins = snapshot.pins(mailbox)
     return visit.render(
         "agent.html",

@@ -106,7 +106,7 @@ def _find(visit: Visit) -> Finding:
 def _find_unreplaced(visit: Visit) -> Finding:
     """Refuse a corrected finding: the page is older than the correction, and did not show it."""
     finding = _find(visit)
-    if finding.status == "superseded":
+    if finding.status not in ("current", "retracted"):
         raise InvalidError("this finding has been replaced meanwhile. Reload the page to see how.")
     return finding
 

@@ -19,6 +19,7 @@ from mailbox_vault.memory.store.lessons import every_lesson
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
+from mailbox_vault.server.dashboard.copies import status_if_copied
 from mailbox_vault.server.dashboard.visit import Visit
 
 _PAGE_SIZE = 20
@@ -125,8 +126,10 @@ def _candidates(snapshot: Snapshot, view: str, agent: str) -> Iterator[Record | 
 
 
 def _is_in_view(snapshot: Snapshot, view: str, record: Record) -> bool:
-    if view in ("pinned", "withdrawn"):  # these have no other candidates
-        return True
+    if view == "pinned":
+        return snapshot.is_pinned(record) or snapshot.is_pinned(record.whole)
+    if view == "withdrawn":
+        return snapshot.is_withdrawn(record) and not status_if_copied(snapshot, record)
     if snapshot.is_withdrawn(record):
         return False
     if view == "stale":

@@ -19,7 +19,7 @@ from mailbox_vault.memory.store import results
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 from mailbox_vault.memory.store.reader import FileCache
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
-from mailbox_vault.server.dashboard import links, rendering
+from mailbox_vault.server.dashboard import copies, links, rendering
 from mailbox_vault.server.dashboard.reviewer import BackgroundReviewer
 from mailbox_vault.server.dashboard.usage import BlockUsage
 from mailbox_vault.vault import Vault
@@ -120,7 +120,8 @@ class Visit:
         return self.vault._snapshot()
 
     def finding(self, record: Record) -> results.Finding:
-        return results.finding(self.snapshot, record)
+        """The finding as the pages describe it, whose status may also be `kept` or `confirmed`."""
+        return copies.describe(self.snapshot, record)
 
     def find_records(self, places: Iterable[tuple[str, str]]) -> list[Record]:
         """The record for each id and file, leaving out those that are gone."""

@@ -1,0 +1,54 @@
+"""Telling a finding whose words live on in a copy from one that was withdrawn.
+
+The ledger says `supersede` for a correction, and also for "Keep" and "Still true".
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from mailbox_vault.memory.store import results
+from mailbox_vault.memory.store.ledger import Line
+from mailbox_vault.memory.store.results import Change, Finding
+from mailbox_vault.memory.store.snapshot import Record, Snapshot
+
+
+def status_if_copied(snapshot: Snapshot, record: Record) -> str | None:
+    """`kept` or `confirmed`, if a copy has taken the place of the finding or the part."""
+    withdrawals = snapshot.ledger_for(record).withdrawals
+    line = withdrawals.get(record.key) or withdrawals.get(record.whole.id)
+    successor = _successor(snapshot, record, line)
+    if not successor:
+        return None
+    if successor.is_kept():
+        return "kept"
+    if (successor.subject, successor.entry.body) == (record.subject, record.whole.entry.body):
+        return "confirmed"
+    return None
+
+
+def describe(snapshot: Snapshot, record: Record) -> Finding:
+    """Describe a finding. Its status may be `kept` or `confirmed`, and a change may be `keep`."""
+    finding = results.finding(snapshot, record)
+    history = []
+    for change in finding.history:
+        if _is_keeping(snapshot, record, change):
+            change = replace(change, action="keep")
+        history.append(change)
+    status = status_if_copied(snapshot, record) or finding.status
+    return replace(finding, status=status, history=tuple(history))
+
+
+def _is_keeping(snapshot: Snapshot, record: Record, change: Change) -> bool:
+    for line in snapshot.ledger_for(record).about(change.correction or ""):
+        if line.correction_id == change.correction:
+            successor = _successor(snapshot, record, line)
+            return successor is not None and successor.is_kept()
+    return False
+
+
+def _successor(snapshot: Snapshot, record: Record, line: Line | None) -> Record | None:
+    """What a line in the ledger of this finding's vault puts in another's place."""
+    if not line or not line.correction:
+        return None
+    return snapshot.home_of(record).find(*line.correction)
