@@ -28,6 +28,8 @@ _PLAIN = Markup('<pre class="plain">{}</pre>')
 _CODE_OR_BOLD = re.compile(r"`([^`]+)`|(?<![^\s(])\*\*(\w[^*`]*(?<! ))\*\*(?![^\s.,:;!?)])")
 _BEFORE_BOLD = re.compile(r"(?<![^\s(])\Z")
 _AFTER_BOLD = re.compile(r"[.,:;!?)]*(\s|\Z)")
+_LANGUAGE = re.compile(r"[\w+#-]{0,20}")
+"""All that may follow a code fence without being shown."""
 _TAG = re.compile(r"(<[^>]*>)")
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
@@ -127,6 +129,7 @@ def _render(text: str) -> Markup:
     tokens = _parse(lines)
     for token in tokens:
         _restore_literal_marks(token.children or [])
+        _spell_out_links(token.children or [])
     for token in _walk(tokens):
         _adapt_to_page(token)
     html = Markup(_WITH_TABLES.renderer.render(tokens, _WITH_TABLES.options, {}))
@@ -188,10 +191,32 @@ def _is_meant_as_bold(inline: list[Token], start: int, end: int) -> bool:
     return end == len(inline) - 1 or bool(_AFTER_BOLD.match(inline[end + 1].content))
 
 
+def _spell_out_links(inline: list[Token]) -> None:
+    """Show each link's address and title after its label, so that a reader has seen all."""
+    starts = [position for position, token in enumerate(inline) if token.type == "link_open"]
+    ends = [position for position, token in enumerate(inline) if token.type == "link_close"]
+    for start, end in reversed(list(zip(starts, ends, strict=True))):
+        link = inline[start]
+        label = "".join(token.content for token in inline[start:end])
+        target = _target(link, "href")
+        if link.markup != "autolink" and label != target:
+            inline.insert(end + 1, Token("text", "", 0, content=f" ({target})"))
+
+
+def _target(token: Token, attribute: str) -> str:
+    """The address of a link or an image, and its title if it has one."""
+    address = str(token.attrs[attribute])
+    if "title" in token.attrs:
+        return f'{address} "{token.attrs["title"]}"'
+    return address
+
+
 def _adapt_to_page(token: Token) -> None:
     """Make a token safe for the page, and have it show what was written."""
     if token.type == "image":
-        _replace_with_text(token, f"[image: {token.content or 'untitled'}] {token.attrs['src']}")
+        _replace_with_text(token, f"[image: {token.content or 'untitled'}] {_target(token, 'src')}")
+    elif token.type == "fence" and not _LANGUAGE.fullmatch(token.info.strip()):
+        token.content = f"{token.info.strip()}\n{token.content}"
     elif token.type == "list_item_open" and token.info:
         token.attrSet("value", token.info)  # or steps 1, 3 and 7 would show as 1, 2 and 3
     elif token.type == "bullet_list_open" and token.markup == "+":
