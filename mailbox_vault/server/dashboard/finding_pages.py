@@ -8,11 +8,13 @@ from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.text import clip
 from mailbox_vault.memory.formats.part_records import parts_of
 from mailbox_vault.memory.store.results import Finding
-from mailbox_vault.server.dashboard.links import address, finding_link, part_fingerprint
+from mailbox_vault.server.dashboard.links import address, finding_link, is_part, text_fingerprint
+from mailbox_vault.server.dashboard.markup import gist
 from mailbox_vault.server.dashboard.visit import NOTICE_SUBJECT_CHARS, Visit
 from mailbox_vault.vault import Vault
 
 _MAX_PARTS = 150
+_NOW_SHAREABLE = "It can leave this machine now, with the rest of the written memory."
 
 
 def page(visit: Visit) -> Response:
@@ -40,7 +42,8 @@ def correct(visit: Visit) -> Response:
     body = visit.form_field("body")
     if subject.strip() == old.subject and body.strip() == old.body.strip():
         raise InvalidError("the text is the same as before. Change what is wrong in it.")
-    return _report(visit, "Corrected", _supersede(visit, old, subject, body))
+    correction = _supersede(visit, old, subject, body)
+    return _report(visit, "Corrected", correction, is_now_shareable=old.captured)
 
 
 def confirm(visit: Visit) -> Response:
@@ -52,7 +55,9 @@ def confirm(visit: Visit) -> Response:
 
 
 def pin(visit: Visit) -> Response:
-    return _report(visit, "Pinned", visit.vault.pin(_find(visit).id))
+    finding = _find(visit)
+    pinned = visit.vault.pin(finding.id)
+    return _report(visit, "Pinned", finding, then=pinned, is_now_shareable=finding.captured)
 
 
 def unpin(visit: Visit) -> Response:
@@ -61,8 +66,8 @@ def unpin(visit: Visit) -> Response:
 
 def retract(visit: Visit) -> Response:
     finding = _find_unreplaced(visit)
-    retracted = visit.vault.retract(finding.id, visit.form_field("why"), redact=visit.redact)
-    return _report(visit, "Retracted", retracted)
+    visit.vault.retract(finding.id, visit.form_field("why"), redact=visit.redact)
+    return _report(visit, "Retracted", finding)
 
 
 def undo(visit: Visit) -> Response:
@@ -72,14 +77,14 @@ def undo(visit: Visit) -> Response:
 
 def keep(visit: Visit) -> Response:
     finding = _find(visit)
-    outcome = "Kept, and shared with the rest of the written memory" if finding.lesson else "Kept"
-    return _report(visit, outcome, visit.vault.keep(finding.id))
+    kept = visit.vault.keep(finding.id)
+    return _report(visit, "Kept", finding, then=kept, is_now_shareable=finding.captured)
 
 
 def make_order(visit: Visit) -> Response:
     rule = _find_unreplaced(visit)
     visit.vault._make_order(rule.id)
-    return _report(visit, "Now an order for all agents, which your team gets too", rule)
+    return _report(visit, "Now an order for all agents", rule, is_now_shareable=True)
 
 
 def forget(visit: Visit) -> Response:
@@ -87,7 +92,7 @@ def forget(visit: Visit) -> Response:
     folder = visit.vault.forget(finding.id)
     return visit.redirect(
         visit.return_address(address("agents", finding.agent)),
-        f"Forgotten: {clip(finding.subject, NOTICE_SUBJECT_CHARS)}",
+        f"Forgotten: {_name(finding)}",
         f"A copy stays for a while in `{folder}`.",
     )
 
@@ -98,7 +103,7 @@ def _find(visit: Visit) -> Finding:
     record = visit.snapshot.find(finding_id, visit.query_param("file"))
     finding = visit.finding(record) if record else visit.vault.show(finding_id)
     expected = visit.query_param("words")
-    if expected and expected != part_fingerprint(finding):
+    if expected and expected != text_fingerprint(finding):
         raise InvalidError("the text has changed since this page showed it. Reload the page.")
     return finding
 
@@ -119,7 +124,25 @@ def _supersede(visit: Visit, old: Finding, subject: str, body: str) -> Finding:
     return vault.write(old.agent, subject, body, supersedes=old.id, redact=visit.redact)
 
 
-def _report(visit: Visit, outcome: str, finding: Finding) -> Response:
-    """Go back to the form's page, or else to the finding's, with a notice of what was done."""
-    notice = f"{outcome}: {clip(finding.subject, NOTICE_SUBJECT_CHARS)}"
-    return visit.redirect(visit.return_address(finding_link(finding)), notice)
+def _report(
+    visit: Visit,
+    outcome: str,
+    finding: Finding,
+    *,
+    then: Finding | None = None,
+    is_now_shareable: bool = False,
+) -> Response:
+    """Say what was done to the finding, on the form's page.
+
+    If the form names no page, go to that of `then`, or else to the finding's.
+    """
+    notices = [f"{outcome}: {_name(finding)}"]
+    if is_now_shareable:
+        notices.append(_NOW_SHAREABLE)
+    return visit.redirect(visit.return_address(finding_link(then or finding)), *notices)
+
+
+def _name(finding: Finding) -> str:
+    """What a notice calls it. A part's subject is that of its whole report."""
+    words = gist(finding.body) if is_part(finding) else finding.subject
+    return clip(words, NOTICE_SUBJECT_CHARS)

@@ -24,7 +24,7 @@ def finding_link(finding: Finding | Record, action: str | None = None, **query: 
     """The address of a finding's page, or of an action on it such as `pin`."""
     if not action:
         return address("findings", finding.id, file=finding.file, **query)
-    fingerprint = part_fingerprint(finding) if isinstance(finding, Finding) else ""
+    fingerprint = text_fingerprint(finding) if isinstance(finding, Finding) else ""
     return address("findings", finding.id, action, file=finding.file, words=fingerprint, **query)
 
 
@@ -37,11 +37,10 @@ def is_part(finding: Finding) -> bool:
     return "." in finding.id
 
 
-def part_fingerprint(finding: Finding) -> str:
-    """A hash of a part's text, which is empty for a whole finding.
+def text_fingerprint(finding: Finding) -> str:
+    """A hash of the text that a button stands beside, so that it never acts on another.
 
-    It tells a part from the one that takes its number when an earlier part is forgotten.
+    A part takes the number of an earlier one that is forgotten. A finding gains text when it is
+    edited, or when the retraction of a part is undone.
     """
-    if is_part(finding):
-        return short_hash(finding.body)
-    return ""
+    return short_hash(finding.subject, finding.body)

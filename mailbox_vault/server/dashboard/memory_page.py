@@ -17,9 +17,9 @@ from mailbox_vault.core.words import query_words
 from mailbox_vault.memory.search.substance import STOP_WORDS
 from mailbox_vault.memory.store.lessons import every_lesson
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
-from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
 from mailbox_vault.server.dashboard.copies import status_if_copied
+from mailbox_vault.server.dashboard.hits import Hit, with_targets
 from mailbox_vault.server.dashboard.visit import Visit
 
 _PAGE_SIZE = 20
@@ -34,7 +34,7 @@ _VIEWS = ("pinned", "lessons", "captured", "stale", "withdrawn")
 
 
 class _Page(NamedTuple):
-    findings: list[Finding]
+    hits: list[Hit]
     next_start: int | None
 
 
@@ -63,7 +63,7 @@ def page(visit: Visit) -> Response:
         views=_VIEWS,
         agents=visit.mailbox_names(),
         words=_words_to_highlight(asked["q"]),
-        findings=found.findings,
+        hits=found.hits,
         start=start,
         next_start=found.next_start,
     )
@@ -76,7 +76,7 @@ def _words_to_highlight(query: str) -> list[str]:
 
 def _search(visit: Visit, since: datetime | None, start: int) -> _Page:
     end = start + _HITS_ON_A_PAGE
-    hits = visit.vault._search(
+    results = visit.vault._search(
         visit.query_param("q"),
         visit.query_param("agent") or None,
         end + 1,
@@ -85,21 +85,21 @@ def _search(visit: Visit, since: datetime | None, start: int) -> _Page:
         file=visit.query_param("file") or None,
         page=slice(start, end),
     )
-    return _Page(hits[start:end], end if len(hits) > end else None)
+    return _Page(with_targets(visit, results[start:end]), end if len(results) > end else None)
 
 
 def _browse(visit: Visit, view: str, since: datetime | None, start: int) -> _Page:
     """A page of a view. `start` counts candidates, also those that turn out not to be in it."""
     snapshot = visit.snapshot
     candidates = _candidates(snapshot, view, visit.query_param("agent"))
-    found: list[Finding] = []
+    found: list[Hit] = []
     for position, record in enumerate(islice(candidates, start, None), start):
         if len(found) == _PAGE_SIZE or position == start + _MAX_SCANNED:
             return _Page(found, position)
         if not record or (since and record.time < since):
             continue
         if _is_in_view(snapshot, view, record):
-            found.append(visit.finding(record))
+            found.append(Hit(visit.finding(record), {}))
     return _Page(found, None)
 
 

@@ -207,7 +207,7 @@ def test_a_lesson_is_shared_and_a_rule_is_made_an_order(page, vault):
     expect(card(page, trap.id)).to_contain_text("It passes with TZ=UTC")
     expect(card(page, trap.id).get_by_role("button", name="Make it an order")).to_have_count(0)
     card(page, trap.id).get_by_role("button", name="Share with the team").click()
-    expect(page.get_by_role("status")).to_contain_text("shared")
+    expect(page.get_by_role("status")).to_contain_text("can leave this machine")
     assert [one.subject for one in vault.read("lead").findings if not one.captured] == [
         trap.subject
     ]
