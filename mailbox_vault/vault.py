@@ -494,6 +494,7 @@ class Vault:
         withdrawn: bool,
         file: str | os.PathLike[str] | None,
         page: slice = slice(None),
+        only: Callable[[Record], bool] | None = None,
     ) -> builtins.list[Finding]:
         """Search, and give passages only to the results on this page."""
         from mailbox_vault.memory.search.candidates import Scope
@@ -509,7 +510,9 @@ class Vault:
         if path and os.path.exists(path):
             path = os.path.abspath(path)
         scope = Scope(agent, since, until, path)
-        found = find(snapshot, query, scope, limit, withdrawn=withdrawn, progress=self._progress)
+        found = find(
+            snapshot, query, scope, limit, withdrawn=withdrawn, only=only, progress=self._progress
+        )
         choose_passages(snapshot, found[page])
         hits = [finding(snapshot, f.whole, f.snippet, f.part_id, f.passages) for f in found]
         self._mention_problems(snapshot)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from mailbox_vault.memory.formats.part_records import parts_of
 from mailbox_vault.memory.formats.parts import LONGEST
@@ -29,18 +29,21 @@ def find(
     limit: int,
     *,
     withdrawn: bool = False,
+    only: Callable[[Record], bool] | None = None,
     progress: Progress | None = None,
 ) -> list[Found]:
     """Whole findings, best first, each with the parts that match. An id finds its finding.
 
-    Unless `withdrawn` ones are wanted, a correction stands in for what it corrects.
+    Unless `withdrawn` ones are wanted, a correction stands in for what it corrects. `only`
+    is given a finding or a part, and says whether it may be a result.
     """
     if scope.file is not None:
         file = mentions.from_top(snapshot.location, scope.file)
         scope = Scope(scope.agent, scope.since, scope.until, file)
     indexes = [Index(vault, None, progress) for vault in (snapshot, snapshot.user) if vault]
     results: dict[tuple[str, str], Found] = {}
-    for found in _Search(snapshot, withdrawn=withdrawn).run(indexes, query, scope, limit):
+    search = _Search(snapshot, withdrawn=withdrawn, only=only)
+    for found in search.run(indexes, query, scope, limit):
         if found:
             results.setdefault((found.whole.id, found.whole.subject), found)
         if len(results) >= limit:
@@ -51,9 +54,12 @@ def find(
 class _Search:
     """Reads what the indexes rank from the files, as far as it may be shown."""
 
-    def __init__(self, snapshot: Snapshot, *, withdrawn: bool) -> None:
+    def __init__(
+        self, snapshot: Snapshot, *, withdrawn: bool, only: Callable[[Record], bool] | None
+    ) -> None:
         self._snapshot = snapshot
         self._withdrawn = withdrawn
+        self._is_wanted = only or (lambda _: True)
         self._resolver = Resolver(snapshot)
         self._pipeline = Pipeline()
 
@@ -63,7 +69,7 @@ class _Search:
         """The findings, best first and with repeats. None stands for one that may not be shown."""
         for index in indexes:
             record = self._shown(record_with_id(index, query, scope))
-            if record:
+            if record and self._is_wanted(record):
                 yield self._found(record, [], self._in_order(record, math.inf))
 
         if scope.file:  # the user's findings name other projects' files
@@ -91,7 +97,7 @@ class _Search:
         for number, part in enumerate(result.parts):
             record = self._resolver.part(vault, part)
             best = self._shown(record)
-            if not record or not best:
+            if not record or not best or not self._is_wanted(best):
                 continue
             stems = [form for term in part.terms for form in term.forms]
             if best.id != record.id:
@@ -135,4 +141,6 @@ class _Search:
 
     def _shown_itself(self, record: Record | None) -> Record | None:
         shown = self._shown(record)
-        return shown if record and shown and shown.id == record.id else None
+        if record and shown and shown.id == record.id and self._is_wanted(shown):
+            return shown
+        return None
