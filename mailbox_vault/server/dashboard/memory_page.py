@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -42,7 +43,7 @@ def page(visit: Visit) -> Response:
     asked = {name: visit.query_param(name) for name in _FILTERS}
     is_search = bool(asked["q"] or asked["file"])
     view = visit.query_param("show")
-    if is_search or view not in _VIEWS:
+    if view not in _VIEWS:
         view = ""
     page_size = _HITS_ON_A_PAGE if is_search else _PAGE_SIZE
     page_start = (visit.query_number("page", default=1) - 1) * page_size
@@ -50,7 +51,8 @@ def page(visit: Visit) -> Response:
     error = None
     try:
         since = parse_moment(asked["since"]) if asked["since"] else None
-        found = _search(visit, since, start) if is_search else _browse(visit, view, since, start)
+        list_page = _search if is_search else _browse
+        found = list_page(visit, view, since, start)
     except InvalidError as refusal:
         found = _Page([], None)
         error = str(refusal)
@@ -74,16 +76,22 @@ def _words_to_highlight(query: str) -> list[str]:
     return list(dict.fromkeys(words))[:_MAX_HIGHLIGHTED_WORDS]
 
 
-def _search(visit: Visit, since: datetime | None, start: int) -> _Page:
+def _search(visit: Visit, view: str, since: datetime | None, start: int) -> _Page:
     end = start + _HITS_ON_A_PAGE
+    with_withdrawn = bool(visit.query_param("withdrawn"))
+    only = None
+    if view:
+        with_withdrawn = view == "withdrawn"
+        only = partial(_is_in_view, visit.snapshot, view)
     results = visit.vault._search(
         visit.query_param("q"),
         visit.query_param("agent") or None,
         end + 1,
         since=since,
-        withdrawn=bool(visit.query_param("withdrawn")),
+        withdrawn=with_withdrawn,
         file=visit.query_param("file") or None,
         page=slice(start, end),
+        only=only,
     )
     return _Page(with_targets(visit, results[start:end]), end if len(results) > end else None)
 
@@ -133,7 +141,9 @@ def _is_in_view(snapshot: Snapshot, view: str, record: Record) -> bool:
     if snapshot.is_withdrawn(record):
         return False
     if view == "stale":
-        return bool(snapshot.labels(record))
+        return bool(snapshot.labels(record.whole))
+    if view == "lessons":
+        return record.is_lesson()
     if view == "captured":
         return record.is_captured() and not record.is_lesson()
     return True
