@@ -10,6 +10,7 @@ from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.memory.formats.filenames import ORDERS
 from mailbox_vault.memory.store.hand_offs import SavedContext
+from mailbox_vault.memory.store.snapshot import Record
 from mailbox_vault.server.dashboard.copies import status_if_copied
 from mailbox_vault.server.dashboard.links import address
 from mailbox_vault.server.dashboard.team_page import read_problems, teammate_without_mail
@@ -45,7 +46,7 @@ def page(visit: Visit) -> Response:
     start = (number - 1) * _PAGE_SIZE
     listed = (one for one in snapshot.newest(mailbox) if not status_if_copied(snapshot, one))
     records = list(islice(listed, start, start + _PAGE_SIZE + 1))
-    pins = snapshot.pins(mailbox)
+    pins = _pins(visit, mailbox.name)
     return visit.render(
         "agent.html",
         teammate=teammate,
@@ -53,14 +54,34 @@ def page(visit: Visit) -> Response:
         usage=usage,
         added=set(usage.block.ids) - set(without_task.block.ids),
         shared_orders=snapshot.text(ORDERS).strip(),
+        users_orders=_users_orders(visit, mailbox.name),
         orders=snapshot.document(mailbox, ORDERS),
         history=visit.vault.orders_history(mailbox.name) if mailbox.exists() else [],
         context=SavedContext(snapshot, mailbox),
-        pinned=visit.find_records(pins[:_MAX_PINS]),
-        pin_count=len(pins),
+        pinned=[visit.finding(record) for record in pins[:_MAX_PINS]],
+        has_more_pins=len(pins) > _MAX_PINS,
         in_block=without_task.block.ids,
         findings=[visit.finding(record) for record in records[:_PAGE_SIZE]],
         number=number,
         has_more=len(records) > _PAGE_SIZE,
         problems=problems + read_problems(snapshot),
     )
+
+
+def _pins(visit: Visit, agent: str) -> list[Record]:
+    """The pins for this agent and for all, in its block's order. It stops at one too many."""
+    places = dict.fromkeys(
+        (vault, key, file)
+        for vault in visit.snapshots
+        for name in (agent, names.EVERYONE)
+        for key, file in vault.pins(vault.mailbox(name))
+    )
+    records = (vault.find(key, file) for vault, key, file in places)
+    return list(islice(filter(None, records), _MAX_PINS + 1))
+
+
+def _users_orders(visit: Visit, agent: str) -> str:
+    user = visit.snapshot.user
+    if not user:
+        return ""
+    return f"{user.orders()}\n\n{user.orders(user.mailbox(agent))}".strip()

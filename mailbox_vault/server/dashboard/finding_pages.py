@@ -8,6 +8,7 @@ from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.text import clip
 from mailbox_vault.memory.formats.part_records import parts_of
 from mailbox_vault.memory.store.results import Finding
+from mailbox_vault.memory.store.snapshot import Record
 from mailbox_vault.server.dashboard.links import address, finding_link, is_part, text_fingerprint
 from mailbox_vault.server.dashboard.markup import gist
 from mailbox_vault.server.dashboard.visit import NOTICE_SUBJECT_CHARS, Visit
@@ -19,7 +20,7 @@ _NOW_SHAREABLE = "It can leave this machine now, with the rest of the written me
 
 def page(visit: Visit) -> Response:
     finding = _find(visit)
-    record = visit.snapshot.find(finding.id, finding.file)
+    record = _in_file(visit, finding.id, finding.file)
     parts = []
     if record and not record.span and finding.status == "current":
         parts = parts_of(record)
@@ -91,7 +92,9 @@ def forget(visit: Visit) -> Response:
     finding = _find(visit)
     folder = visit.vault.forget(finding.id)
     return visit.redirect(
-        visit.return_address(address("agents", finding.agent)),
+        visit.return_address(
+            address("search") if finding.user else address("agents", finding.agent)
+        ),
         f"Forgotten: {_name(finding)}",
         f"A copy stays for a while in `{folder}`.",
     )
@@ -100,12 +103,20 @@ def forget(visit: Visit) -> Response:
 def _find(visit: Visit) -> Finding:
     """The finding that the address names. If it names the file too, no index is needed."""
     finding_id = visit.path_param("id")
-    record = visit.snapshot.find(finding_id, visit.query_param("file"))
+    record = _in_file(visit, finding_id, visit.query_param("file"))
     finding = visit.finding(record) if record else visit.vault.show(finding_id)
     expected = visit.query_param("words")
     if expected and expected != text_fingerprint(finding):
         raise InvalidError("the text has changed since this page showed it. Reload the page.")
     return finding
+
+
+def _in_file(visit: Visit, finding_id: str, file: str) -> Record | None:
+    for vault in visit.snapshots:
+        record = vault.find(finding_id, file)
+        if record:
+            return record
+    return None
 
 
 def _find_unreplaced(visit: Visit) -> Finding:

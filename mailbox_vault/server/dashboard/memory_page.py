@@ -63,12 +63,21 @@ def page(visit: Visit) -> Response:
         asked=asked | {"show": view},
         is_search=is_search,
         views=_VIEWS,
-        agents=visit.mailbox_names(),
+        agents=_agents(visit),
         words=_words_to_highlight(asked["q"]),
         hits=found.hits,
         start=start,
         next_start=found.next_start,
     )
+
+
+def _agents(visit: Visit) -> list[str]:
+    """The project's mailboxes, and then those that only the user's own vault has."""
+    agents: dict[str, str] = {}
+    for vault in visit.snapshots:
+        for mailbox in all_mailboxes(vault.location):
+            agents.setdefault(names.fold(mailbox.name), mailbox.name)
+    return list(agents.values())
 
 
 def _words_to_highlight(query: str) -> list[str]:
@@ -99,7 +108,7 @@ def _search(visit: Visit, view: str, since: datetime | None, start: int) -> _Pag
 def _browse(visit: Visit, view: str, since: datetime | None, start: int) -> _Page:
     """A page of a view. `start` counts candidates, also those that turn out not to be in it."""
     snapshot = visit.snapshot
-    candidates = _candidates(snapshot, view, visit.query_param("agent"))
+    candidates = _candidates(visit.snapshots, view, visit.query_param("agent"))
     found: list[Hit] = []
     for position, record in enumerate(islice(candidates, start, None), start):
         if len(found) == _PAGE_SIZE or position == start + _MAX_SCANNED:
@@ -111,7 +120,7 @@ def _browse(visit: Visit, view: str, since: datetime | None, start: int) -> _Pag
     return _Page(found, None)
 
 
-def _candidates(snapshot: Snapshot, view: str, agent: str) -> Iterator[Record | None]:
+def _candidates(vaults: list[Snapshot], view: str, agent: str) -> Iterator[Record | None]:
     """The findings that may be in a view, in its order. None stands for one that is gone."""
     wanted = names.fold(agent)
 
@@ -119,18 +128,26 @@ def _candidates(snapshot: Snapshot, view: str, agent: str) -> Iterator[Record | 
         return not wanted or names.fold(mailbox_name) == wanted
 
     if view == "lessons":
-        return (lesson for lesson in every_lesson(snapshot) if is_wanted(lesson.agent))
+        return (one for vault in vaults for one in every_lesson(vault) if is_wanted(one.agent))
     if view == "pinned":
-        places = [(key, files[0]) for key, files in snapshot.ledger.pins.items()]
+        places = [
+            (vault, key, files[0]) for vault in vaults for key, files in vault.ledger.pins.items()
+        ]
     elif view == "withdrawn":
-        withdrawals = snapshot.ledger.withdrawals.values()
-        lines = sorted(withdrawals, key=lambda line: line.when, reverse=True)
-        places = [(line.id, line.file) for line in lines]
+        lines = [(vault, line) for vault in vaults for line in vault.ledger.withdrawals.values()]
+        lines.sort(key=lambda pair: pair[1].when, reverse=True)
+        places = [(vault, line.id, line.file) for vault, line in lines]
     else:
-        mailboxes = all_mailboxes(snapshot.location)
-        newest = [snapshot.newest(mailbox) for mailbox in mailboxes if is_wanted(mailbox.name)]
+        newest = [
+            vault.newest(mailbox)
+            for vault in vaults
+            for mailbox in all_mailboxes(vault.location)
+            if is_wanted(mailbox.name)
+        ]
         return heapq.merge(*newest, key=Record.order, reverse=True)
-    return (snapshot.find(key, file) for key, file in places if is_wanted(file.partition("/")[0]))
+    return (
+        vault.find(key, file) for vault, key, file in places if is_wanted(file.partition("/")[0])
+    )
 
 
 def _is_in_view(snapshot: Snapshot, view: str, record: Record) -> bool:

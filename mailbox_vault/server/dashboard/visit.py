@@ -119,6 +119,11 @@ class Visit:
     def snapshot(self) -> Snapshot:
         return self.vault._snapshot()
 
+    @property
+    def snapshots(self) -> list[Snapshot]:
+        """All that agents are told from: the project's vault, and then the user's own, if any."""
+        return [vault for vault in (self.snapshot, self.snapshot.user) if vault]
+
     def finding(self, record: Record) -> results.Finding:
         """The finding as the pages describe it, whose status may also be `kept` or `confirmed`."""
         return copies.describe(self.snapshot, record)
