@@ -7,6 +7,7 @@ from starlette.responses import Response
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.text import clip
 from mailbox_vault.memory.formats.part_records import parts_of
+from mailbox_vault.memory.search.lookup import look_up
 from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.memory.store.snapshot import Record
 from mailbox_vault.server.dashboard.links import address, finding_link, is_part, text_fingerprint
@@ -104,7 +105,7 @@ def _find(visit: Visit) -> Finding:
     """The finding that the address names. If it names the file too, no index is needed."""
     finding_id = visit.path_param("id")
     record = _in_file(visit, finding_id, visit.query_param("file"))
-    finding = visit.finding(record) if record else visit.vault.show(finding_id)
+    finding = visit.finding(record or look_up(visit.snapshot, finding_id))
     expected = visit.query_param("words")
     if expected and expected != text_fingerprint(finding):
         raise InvalidError("the text has changed since this page showed it. Reload the page.")
