@@ -13,9 +13,15 @@ from mailbox_vault.memory.block.budget import Block
 
 _KINDS = (
     *(rows.ORDERS, rows.RULES, rows.CONTEXT, rows.PINS),
-    *(rows.MATCHES, rows.RUNS, rows.FINDINGS, rows.MAIL),
+    *(rows.UNFINISHED, rows.TRAPS, rows.MATCHES, rows.RUNS, rows.FINDINGS, rows.MAIL),
 )
-_COUNTED_AS = {rows.RULES: "rule", rows.PINS: "pin", rows.RUNS: "run", rows.FINDINGS: "finding"}
+_COUNTED_AS = {
+    rows.RULES: "rule",
+    rows.TRAPS: "trap",
+    rows.PINS: "pin",
+    rows.RUNS: "run",
+    rows.FINDINGS: "finding",
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,8 @@ class BlockUsage:
         for kind, count in self.shares.items():
             if kind in _COUNTED_AS:
                 phrases[kind] = counted(count, _COUNTED_AS[kind])
+            elif kind == rows.UNFINISHED:
+                phrases[kind] = "unfinished work"
             else:
                 phrases[kind] = kind
         if not self.block.orders_are_whole:
