@@ -8,7 +8,6 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mailbox_vault.memory.store import results
-from mailbox_vault.memory.store.ledger import Line
 from mailbox_vault.memory.store.results import Change, Finding
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
 
@@ -17,7 +16,9 @@ def status_if_copied(snapshot: Snapshot, record: Record) -> str | None:
     """`kept` or `confirmed`, if a copy has taken the place of the finding or the part."""
     withdrawals = snapshot.ledger_for(record).withdrawals
     line = withdrawals.get(record.key) or withdrawals.get(record.whole.id)
-    successor = _successor(snapshot, record, line)
+    if not line or not line.correction:
+        return None
+    successor = snapshot.home_of(record).find(*line.correction)
     if not successor:
         return None
     if successor.is_kept():
@@ -41,14 +42,7 @@ def describe(snapshot: Snapshot, record: Record) -> Finding:
 
 def _is_keeping(snapshot: Snapshot, record: Record, change: Change) -> bool:
     for line in snapshot.ledger_for(record).about(change.correction or ""):
-        if line.correction_id == change.correction:
-            successor = _successor(snapshot, record, line)
+        if line.correction and line.correction_id == change.correction:
+            successor = snapshot.home_of(record).find(*line.correction)
             return successor is not None and successor.is_kept()
     return False
-
-
-def _successor(snapshot: Snapshot, record: Record, line: Line | None) -> Record | None:
-    """What a line in the ledger of this finding's vault puts in another's place."""
-    if not line or not line.correction:
-        return None
-    return snapshot.home_of(record).find(*line.correction)
