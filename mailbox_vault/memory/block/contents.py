@@ -22,15 +22,21 @@ _COUNTED = {
 }
 
 
+def phrases(shown: list[Row]) -> dict[str, str]:
+    """Words for each kind of row, such as `2 pins`, in the block's order."""
+    kinds = [row.kind for row in shown if row.kind != rows.FRAME]
+    found = {}
+    for kind in kinds:
+        if kind in _COUNTED:
+            found[kind] = counted(kinds.count(kind), _COUNTED[kind])
+        else:
+            found[kind] = _NAMED[kind]
+    return found
+
+
 def described(shown: list[Row]) -> str:
     """Such as `orders, 2 pins and 5 findings`. It is empty if the rows hold no memory."""
-    kinds = [row.kind for row in shown if row.kind != rows.FRAME]
-    phrases = []
-    for kind in dict.fromkeys(kinds):
-        if kind in _COUNTED:
-            phrases.append(counted(kinds.count(kind), _COUNTED[kind]))
-        else:
-            phrases.append(_NAMED[kind])
-    if len(phrases) > 1:
-        return f"{', '.join(phrases[:-1])} and {phrases[-1]}"
-    return "".join(phrases)
+    words = list(phrases(shown).values())
+    if len(words) > 1:
+        return f"{', '.join(words[:-1])} and {words[-1]}"
+    return "".join(words)

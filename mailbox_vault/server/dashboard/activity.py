@@ -1,4 +1,4 @@
-"""The team page's list of what has happened lately in memory and in mail, in any process."""
+"""The first page's list of what has happened lately in memory and in mail, in any process."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from mailbox_vault.mail.board import Board
 from mailbox_vault.mail.message import Message
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
 from mailbox_vault.server.dashboard.links import finding_link, message_link
+from mailbox_vault.server.dashboard.markup import gist
 
 LENGTH = 12
 """How many events the list shows."""
@@ -89,7 +90,8 @@ def latest(events: Iterable[Activity]) -> list[Activity]:
 
 
 def _about_finding(record: Record, time: datetime, actor: str, wording: _Wording) -> Activity:
-    return Activity(time, wording.kind, actor, wording.verb, record.subject, finding_link(record))
+    subject = gist(record.entry.body) if record.span else record.subject
+    return Activity(time, wording.kind, actor, wording.verb, subject, finding_link(record))
 
 
 def _sending_verb(message: Message) -> str:

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.text import clip
+from mailbox_vault.hooks import history
 from mailbox_vault.memory.formats.part_records import parts_of
 from mailbox_vault.memory.search.lookup import look_up
 from mailbox_vault.memory.store.results import Finding
@@ -16,6 +17,7 @@ from mailbox_vault.server.dashboard.visit import NOTICE_SUBJECT_CHARS, Visit
 from mailbox_vault.vault import Vault
 
 _MAX_PARTS = 150
+_MAX_RUNS = 10
 _NOW_SHAREABLE = "It can leave this machine now, with the rest of the written memory."
 
 
@@ -31,7 +33,21 @@ def page(visit: Visit) -> Response:
             standing = visit.snapshot.standing(part)
             heading = standing.heading if standing and standing.id == part.id else part.heading
             shown.append((heading, visit.finding(part)))
-    return visit.render("finding.html", finding=finding, its_parts=shown, part_count=len(parts))
+    made_in: list[history.PastRun] = []
+    told_to: list[history.PastRun] = []
+    told_count = 0
+    if record:
+        made_in = history.recent(visit.snapshot, 1, keys=[record.whole.field("run") or ""])
+        told_to, told_count = history.told_of(visit.snapshot, record, _MAX_RUNS)
+    return visit.render(
+        "finding.html",
+        finding=finding,
+        its_parts=shown,
+        part_count=len(parts),
+        made_in=made_in,
+        told_to=told_to,
+        told_count=told_count,
+    )
 
 
 def correction_form(visit: Visit) -> Response:

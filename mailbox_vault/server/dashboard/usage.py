@@ -7,21 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mailbox_vault.core.limits import CHARS, LINES
-from mailbox_vault.core.text import counted, utf16_length
+from mailbox_vault.core.text import utf16_length
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import Block
+from mailbox_vault.memory.block.contents import phrases
 
 _KINDS = (
     *(rows.ORDERS, rows.RULES, rows.CONTEXT, rows.PINS),
     *(rows.UNFINISHED, rows.TRAPS, rows.MATCHES, rows.RUNS, rows.FINDINGS, rows.MAIL),
 )
-_COUNTED_AS = {
-    rows.RULES: "rule",
-    rows.TRAPS: "trap",
-    rows.PINS: "pin",
-    rows.RUNS: "run",
-    rows.FINDINGS: "finding",
-}
 
 
 @dataclass(frozen=True)
@@ -48,15 +42,8 @@ class BlockUsage:
 
     @property
     def contents(self) -> list[str]:
-        """What the block holds, in words such as `orders`, `context`, `2 pins`, `14 findings`."""
-        phrases = {}
-        for kind, count in self.shares.items():
-            if kind in _COUNTED_AS:
-                phrases[kind] = counted(count, _COUNTED_AS[kind])
-            elif kind == rows.UNFINISHED:
-                phrases[kind] = "unfinished work"
-            else:
-                phrases[kind] = kind
+        """What the block holds, in words such as `orders`, `2 pins`, `14 findings`."""
+        found = phrases(self.block.rows)
         if not self.block.orders_are_whole:
-            phrases[rows.ORDERS] = "orders (cut)"
-        return list(phrases.values())
+            found[rows.ORDERS] = "orders (cut)"
+        return list(found.values())

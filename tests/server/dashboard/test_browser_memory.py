@@ -155,6 +155,8 @@ def test_a_pinned_part_is_named_by_its_own_words(page, vault):
     assert not vault.show(found.id).pinned
     page.goto("/ui/agents/lead")
     expect(page.locator("#pins")).to_contain_text("Redis loses jobs")
+    page.goto("/ui")
+    expect(page.locator("#feed li", has_text="pinned")).to_contain_text("Redis loses jobs")
 
 
 def test_what_was_kept_or_confirmed_is_not_withdrawn(page, vault):

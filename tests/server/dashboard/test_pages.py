@@ -44,7 +44,7 @@ def test_a_row_shows_presence_task_briefing_mail_and_last_finding(web, vault):
     notices.touch_presence(vault.location, "scout", "Audit the tokens")
     notices.mark_gone(vault.location, "builder")
     assert words(row(web, "scout")).startswith(
-        "scout 1 unread Audit the tokens orders, 1 pin, 1 finding, mail "
+        "scout 1 unread Audit the tokens orders, 1 pin, 1 finding, a note about mail "
         "Read but open just now · 1 more The last that stands just now"
     )
     assert 'aria-label="at work"' in row(web, "scout")
@@ -81,7 +81,7 @@ def test_the_feed_has_verdicts_and_completions_newest_first(web, vault):
 
 def test_cut_orders_and_unreadable_files_need_attention(web, vault, root):
     vault.write("scout", "Fine")
-    assert "Nothing is stuck" in text(web, "/ui")
+    assert "Needs attention" not in text(web, "/ui")
     vault.orders("scout", "\n".join(f"- Rule {n}: {'be careful ' * 20}" for n in range(60)))
     put(root / "ledger.jsonl", "not a line\n")
     team = text(web, "/ui")
@@ -103,9 +103,9 @@ def test_memory_needs_attention_until_it_is_sent(web, vault, mailbox, tmp_path):
     git("remote", "add", "origin", tmp_path / "remote.git")
     mailbox("init")
     vault.write("scout", "Only here so far")
-    assert "Changes in 1 file have not been sent" in text(web, "/ui")
+    assert "1 file to sync" in text(web, "/ui")
     mailbox("sync")
-    assert "Nothing is stuck" in text(web, "/ui")
+    assert "Waiting Nothing" in text(web, "/ui")
 
 
 def test_a_damaged_mail_store_leaves_memory_on_show_and_a_draft_in_hand(web, vault):
