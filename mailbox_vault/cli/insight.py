@@ -72,11 +72,11 @@ def _say_recall(found: Explanation) -> None:
     if found.told:
         _say_heading(f"Then it is told (about {found.tokens:,} tokens):")
     else:
-        _say_heading("Then it is told nothing.")
+        _say_heading("Then it is told nothing more.")
     for line in found.told:
         _say_line(line, sys.maxsize)
     if found.missed:
-        _say_heading("\nNot told:")
+        _say_heading("\nThe nearest misses:")
     for line in found.missed:
         _say_line(line, _MISSED_CHARS)
 

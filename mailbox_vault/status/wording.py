@@ -70,13 +70,11 @@ def _stored(stored: Stored) -> str:
 def _told(told: Told) -> list[str]:
     if not told.sessions:
         return [f"Nothing in the last {DAYS} days"]
-    amount = f"{counted(told.lines, 'line')}, about {told.tokens:,} tokens"
+    sessions = f"{counted(told.sessions, 'session')} in the last {DAYS} days"
+    amount = f"{counted(told.lines, 'line')} and about {told.tokens:,} tokens"
     if told.sessions == 1:
-        return [f"{amount}, to the one session of the last {DAYS} days"]
-    return [
-        f"{amount}, to the average session",
-        f"That is of {told.sessions:,} in the last {DAYS} days. The most was {told.most_tokens:,}",
-    ]
+        return [sessions, amount]
+    return [sessions, f"{amount} a session on average, {told.most_tokens:,} tokens at most"]
 
 
 def _waiting(waiting: Waiting) -> list[str]:

@@ -97,5 +97,5 @@ def test_the_command_explains_silence(vault, arguments, said):
 
 
 def test_it_creates_no_vault(project):
-    assert "Then it is told nothing." in run_mailbox("why", ASKED).stdout
+    assert "Then it is told nothing more." in run_mailbox("why", ASKED).stdout
     assert [path.name for path in project.iterdir()] == [".git"]

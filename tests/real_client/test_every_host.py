@@ -62,7 +62,7 @@ def test_memory_recall_reports_and_mail_reach_lead_and_subagent(client, vault, p
     assert heard().count("Your mailbox is") == heard("one").count("Your mailbox is") == 1
     assert "Cite a file and line." in heard("one", 0) and "Delegate the" not in heard("one")
     assert "News for lead" in heard("main", 1) and "News for scout" in heard("one")
-    assert "News for scout" not in heard()
+    assert "News for scout" not in heard() and "mailbox-vault loaded" not in heard()
     assert MATCH in heard("one") or client.name == "codex"  # which encrypts a subagent's task
     assert "gives up early" not in heard("main", 0) and "gives up early" in heard("main", 1)
     assert "make snapshots" not in heard("main", 2) and "make snapshots" in heard("main", 3)

@@ -39,8 +39,8 @@ def test_session_that_follows_a_git_clean_keeps_its_answer(claude, vault):
     assert [finding.body for finding in vault.read("lead").findings] == [ANSWER]
 
 
-def test_user_is_told_when_the_program_has_moved(claude, project):
-    settings = project / ".claude/settings.local.json"
+def test_user_is_told_when_the_program_has_moved(claude, home):
+    settings = home / ".claude/settings.json"
     put(settings, settings.read_text().replace(MAILBOX, "/moved/mailbox"))
     claude.open()
     claude.wait_for(lambda: "Memory is off" in claude.screen())
@@ -54,7 +54,9 @@ def test_facts_arrive_at_the_third_prompt_and_on_reading_a_file(claude, vault, p
     claude.model.script = {
         "main": [say(f"{ready} 1"), say(f"{ready} 2"), claude.read("billing/export.py")]
     }
+    vault.orders("lead", "Be brief.")
     claude.open("hi")
+    claude.wait_for(lambda: "mailbox-vault loaded orders (about " in claude.screen())
     for turn, prompt in enumerate(["yes, go ahead", "Why is isActive() true for dead panes?"], 1):
         claude.wait_for(lambda turn=turn: f"{ready} {turn}" in claude.screen())
         claude.type(prompt)
