@@ -15,6 +15,9 @@ UNPIN = "unpin"
 RETRACT = "retract"
 SUPERSEDE = "supersede"
 UNDO = "undo"
+DISMISS = "dismiss"
+DISMISSED = "dismissed"
+"""The field that makes a line a dismissal. It has the kind of the review's entry."""
 CONFLICT_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
 _STORED_OPS = (PIN, UNPIN, RETRACT, SUPERSEDE)
@@ -51,6 +54,8 @@ class Line:
         """The id and file of what takes the finding's place."""
         if op == SUPERSEDE:
             self._read_correction(fields.get("with"), fields.get("with_file"))
+        elif op == UNPIN and DISMISSED in fields:
+            self.op = DISMISS
         is_precise = len(time) == _PRECISE_STAMP_LENGTH and time[-1] == "Z"
         if not (is_precise and "1971" < time < "2401"):
             parsed = parse_time(time)
@@ -153,11 +158,14 @@ class Ledger:
         """For an id, its last pin or unpin."""
         self.withdrawals: dict[str, Line] = {}
         """For each withdrawn id, the retraction or correction that holds."""
+        self.dismissals: list[Line] = []
         for line in self.lines:
             if line.op in (PIN, UNPIN):
                 self.marks[line.id] = line
             elif line.op == UNDO:
                 self.withdrawals.pop(line.id, None)
+            elif line.op == DISMISS:
+                self.dismissals.append(line)
             else:
                 self.withdrawals[line.id] = line
         self._break_circles()

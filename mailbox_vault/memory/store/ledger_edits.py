@@ -1,8 +1,8 @@
-"""Adding lines to the ledger: pins, retractions, corrections, and the undoing of each."""
+"""Adding lines to the ledger: pins, retractions, corrections, their undoing, and dismissals."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from mailbox_vault.core import times
@@ -11,7 +11,15 @@ from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.entries import json_line
 from mailbox_vault.memory.formats.filenames import ledger_for
 from mailbox_vault.memory.formats.records import Record
-from mailbox_vault.memory.store.ledger import PIN, RETRACT, SUPERSEDE, UNPIN, version_for
+from mailbox_vault.memory.store.ledger import (
+    DISMISSED,
+    PIN,
+    RETRACT,
+    SUPERSEDE,
+    UNPIN,
+    Ledger,
+    version_for,
+)
 from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Writer
 
@@ -104,6 +112,16 @@ def supersede(
     _add_line(writer, SUPERSEDE, wrong, fields)
 
 
+def dismiss(writer: Writer, kind: str, id: str, file: str, fields: Mapping[str, object]) -> None:
+    """Record that an entry of the review, which is about this id and file, is right as it is.
+
+    Earlier releases complain of an unknown op or version. So the line unpins a part that no finding
+    has. To them it changes nothing, and they still sync, move and forget it with its finding.
+    """
+    line = {"v": 1, "op": UNPIN, "id": f"{id}.review", "file": file}
+    _append(writer, writer.snapshot.ledger, file, line, {DISMISSED: kind, **fields})
+
+
 def _fingerprint(record: Record, spared: Sequence[Record | None] = ()) -> str:
     """The fingerprint of the words that a line withdraws: those that the spared do not have."""
     from mailbox_vault.memory.formats.cutting import fingerprint_of  # a plain write needs none
@@ -131,18 +149,26 @@ def _mention_earlier_correction(writer: Writer, record: Record) -> None:
 
 
 def _add_line(writer: Writer, op: str, record: Record, fields: dict[str, str]) -> None:
-    lines = writer.snapshot.ledger_for(record).lines
-    latest = times.parse_time(lines[-1].when) if lines else None
+    line = {"v": version_for(record.key), "op": op, "id": record.key, "file": record.file}
+    _append(writer, writer.snapshot.ledger_for(record), record.file, line, fields)
+
+
+def _append(
+    writer: Writer,
+    ledger: Ledger,
+    file: str,
+    start: Mapping[str, object],
+    fields: Mapping[str, object],
+) -> None:
+    """Add a line about a file's finding: its `start`, the time, and the `fields` that are set."""
+    latest = times.parse_time(ledger.lines[-1].when) if ledger.lines else None
     time = times.now()
     if latest:
         # Later than every line so far, even one from a machine whose clock runs ahead.
         time = max(time, latest + timedelta(microseconds=1))
     line = {
-        "v": version_for(record.key),
-        "op": op,
-        "id": record.key,
-        "file": record.file,
+        **start,
         "time": times.precise_stamp(time),
         **{name: value for name, value in fields.items() if value},
     }
-    writer.append(ledger_for(record.file), json_line(line) + "\n")
+    writer.append(ledger_for(file), json_line(line) + "\n")

@@ -20,7 +20,7 @@ from mailbox_vault.memory.store import newest, safety_copies
 from mailbox_vault.memory.store.branch_overlay import lacking_lines, lacking_orders
 from mailbox_vault.memory.store.corrections import StatedCorrections
 from mailbox_vault.memory.store.forgotten import Forgotten
-from mailbox_vault.memory.store.ledger import PIN, UNPIN, Ledger, LedgerFile, Line
+from mailbox_vault.memory.store.ledger import DISMISS, PIN, UNPIN, Ledger, LedgerFile, Line
 from mailbox_vault.memory.store.mailboxes import Mailbox
 from mailbox_vault.memory.store.reader import FileCache, Reader
 
@@ -189,12 +189,12 @@ class Snapshot(Reader):
                 self.problems.setdefault(file, "a line is damaged")
         # A branch that is older than a retraction must not bring the wrong finding back.
         only_copied = LedgerFile("\n".join(lacking_lines(self.location, self._shared_ledger_text)))
-        withdrawals = [line for line in only_copied.lines if line.op not in (PIN, UNPIN)]
+        withdrawals = [line for line in only_copied.lines if line.op not in (PIN, UNPIN, DISMISS)]
         if any(os.path.lexists(self.location.path(line.file)) for line in withdrawals):
             self.lacking.add("a retraction or correction")
         if only_copied.lines and self.location.is_untracked():  # where pins belong to no branch
             return lines + only_copied.lines
-        return lines + withdrawals
+        return lines + withdrawals + [line for line in only_copied.lines if line.op == DISMISS]
 
     # What stands
 
