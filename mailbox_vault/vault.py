@@ -301,12 +301,18 @@ class Vault:
     def review(self, agent: str | None = None) -> builtins.list[Concern]:
         """What needs a look, most pressing first: in one mailbox, or in all."""
         from mailbox_vault.memory.review.concerns import review
-        from mailbox_vault.memory.review.recall_counts import times_told
 
         snapshot = self._snapshot()
-        found = review(snapshot, agent, times_told(self.location), self._notify)
+        found = review(snapshot, agent, self._notify)
         self._mention_problems(snapshot)
         return found
+
+    def dismiss(self, *ids: str) -> builtins.list[Concern]:
+        """Take entries that are right as they are off the review, and give them.
+
+        A pair is named by both its ids. Each entry has them in its `ids`.
+        """
+        return self._dismiss(ids)
 
     @wrap_os_errors
     def import_from(self, *paths: str | os.PathLike[str], dry_run: bool = False) -> Imported:
@@ -568,6 +574,12 @@ class Vault:
             self._mention_new_orders(document.agent)
 
     @wrap_os_errors
+    def _dismiss(self, ids: Sequence[str], kind: str | None = None) -> builtins.list[Concern]:
+        from mailbox_vault.memory.review.dismissing import dismiss
+
+        return dismiss(self._snapshot(), ids, self._ledger_name(), self._notify, kind=kind)
+
+    @wrap_os_errors
     def _make_order(self, id: str) -> None:
         """Add a learned rule to the orders for all, and withdraw the lesson in their favour."""
         rule = self.show(id)
@@ -637,13 +649,18 @@ class Vault:
         self, record: Record, change: Callable[[Writer, Record, str], Record | None]
     ) -> Finding:
         """Change a finding in the vault that holds it."""
-        from mailbox_vault.core.intake import accept_line
         from mailbox_vault.memory.store.writer import Writer
 
-        by = accept_line(self._caller or names.LEAD, "the caller's name")
+        by = self._ledger_name()
         with Writer(self._home_of(record), self._notify) as writer:
             record = change(writer, record, by) or record
         return self._describe(record)
+
+    def _ledger_name(self) -> str:
+        """The caller's name, for the `by` of a ledger line."""
+        from mailbox_vault.core.intake import accept_line
+
+        return accept_line(self._caller or names.LEAD, "the caller's name")
 
     def _read(
         self, mailboxes: builtins.list[Mailbox], since: datetime | None, limit: int | None

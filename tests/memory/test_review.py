@@ -14,6 +14,9 @@ from mailbox_vault.memory.store.writer import Writer
 from tests.memory.test_meaning import notes, semantic  # noqa: F401
 from tests.support import commit_all, git, mailbox_json, put, snapshot
 
+FONTS = "The stylesheet blocks rendering until three large web fonts arrive from a distant server."
+LOCKS = "Parallel jobs share one cache folder, whose lock file outlives any cancelled compiler run."
+
 
 @pytest.fixture
 def heard():
@@ -67,6 +70,32 @@ def test_naming_the_same_file_does_not_make_findings_alike(writer, heard):
         ("Never run seed.sh on prod", "Do not run seed.sh on prod", "duplicate"),
         ("The build needs Node", "The build needs Node 20", "duplicate"),
         ("迁移脚本在生产环境需要 600 秒", "迁移脚本在生产环境需要 900 秒", "contradiction"),
+        ("TTL is 600 s", "TTL is 900 s", "contradiction"),
+        ("Set TIMEOUT=30 for the worker", "Set TIMEOUT=60 for the worker", "contradiction"),
+        ("The proxy is pinned to v1.8", "The proxy is pinned to v1.9", "contradiction"),
+        ("The API port is 80 in prod", "The API port is 443 in production", "contradiction"),
+        (
+            "The nightly billing export job needs Redis",
+            "The nightly billing export job uses Redis",
+            "duplicate",
+        ),
+        (
+            "The web API listens on port 8080 in development",
+            "The web API listens on port 443 in production",
+            None,
+        ),
+        (
+            "build(deps): bump actions/checkout from 3 to 4",
+            "build(deps): bump actions/upload-artifact from 3 to 4",
+            None,
+        ),
+        (
+            "cmake: warn about old TLS libraries at start",
+            "configure: warn about old TLS libraries at start",
+            None,
+        ),
+        ("test579 is flaky under load", "test587 is flaky under load", None),
+        ("Issue 12 is fixed upstream", "Issue 15 is fixed upstream", None),
         ("The web build needs Node 20", "The docs build needs Node 18", None),
         ("The build needs Node 20", "The login page is slow", None),
         ("The import script is slow", "The port script is slow", None),
@@ -75,6 +104,22 @@ def test_naming_the_same_file_does_not_make_findings_alike(writer, heard):
 def test_a_like_pair_is_listed_once_as_what_it_seems(vault, first, second, kind):
     ids = [vault.write("scout", first).id, vault.write("scout", second).id]
     assert listed(vault.review()) == [(kind, *ids)] * bool(kind)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kind"),
+    [
+        (("Port 8080", "In development."), ("Port 443", "In production."), None),
+        (("Port", "Port 8080 in development"), ("Port", "port 443 in production"), None),
+        (("TTL is 600 s", "See auth.py."), ("TTL is 900 s", "See cache.py."), "contradiction"),
+        (("Build notes", FONTS), ("Build notes", LOCKS), None),
+        (("Fonts load late", FONTS), ("Slow first paint", FONTS), "duplicate"),
+    ],
+)
+def test_bodies_help_to_tell_what_a_pair_is(vault, first, second, kind):
+    vault.write("scout", *first)
+    vault.write("scout", *second)
+    assert [concern.kind for concern in vault.review()] == [kind] * bool(kind)
 
 
 def write_both(writer, first, second):

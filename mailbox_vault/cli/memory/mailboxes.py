@@ -9,7 +9,7 @@ from mailbox_vault.cli.inputs import given_moment
 from mailbox_vault.cli.memory import pages
 from mailbox_vault.cli.output import say_styled, say_table
 from mailbox_vault.cli.parameters import Agent, Since, complete_agent
-from mailbox_vault.cli.verb import WITH_USER, Argument, Invocation, Option, verb
+from mailbox_vault.cli.verb import WITH_USER, Argument, Invocation, Option, UsageError, verb
 from mailbox_vault.core.text import counted, one_line
 from mailbox_vault.memory.store.archive import UNKNOWN_TEAM
 from mailbox_vault.vault import LATEST
@@ -77,16 +77,34 @@ def _limit(everything: bool, since: str | None) -> int | None:
 @verb()
 def review(
     call: Invocation,
-    agent: Annotated[
-        str | None, Argument("[AGENT]", "Only this mailbox.", complete=complete_agent)
+    words: Annotated[
+        list[str] | None,
+        Argument(
+            "[AGENT | ID...]",
+            "Only this mailbox. With --dismiss, the ids.",
+            complete=complete_agent,
+        ),
     ] = None,
+    dismiss: Annotated[
+        bool,
+        Option("--dismiss", "Stop listing these entries or pairs: they are right as they are."),
+    ] = False,
 ) -> None:
     """List what needs a look.
 
     That is contradictions, repeats, findings whose code has changed, pins that do not fit, old
     hand-offs, and captured text that is told often.
     """
-    concerns = call.vault.review(agent)
+    words = words or []
+    if dismiss:
+        if not words:
+            raise UsageError("--dismiss needs the ids that `mailbox review` lists.")
+        dismissed = call.vault.dismiss(*words)
+        call.answer(dismissed, "\n".join(map(pages.format_dismissed, dismissed)))
+        return
+    if len(words) > 1:
+        raise UsageError("give one agent, or ids with --dismiss.")
+    concerns = call.vault.review(*words)
     if call.as_json or not concerns:
         call.answer(concerns, "Nothing needs a look.")
     else:

@@ -101,6 +101,8 @@ def format_concerns(concerns: list[Concern]) -> Iterator[StyledText]:
     for (message, remedy), group in groups:
         yield [(one_line(message), "bold cyan")]
         for concern in group:
+            if not concern.findings:
+                yield [("- ", ""), (f"[{concern.ids[0]}] {one_line(concern.agent)}", "dim")]
             margin = "- "
             for finding in concern.findings:
                 excerpt = clip(one_line(finding.body), _EXCERPT_LENGTH)
@@ -110,6 +112,13 @@ def format_concerns(concerns: list[Concern]) -> Iterator[StyledText]:
                 yield pieces
                 margin = "  "
         yield [(f"{one_line(remedy)}\n", "")]
+    yield [
+        ("If an entry is right as it is: mailbox review --dismiss ID (for a pair, both ids)", "")
+    ]
+
+
+def format_dismissed(concern: Concern) -> str:
+    return f"Dismissed {' and '.join(concern.ids)} ({concern.kind})"
 
 
 def format_version(version: Version) -> str:

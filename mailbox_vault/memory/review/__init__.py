@@ -1,1 +1,1 @@
-"""What in the memory needs a person's look. Nothing here changes it."""
+"""What in the memory needs a person's look. Nothing here changes a finding."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import date, timedelta
 from typing import Any
 
 from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.frozen import frozen
-from mailbox_vault.core.names import EVERYONE
+from mailbox_vault.core.ids import short_hash, words_hash
+from mailbox_vault.core.names import EVERYONE, fold
 from mailbox_vault.core.text import counted
 from mailbox_vault.memory.block import rows
 from mailbox_vault.memory.block.budget import compose
@@ -17,20 +18,29 @@ from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.filenames import agent_of
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.labels.work_tree import MOVED
-from mailbox_vault.memory.review.duplicates import CONTRADICTION, DUPLICATE, most_alike
-from mailbox_vault.memory.search.finder import Finder
+from mailbox_vault.memory.review.dismissals import CODE_CHANGED, Dismissals
+from mailbox_vault.memory.review.pairs import PairFinder, written_findings
+from mailbox_vault.memory.review.recall_counts import times_told
+from mailbox_vault.memory.review.relation import CONTRADICTION, DUPLICATE
 from mailbox_vault.memory.store import newest, results
 from mailbox_vault.memory.store.hand_offs import SavedContext
 from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
 from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.memory.store.snapshot import Snapshot
 
-_CHANGED = "changed"
 _PIN = "pin"
 _OLD_CONTEXT = "hand-off"
 _LESSON = "lesson"
 _RECALLED = "recalled"
-_MOST_PRESSING_FIRST = (CONTRADICTION, _CHANGED, _PIN, DUPLICATE, _OLD_CONTEXT, _LESSON, _RECALLED)
+_MOST_PRESSING_FIRST = (
+    CONTRADICTION,
+    CODE_CHANGED,
+    _PIN,
+    DUPLICATE,
+    _OLD_CONTEXT,
+    _LESSON,
+    _RECALLED,
+)
 
 _MOST_COMPARED = 1000
 _OLD_CONTEXT_DAYS = 14
@@ -42,7 +52,7 @@ _ADVICE = {
         "These seem to contradict each other.",
         "Check which is true, and for the other: mailbox retract ID WHY",
     ),
-    _CHANGED: (
+    CODE_CHANGED: (
         "The code that it names has changed.",
         "Say what holds now: mailbox write AGENT SUBJECT BODY --supersedes ID. Or retract it.",
     ),
@@ -76,41 +86,45 @@ class Concern:
     remedy: str
     findings: tuple[Finding, ...]
     """Of a pair, the older one first."""
+    ids: tuple[str, ...] = ()
+    """What dismisses it: the ids of its findings, or for a hand-off an id of its text."""
 
     def to_json(self) -> dict[str, Any]:
         """The concern as `--json` prints it."""
-        return vars(self) | {"findings": [finding.to_json() for finding in self.findings]}
+        findings = [finding.to_json() for finding in self.findings]
+        return vars(self) | {"findings": findings, "ids": list(self.ids)}
 
 
-def review(
-    snapshot: Snapshot,
-    agent: str | None,
-    recalled: Mapping[tuple[str, str], int],
-    notify: Callable[[str], None],
-) -> list[Concern]:
-    """List the concerns about one mailbox or about all, the most pressing kinds first.
-
-    `recalled` says how often agents were told each finding or part, by its id and file.
-    """
+def review(snapshot: Snapshot, agent: str | None, notify: Callable[[str], None]) -> list[Concern]:
+    """List the concerns about one mailbox or about all, the most pressing kinds first."""
     if agent is None:
         mailboxes = all_mailboxes(snapshot.location)
     else:
         mailboxes = [snapshot.mailbox(agent).require()]
-    written = [record for mailbox in mailboxes for record in _written(snapshot, mailbox)]
-    written.sort(key=Record.order, reverse=True)
+    written = written_findings(snapshot, mailboxes)
     if len(written) > _MOST_COMPARED:
         notify(f"only the newest {_MOST_COMPARED:,} findings were compared with all the others.")
 
-    concerns = list(_alike_pairs(snapshot, written[:_MOST_COMPARED]))
-    concerns += _changed_code(snapshot, written)
-    # By id, because a pin for all may be left out of many blocks.
-    pins = {pin.id: pin for mailbox in mailboxes for pin in _pins_left_out(snapshot, mailbox)}
-    concerns += [_concern(snapshot, _PIN, pin) for pin in pins.values()]
-    for mailbox in mailboxes:
-        concerns += _old_context(snapshot, mailbox)
-        concerns += _lessons_to_share(snapshot, mailbox, recalled)
-        concerns += _often_recalled(snapshot, mailbox, recalled)
+    dismissed = Dismissals(snapshot)
+    pairs = PairFinder(snapshot, dismissed).one_for_each(written[:_MOST_COMPARED])
+    concerns = [_pair(snapshot, kind, one, other) for kind, one, other in pairs]
+    concerns += _all_but_pairs(snapshot, dismissed, mailboxes, written)
     return sorted(concerns, key=lambda concern: _MOST_PRESSING_FIRST.index(concern.kind))
+
+
+def concerns_about(snapshot: Snapshot, ids: Collection[str]) -> list[Concern]:
+    """The concerns that have one of these ids, with the pairs that `review` would list later."""
+    mailboxes = all_mailboxes(snapshot.location)
+    written = [record for record in written_findings(snapshot, mailboxes) if record.id in ids]
+    dismissed = Dismissals(snapshot)
+    finder = PairFinder(snapshot, dismissed)
+    pairs = {}
+    for record in written:
+        for kind, other in finder.partners(record):
+            pair = _pair(snapshot, kind, record, other)
+            pairs[pair.ids] = pair
+    others = _all_but_pairs(snapshot, dismissed, mailboxes, written)
+    return [*pairs.values(), *(concern for concern in others if concern.ids[0] in ids)]
 
 
 def mention_crowded_pins(snapshot: Snapshot, agent: str, notify: Callable[[str], None]) -> None:
@@ -125,44 +139,45 @@ def mention_crowded_pins(snapshot: Snapshot, agent: str, notify: Callable[[str],
             return
 
 
-def _written(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Record]:
-    """The mailbox's written findings that stand, each without its withdrawn parts."""
-    for record in snapshot.written(mailbox):
-        if record.is_captured() or snapshot.is_withdrawn(record):
-            continue
-        standing = snapshot.standing(record)
-        if standing:
-            yield standing
-
-
 def _concern(snapshot: Snapshot, kind: str, *records: Record) -> Concern:
     message, remedy = _ADVICE[kind]
     findings = tuple(results.finding(snapshot, record) for record in records)
     return Concern(
-        kind=kind, agent=records[-1].agent, message=message, remedy=remedy, findings=findings
+        kind=kind,
+        agent=records[-1].agent,
+        message=message,
+        remedy=remedy,
+        findings=findings,
+        ids=tuple(record.id for record in records),
     )
 
 
-def _alike_pairs(snapshot: Snapshot, records: list[Record]) -> Iterator[Concern]:
-    """Contradictions and duplicates: one pair a finding, so that ten alike do not make 45."""
-    finder = Finder(snapshot)
-    listed: set[tuple[str, str]] = set()
-    for record in records:
-        first_of_kind: dict[str | None, Record] = {}
-        for other, relation in most_alike(finder, record):
-            if (other.id, record.id) not in listed:
-                first_of_kind.setdefault(relation, other)
-        kind = CONTRADICTION if CONTRADICTION in first_of_kind else DUPLICATE
-        if kind in first_of_kind:
-            other = first_of_kind[kind]
-            listed.add((record.id, other.id))
-            yield _concern(snapshot, kind, *sorted([record, other], key=Record.order))
+def _pair(snapshot: Snapshot, kind: str, one: Record, other: Record) -> Concern:
+    return _concern(snapshot, kind, *sorted([one, other], key=Record.order))
 
 
-def _changed_code(snapshot: Snapshot, records: list[Record]) -> Iterator[Concern]:
+def _all_but_pairs(
+    snapshot: Snapshot, dismissed: Dismissals, mailboxes: list[Mailbox], written: list[Record]
+) -> list[Concern]:
+    """The concerns about single findings and about hand-offs."""
+    recalled = times_told(snapshot.location)
+    found = [(CODE_CHANGED, record) for record in _changed_code(snapshot, written)]
+    # By id, because a pin for all may be left out of many blocks.
+    pins = {pin.id: pin for mailbox in mailboxes for pin in _pins_left_out(snapshot, mailbox)}
+    found += [(_PIN, pin) for pin in pins.values()]
+    hand_offs: list[Concern] = []
+    for mailbox in mailboxes:
+        hand_offs += _old_context(snapshot, dismissed, mailbox)
+        found += [(_LESSON, one) for one in _lessons_to_share(snapshot, mailbox, recalled)]
+        found += [(_RECALLED, one) for one in _often_recalled(snapshot, mailbox, recalled)]
+    still_open = [(kind, record) for kind, record in found if not dismissed.has(kind, record)]
+    return [_concern(snapshot, kind, record) for kind, record in still_open] + hand_offs
+
+
+def _changed_code(snapshot: Snapshot, records: list[Record]) -> Iterator[Record]:
     for record in records:
         if any(change.state != MOVED for change in snapshot.changes(record)):
-            yield _concern(snapshot, _CHANGED, record)
+            yield record
 
 
 def _pins_left_out(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Record]:
@@ -178,10 +193,11 @@ def _pins_left_out(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Record]:
             yield standing
 
 
-def _old_context(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Concern]:
+def _old_context(snapshot: Snapshot, dismissed: Dismissals, mailbox: Mailbox) -> Iterator[Concern]:
     """A concern if the mailbox's saved context has not been replaced for a long time."""
     saved = SavedContext(snapshot, mailbox)
-    if not saved.own.strip():
+    id = short_hash(fold(mailbox.name), words_hash(saved.own))
+    if not saved.own.strip() or dismissed.has_id(_OLD_CONTEXT, id):
         return
     day = context_day(snapshot, mailbox, saved)
     oldest_fresh_day = date.today() - timedelta(days=_OLD_CONTEXT_DAYS)
@@ -192,12 +208,13 @@ def _old_context(snapshot: Snapshot, mailbox: Mailbox) -> Iterator[Concern]:
             message=f"Each run of {mailbox.name} still starts with the hand-off of {day}.",
             remedy=f"Say where the work stands: mailbox context {shell_word(mailbox.name)} TEXT",
             findings=(),
+            ids=(id,),
         )
 
 
 def _lessons_to_share(
     snapshot: Snapshot, mailbox: Mailbox, recalled: Mapping[tuple[str, str], int]
-) -> Iterator[Concern]:
+) -> Iterator[Record]:
     """The lessons that have matched several times, and the rules that the user has said again."""
 
     def uses(lesson: Record) -> int:
@@ -206,12 +223,12 @@ def _lessons_to_share(
 
     for lesson in sorted(newest.lessons(mailbox, snapshot), key=uses, reverse=True):
         if uses(lesson) >= _FEWEST_RECALLS and not snapshot.is_withdrawn(lesson):
-            yield _concern(snapshot, _LESSON, lesson)
+            yield lesson
 
 
 def _often_recalled(
     snapshot: Snapshot, mailbox: Mailbox, recalled: Mapping[tuple[str, str], int]
-) -> Iterator[Concern]:
+) -> Iterator[Record]:
     """The captured text that agents are told often, the most often first."""
     most_first = sorted(recalled.items(), key=lambda item: item[1], reverse=True)
     for (record_id, file), count in most_first:
@@ -221,4 +238,4 @@ def _often_recalled(
         if not record or not record.is_captured() or record.is_lesson():
             continue
         if not snapshot.is_withdrawn(record):
-            yield _concern(snapshot, _RECALLED, record)
+            yield record
