@@ -247,6 +247,10 @@ class Vault:
         """Earlier orders, newest first."""
         return self._document(agent, ORDERS).history()
 
+    def clear_orders(self, agent: str) -> None:
+        """Move the orders into their history, and leave none. `revert_orders` undoes it."""
+        self._clear_orders(agent)
+
     @wrap_os_errors
     def revert_orders(self, agent: str) -> str:
         """Undo the last change of the orders, and give them."""
@@ -572,6 +576,13 @@ class Vault:
         document.replace(text, redact=redact, expected=expected)
         if which == "orders":
             self._mention_new_orders(document.agent)
+
+    @wrap_os_errors
+    def _clear_orders(self, agent: str, *, expected: str | None = None) -> None:
+        """Clear the orders, unless somebody has changed them meanwhile."""
+        self._document(agent, ORDERS).clear(expected=expected)
+        if self.location.has_remote():
+            self._notify("these orders end for everybody who shares this project's memory.")
 
     @wrap_os_errors
     def _dismiss(self, ids: Sequence[str], kind: str | None = None) -> builtins.list[Concern]:

@@ -27,12 +27,15 @@ def orders(
     add: Annotated[bool, Option("--add", "Add the text instead of replacing.")] = False,
     history: History = False,
     revert: Annotated[bool, Option("--revert", "Undo the last change.")] = False,
+    clear: Annotated[
+        bool, Option("--clear", "Move them into their history, leaving none.")
+    ] = False,
     redact: Redact = False,
 ) -> None:
     """Show or set an agent's standing orders; `all` is every agent. Also: standing-orders."""
     has_text = bool(words) or file is not None
-    if [has_text, history, revert].count(True) > 1:
-        raise UsageError("give only one of a text, --history and --revert.")
+    if [has_text, history, revert, clear].count(True) > 1:
+        raise UsageError("give only one of a text, --history, --revert and --clear.")
     if add and not has_text:
         raise UsageError("--add needs the text to add.")
     name = one_line(call.vault._spelling(agent))
@@ -41,6 +44,9 @@ def orders(
     elif revert:
         text = call.vault.revert_orders(agent)
         call.answer({"agent": name, "orders": text}, f"📋 Standing orders reverted for {name}")
+    elif clear:
+        call.vault.clear_orders(agent)
+        call.answer({"agent": name, "orders": ""}, f"📋 Standing orders cleared for {name}")
     elif has_text:
         text = call.vault.orders(agent, given_text(words, file, "the text"), add=add, redact=redact)
         call.answer({"agent": name, "orders": text}, f"📋 Standing orders set for {name}")

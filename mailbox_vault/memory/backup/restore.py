@@ -90,6 +90,7 @@ class Restorer:
         self._removals = Tombstones(location)
         self._eraser = Eraser(location, self._removals.forgotten())
         self._documents_seen: set[str] = set()
+        self._cleared_orders: set[str] = set()
         self._mailboxes: dict[str, Mailbox] = {}
         self._ids_by_folder: dict[str, set[str]] = {}
         self.gains: dict[str, str] = {}
@@ -179,12 +180,16 @@ class Restorer:
         self._documents_seen.add(file)
         copied = decode(data).strip("\n")
         present = self._text(file).strip("\n")
-        if present == copied or not copied.strip():
+        if is_newest_copy and data and not copied and file.endswith(filenames.ORDERS):
+            self._cleared_orders.add(file)
+        elif not copied.strip():
+            return
+        if present == copied:
             return
         history_file = filenames.history_of(file)
         history = self._text(history_file)
         copied_history = files.read_text(_history_beside(file, path))
-        if not present.strip():
+        if not present.strip() and file not in self._cleared_orders:
             self.gains[file] = "the latest text"
             if self._writer:
                 self._writer.replace(file, data)

@@ -46,20 +46,19 @@ def lacking_lines(location: Location, ledger: str) -> list[str]:
 def lacking_orders(location: Location, mailbox: Mailbox | None, orders: str) -> str | None:
     """The orders last given in this clone, if the branch has an earlier version or no file.
 
-    Without a mailbox, it is about the orders for all.
+    They are empty if they were cleared. Without a mailbox, it is about the orders for all.
     """
     if not location.home:
         return None
     if mailbox and (mailbox.is_for_all() or mailbox.has_twins() or "/" in mailbox.name):
         return None
     file = f"{mailbox.name}/{ORDERS}" if mailbox else ORDERS
-    copies = [copy.strip("\n") for copy in current_texts(location, file) if copy.strip()]
+    copies = [copy.strip("\n") for copy in current_texts(location, file) if copy]
     if not copies or orders.strip("\n") in copies:
         return None
     latest = copies[-1]
-    if not orders.strip():
-        was_emptied = os.path.exists(location.path(file))
-        return None if was_emptied else latest
+    if not orders.strip() and not os.path.exists(location.path(file)):
+        return latest
     history = read_text(location.path(history_of(file)))
     copied_histories = list(current_texts(location, history_of(file)))
     if is_rolled_back(orders, latest, history, copied_histories):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from mailbox_vault.core import limits, names, times
 from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.encoding import plain_lines
@@ -42,7 +44,8 @@ class Document:
         """The text that the agent is told."""
         text = self._read(self._name).strip("\n")
         if self._name == ORDERS:
-            return lacking_orders(self._location, self._mailbox(), text) or text
+            latest = lacking_orders(self._location, self._mailbox(), text)
+            return text if latest is None else latest
         return self._saved_context().own or text
 
     def mention_teammates(self) -> None:
@@ -71,17 +74,31 @@ class Document:
         if not self._is_shared:
             check_agent(self._location, self.agent)
         with Writer(self._location, self._notify) as writer:
-            if expected is not None and self.text().split() != expected.split():
-                raise ConflictError(
-                    f"somebody else has changed the {self._noun} of {self.agent}, so yours are not "
-                    "saved. Read the new text, and make your change again."
-                )
+            self._require_text(expected)
             if add and (before := self.text()):
                 text = leave_out_private(
                     f"{before}\n{text}", f"the {self._noun}", self._notify, required=True
                 )
                 limits.check_text(text, "the text, with what it is added to,")
             self._store(writer, text)
+
+    def clear(self, *, expected: str | None = None) -> None:
+        """Move the text into the history, and leave none. Refuse if it is not `expected`.
+
+        The file stays, with one empty line: repair and sync take a missing file for a lost one.
+        """
+        if not self.text().strip():
+            raise NotFoundError(f"{self.agent} has no {self._noun}, so nothing was changed.")
+        with Writer(self._location, self._notify) as writer:
+            self._require_text(expected)
+            self._store(writer, "")
+
+    def _require_text(self, expected: str | None) -> None:
+        if expected is not None and self.text().split() != expected.split():
+            raise ConflictError(
+                f"somebody else has changed the {self._noun} of {self.agent}, so yours are not "
+                "saved. Read the new text, and make your change again."
+            )
 
     def revert(self) -> None:
         """Go back to the version before this one, which joins the history in its turn."""
@@ -91,21 +108,34 @@ class Document:
 
     def _previous(self) -> str:
         current = self.text()
-        for version in self.history():
+        for version in _all_versions(self._read(HISTORIES[self._name])):
+            if not version.text and current.strip():
+                return ""  # these orders were given after a clear
             if without_private_passages(version.text).strip() not in ("", current.strip()):
                 return version.text
         raise NotFoundError(f"{self.agent} has no earlier {self._noun}, so nothing was changed.")
 
     def _store(self, writer: Writer, text: str) -> None:
         if self._is_shared:
+            self._note_end_of_clear(writer, self._name)
             replace_document(writer, self._name, text)
             return
         mailbox = writer.mailbox(self.agent)
         file = mailbox.file(self._name)
+        self._note_end_of_clear(writer, file)
         self._join_twins(writer, mailbox, file)
         if self._name == CONTEXT and self._location.has_remote():
             _sign(writer, file, text)
         replace_document(writer, file, text)
+
+    def _note_end_of_clear(self, writer: Writer, file: str) -> None:
+        """Put an empty version into the history, if cleared orders are about to be replaced.
+
+        `revert` goes back to it. It also shows a clone that still has none that these are later.
+        """
+        is_empty = self._name == ORDERS and not self.text().strip()
+        if is_empty and os.path.exists(self._location.path(file)) and self.history():
+            _append_version(writer, file, "")
 
     def _join_twins(self, writer: Writer, mailbox: Mailbox, file: str) -> None:
         """Gather the twin folders' texts in one file, so that a new text replaces all of them."""
@@ -157,11 +187,14 @@ def replace_document(writer: Writer, file: str, text: str) -> None:
 def keep_version(writer: Writer, file: str, text: str, successor: str = "") -> None:
     """Add a text to a document's history. `successor` is the text that replaces it now."""
     text = _fit_for_history(text, writer.notify)
-    if not text.strip():
-        return
+    if text.strip():
+        _append_version(writer, file, text, successor)
+
+
+def _append_version(writer: Writer, file: str, text: str, successor: str = "") -> None:
     now = times.now()
     time = now
-    history = _history(writer, file)
+    history = _all_versions(read_text(writer.location.path(history_of(file))))
     if history and history[0].time:
         # No earlier than any version so far, even one from a clock that ran ahead.
         time = max(now, history[0].time)
@@ -182,6 +215,11 @@ def is_among(text: str, history: list[Version]) -> bool:
 
 def versions(history: str) -> list[Version]:
     """Parse the text of a history. The newest version comes first."""
+    return [version for version in _all_versions(history) if version.text]
+
+
+def _all_versions(history: str) -> list[Version]:
+    """The versions, with an empty one for each time that there were no orders."""
     found = [
         Version(text=entry.body, time=times.parse_time(entry.time_text or ""))
         for entry in entries_in(history)

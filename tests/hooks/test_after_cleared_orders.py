@@ -1,0 +1,10 @@
+"""Cleared orders are in none of a session's later blocks."""
+
+
+def test_a_session_is_not_given_cleared_orders_again(session, vault):
+    vault.orders("all", "Use npm.")
+    assert "Use npm." in session.start("compact")
+    vault.clear_orders("all")
+    assert "npm" not in session.start("resume") + session.start("compact")
+    vault.revert_orders("all")
+    assert "Use npm." in session.start("resume")
