@@ -6,9 +6,11 @@ import time
 import pytest
 
 from mailbox_vault import MailboxError, Vault
+from mailbox_vault.core import file_stamp
 from mailbox_vault.memory.block.rows import MATCHES, finding_row
 from mailbox_vault.memory.formats.part_records import parts_of
 from mailbox_vault.memory.review import recall_counts
+from mailbox_vault.memory.review.inputs import ReviewInputs
 from mailbox_vault.memory.store.captured import Answer, capture
 from mailbox_vault.memory.store.writer import Writer
 from tests.memory.test_meaning import notes, semantic  # noqa: F401
@@ -258,3 +260,15 @@ def test_the_command_lists_the_most_pressing_first_and_changes_nothing(mailbox, 
     assert sorted(ids, key=shown.index) == ids[2:] + ids[:2] and snapshot(root) == before
     with pytest.raises(MailboxError, match="Did you mean scout"):
         vault.review("scuot")
+
+
+def test_a_review_is_out_of_date_only_after_a_change_that_bears_on_it(vault, project, monkeypatch):
+    monkeypatch.setattr(file_stamp, "SETTLING_NS", 0)
+    put(project / "refresh.py", "def refresh_now():\n    return 1\n")
+    vault.write("scout", "Retries for ever", "See `refresh_now` in refresh.py.")
+    inputs = ReviewInputs(vault.location)
+    vault.review()
+    put(project / "other.py", "")
+    assert not inputs.may_have_changed()
+    put(project / "refresh.py", "")
+    assert inputs.may_have_changed()

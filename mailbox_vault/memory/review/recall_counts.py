@@ -15,9 +15,13 @@ _OLD_LOG = "recalled.txt.old"
 _MOST_BYTES = 1 << 20
 
 
+def log_path(location: Location) -> str:
+    return location.state(_LOG)
+
+
 def note_told(location: Location, rows: list[Row]) -> None:
     """Note that these rows were told. It takes no lock and never fails: a count may be lost."""
-    path = location.state(_LOG)
+    path = log_path(location)
     lines = "".join(f"{row.id} {row.file}\n" for row in rows)
     with suppress(OSError):
         with open(path, "ab") as log:

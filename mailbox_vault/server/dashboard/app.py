@@ -62,6 +62,7 @@ _ACTIONS: dict[str, View] = {
     "/ui/findings/{id}/forget": finding_pages.forget,
     "/ui/edit/{document}/{name:path}": document_pages.save,
     "/ui/preview/{document}/{name:path}": document_pages.preview,
+    "/ui/review/dismiss": review_page.dismiss,
     "/ui/mail/new": mail_forms.send,
     "/ui/mail/{id}": mail_forms.reply,
     "/ui/mail/{id}/ack": mail_forms.ack,

@@ -55,11 +55,20 @@ def save(visit: Visit) -> Response:
     agent = visit.path_param("name")
     document = visit.path_param("document")
     stored = _stored_text(visit)
+    if document == "orders" and visit.form_field("clear"):
+        return _clear_orders(visit, agent, stored)
     if short_hash(stored) not in (visit.form_field("seen"), visit.form_field("overwrite")):
         raise ChangedMeanwhileError(stored)
     text = visit.form_field("text")
     visit.vault._replace(agent, document, text, expected=stored, redact=visit.redact)
     return visit.redirect(_return_address(visit), f"Saved the {document} for {agent}.")
+
+
+def _clear_orders(visit: Visit, agent: str, stored: str) -> Response:
+    if short_hash(stored) != visit.form_field("seen"):
+        raise ConflictError("the orders have changed since this page showed them. Reload the page.")
+    visit.vault._clear_orders(agent, expected=stored)
+    return visit.redirect(_return_address(visit), f"Cleared the orders for {agent}.")
 
 
 def _stored_text(visit: Visit) -> str:

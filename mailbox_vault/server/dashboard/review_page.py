@@ -10,6 +10,7 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from mailbox_vault.memory.review.concerns import Concern
+from mailbox_vault.memory.review.dismissals import Dismissals
 from mailbox_vault.memory.store.results import Finding
 from mailbox_vault.server.dashboard.visit import Visit
 
@@ -27,8 +28,7 @@ def page(visit: Visit) -> Response:
     kind = visit.query_param("show")
     start = visit.query_number("start", default=0)
     reviewer = visit.state.reviewer
-    if not visit.is_refresh or not reviewer.last:
-        reviewer.start_if_due()
+    reviewer.start_if_due(only_after_a_change=visit.is_refresh)
     review = reviewer.last
 
     of_agent = []
@@ -53,6 +53,11 @@ def page(visit: Visit) -> Response:
     )
 
 
+def dismiss(visit: Visit) -> Response:
+    visit.vault._dismiss(visit.form_field("ids").split(), visit.form_field("kind"))
+    return visit.redirect(visit.return_address("/ui/review"), "Dismissed: it is right as it is.")
+
+
 def _is_about(concern: Concern, agent: str) -> bool:
     """Whether it is about this agent or one of its findings. With no agent, every one counts."""
     if not agent or concern.agent == agent:
@@ -62,7 +67,13 @@ def _is_about(concern: Concern, agent: str) -> bool:
 
 def _still_open(visit: Visit, concerns: list[Concern]) -> Iterator[_OpenConcern]:
     """The concerns that nobody has dealt with since the review."""
+    dismissed = Dismissals(visit.snapshot)
     for concern in concerns:
+        records = visit.find_records((finding.id, finding.file) for finding in concern.findings)
+        if records and dismissed.has(concern.kind, *records):
+            continue
+        if not records and dismissed.has_id(concern.kind, concern.ids[0]):
+            continue
         findings = _reread_unchanged(visit, concern)
         if findings is None:
             continue

@@ -9,7 +9,9 @@ from datetime import datetime
 
 from mailbox_vault.core import times
 from mailbox_vault.core.errors import MailboxError
+from mailbox_vault.core.os_errors import wrap_os_errors
 from mailbox_vault.memory.review.concerns import Concern
+from mailbox_vault.memory.review.inputs import ReviewInputs
 from mailbox_vault.vault import Vault
 
 _WAIT_SECONDS = 0.15
@@ -31,14 +33,20 @@ class BackgroundReviewer:
         self._root = root
         self._busy = threading.Lock()
         self._next_due = 0.0
+        self._inputs: ReviewInputs | None = None
 
     @property
     def is_busy(self) -> bool:
         return self._busy.locked()
 
-    def start_if_due(self) -> None:
+    def start_if_due(self, *, only_after_a_change: bool) -> None:
         """Start a review if one is due, and wait for it if it is quick."""
-        if time.monotonic() >= self._next_due and self._busy.acquire(blocking=False):
+        if self.is_busy or time.monotonic() < self._next_due:
+            return
+        inputs = self._inputs
+        if only_after_a_change and inputs and not inputs.may_have_changed():
+            return
+        if self._busy.acquire(blocking=False):
             thread = threading.Thread(target=self._review, daemon=True)
             thread.start()
             thread.join(_WAIT_SECONDS)
@@ -47,9 +55,12 @@ class BackgroundReviewer:
         began = time.monotonic()
         now = times.now()
         notices: list[str] = []
+        self._inputs = None  # so that a review that fails is tried again
         try:
-            concerns = Vault(self._root, on_notice=notices.append).review()
-            self.last = Review(now, concerns, notices)
+            vault = Vault(self._root, on_notice=notices.append)
+            inputs = wrap_os_errors(ReviewInputs)(vault.location)
+            self.last = Review(now, vault.review(), notices)
+            self._inputs = inputs
         except MailboxError as error:
             self.last = Review(now, [], notices, error=str(error))
         finally:
