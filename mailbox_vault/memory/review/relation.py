@@ -16,6 +16,9 @@ _COMPARED_CHARS = 5000
 _SAME_TOPIC = 0.8
 """Two texts are on one topic if more than this share of their words is common to both."""
 _RELATED = 0.5
+_MOST_OTHER_WORDS = 2
+"""Two subjects that say the same differ in no more topic words than this."""
+_FURTHER = frozenset({"more", "another", "further", "cont", "continued"})
 _FEW_WORDS = 4
 """Two bodies can disagree only if they differ in no more words than this, and have more."""
 _LONGEST_TITLE = 3
@@ -42,19 +45,14 @@ def relation(one: Claim, other: Claim, *, by_meaning: bool) -> str | None:
     """`CONTRADICTION`, `DUPLICATE` or None. `by_meaning` says that the model finds them alike."""
     if _are_about_different_things(one, other):
         return None
-    is_reworded = one.subject.has_other_words_than(other.subject)
-    if _shared(one.subject.topic, other.subject.topic) > _SAME_TOPIC and not is_reworded:
+    if _have_one_subject(one, other):
         if _disagree(one, other):
             return CONTRADICTION
-        if _share_only_a_title(one, other) or _is_follow_up(one) != _is_follow_up(other):
-            return None
-        return DUPLICATE
-    # Under other subjects, other numbers are about other things, and so no contradiction.
-    if _disagree(one, other):
-        return None
-    if by_meaning or (one.has_long_body and one.body.topic == other.body.topic):
-        return DUPLICATE
-    if not is_reworded and _shared(one.topic, other.topic) > _SAME_TOPIC:
+        is_repeat = not _share_only_a_title(one, other)
+    else:
+        # Under other subjects, other numbers are about other things, and so no contradiction.
+        is_repeat = (by_meaning or _have_one_text(one, other)) and not _disagree(one, other)
+    if is_repeat and not _is_further_case(one, other) and not _is_further_case(other, one):
         return DUPLICATE
     return None
 
@@ -69,15 +67,36 @@ def _shared(first: set[str], second: set[str]) -> float:
     return 2 * len(first & second) / max(len(first) + len(second), 1)
 
 
-def _is_follow_up(claim: Claim) -> bool:
-    """Whether the subject tells of a further case, as "more flaky tests" does."""
-    return not claim.subject.words.isdisjoint(("more", "another", "further"))
-
-
 def _are_about_different_things(one: Claim, other: Claim) -> bool:
+    """Whether they hold in different places, or put different things into one form of words."""
     if one.environments and other.environments and one.environments.isdisjoint(other.environments):
         return True
-    return one.subject.has_other_names_than(other.subject)
+    first, second = one.subject, other.subject
+    if first.has_own_name(second) and second.has_own_name(first):
+        return True
+    return _shared(first.topic, second.topic) > _RELATED and _swap_words(first, second)
+
+
+def _swap_words(one: Wording, other: Wording) -> bool:
+    return one.has_own_word(other) and other.has_own_word(one)
+
+
+def _have_one_subject(one: Claim, other: Claim) -> bool:
+    # The share alone is not enough: one long identifier counts as many words.
+    first, second = one.subject.topic, other.subject.topic
+    return _shared(first, second) > _SAME_TOPIC and len(first ^ second) <= _MOST_OTHER_WORDS
+
+
+def _have_one_text(one: Claim, other: Claim) -> bool:
+    if one.has_long_body and one.body.topic == other.body.topic:
+        return True
+    is_one_topic = _shared(one.topic, other.topic) > _SAME_TOPIC
+    return is_one_topic and not _swap_words(one.subject, other.subject)
+
+
+def _is_further_case(claim: Claim, other: Claim) -> bool:
+    """Whether its subject adds to the other's, as "more flaky tests" does to "flaky tests"."""
+    return not _FURTHER.isdisjoint(claim.subject.words - other.subject.words)
 
 
 def _share_only_a_title(one: Claim, other: Claim) -> bool:

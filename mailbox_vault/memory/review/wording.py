@@ -37,6 +37,8 @@ _ENVIRONMENTS = {
 
 
 def _stem(word: str) -> str:
+    if not word.isalpha():
+        return word  # `libssh2` is no form of `libssh`
     return re.sub(r"(?<=\w\w)(ing|ed|es|e|(?<!s)s)$", "", word)[:_STEM_LETTERS]
 
 
@@ -81,17 +83,11 @@ class Wording:
             if word in EVERYDAY or word.removesuffix("s") in EVERYDAY:
                 self._everyday.add(_stem(word))
 
-    def has_other_names_than(self, other: Wording) -> bool:
-        """Whether each has a name that the other lacks, also as a part of a longer one."""
-        return _has_own(self.names, other.names) and _has_own(other.names, self.names)
+    def has_own_name(self, other: Wording) -> bool:
+        """Whether it has a name that the other lacks, even as a part of a longer one."""
+        known = " ".join(other.names)
+        return any(not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", known) for name in self.names)
 
-    def has_other_words_than(self, other: Wording) -> bool:
-        """Whether each has a word that the other lacks, other than one like `need` or `use`."""
-        ours = self.topic - other.topic - self._everyday
-        theirs = other.topic - self.topic - other._everyday
-        return bool(ours and theirs)
-
-
-def _has_own(names: set[str], others: set[str]) -> bool:
-    known = " ".join(others)
-    return any(not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", known) for name in names)
+    def has_own_word(self, other: Wording) -> bool:
+        """Whether it has a word that the other lacks, other than one like `need` or `use`."""
+        return bool(self.topic - other.topic - self._everyday)
