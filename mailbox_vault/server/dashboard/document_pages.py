@@ -5,6 +5,7 @@ from __future__ import annotations
 from starlette.responses import Response
 
 from mailbox_vault.core import names
+from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.errors import ConflictError, NotFoundError
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.private import without_private_passages
@@ -68,7 +69,9 @@ def _clear_orders(visit: Visit, agent: str, stored: str) -> Response:
     if short_hash(stored) != visit.form_field("seen"):
         raise ConflictError("the orders have changed since this page showed them. Reload the page.")
     visit.vault._clear_orders(agent, expected=stored)
-    return visit.redirect(_return_address(visit), f"Cleared the orders for {agent}.")
+    undo = f"mailbox orders {shell_word(agent)} --revert"
+    notice = f"Cleared the orders for {agent}. `{undo}` brings them back."
+    return visit.redirect(_return_address(visit), notice)
 
 
 def _stored_text(visit: Visit) -> str:

@@ -59,14 +59,12 @@ def test_orders_are_cleared_but_not_if_they_have_changed_meanwhile(page, vault):
     vault.orders("scout", "Use npm.")
     page.goto("/ui/edit/orders/scout")
     vault.orders("scout", "Use yarn.")
-    page.get_by_text("Clear the orders").click()
-    page.get_by_role("button", name="Clear these orders").click()
+    page.get_by_role("button", name="Clear the orders").click()
     expect(page.get_by_role("alert")).to_contain_text("have changed")
     assert vault.orders("scout") == "Use yarn."
 
     page.reload()
-    page.get_by_text("Clear the orders").click()
-    page.get_by_role("button", name="Clear these orders").click()
+    page.get_by_role("button", name="Clear the orders").click()
     expect(page.get_by_role("status")).to_contain_text("Cleared the orders for scout")
     expect(page.locator("#block")).not_to_contain_text("yarn")
     assert vault.orders_history("scout")[0].text == "Use yarn."
