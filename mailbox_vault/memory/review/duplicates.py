@@ -28,10 +28,10 @@ class Alike(NamedTuple):
 def most_alike(finder: Finder, record: Record) -> list[Alike]:
     """The few findings that are most like this one."""
     found = []
-    claim = Claim(record)
     for match in finder.alike(record.subject, record.entry.body):
         if match.record.id == record.id:
             continue
+        claim = Claim(record)  # only now, since most findings have no match
         other = Claim(match.record)
         if match.by_meaning or not share_only_files(claim, other):
             found.append(Alike(match.record, relation(claim, other, by_meaning=match.by_meaning)))

@@ -63,7 +63,7 @@ def _code_paths(snapshot: Snapshot) -> list[str]:
     repo = snapshot.location.work
     if not repo:
         return []
-    files = set()
+    files: set[str] = set()
     for record in written_findings(snapshot, all_mailboxes(snapshot.location)):
         named = record.entry.fields.get("files")
         if isinstance(named, dict):

@@ -48,7 +48,7 @@ def relation(one: Claim, other: Claim, *, by_meaning: bool) -> str | None:
     if _have_one_subject(one, other):
         if _disagree(one, other):
             return CONTRADICTION
-        is_repeat = not _share_only_a_title(one, other)
+        is_repeat = not _bodies_say_otherwise(one, other)
     else:
         # Under other subjects, other numbers are about other things, and so no contradiction.
         is_repeat = (by_meaning or _have_one_text(one, other)) and not _disagree(one, other)
@@ -99,11 +99,14 @@ def _is_further_case(claim: Claim, other: Claim) -> bool:
     return not _FURTHER.isdisjoint(claim.subject.words - other.subject.words)
 
 
-def _share_only_a_title(one: Claim, other: Claim) -> bool:
-    """Whether the subjects say little, and the bodies say much and have little in common."""
-    is_title = min(len(one.subject.topic), len(other.subject.topic)) <= _LONGEST_TITLE
-    are_long = one.has_long_body and other.has_long_body
-    return is_title and are_long and _shared(one.body.topic, other.body.topic) < _RELATED
+def _bodies_say_otherwise(one: Claim, other: Claim) -> bool:
+    """Whether subjects that leave a doubt have bodies with little in common."""
+    if _shared(one.body.topic, other.body.topic) >= _RELATED:
+        return False
+    if one.subject.topic != other.subject.topic:
+        return one.has_long_body or other.has_long_body
+    is_title = len(one.subject.topic) <= _LONGEST_TITLE and not one.subject.values
+    return is_title and one.has_long_body and other.has_long_body
 
 
 def _disagree(one: Claim, other: Claim) -> bool:

@@ -6,7 +6,6 @@ import re
 
 from mailbox_vault.core.words import query_words
 from mailbox_vault.memory.review.opposites import positive
-from mailbox_vault.memory.search.everyday import EVERYDAY
 from mailbox_vault.memory.search.substance import STOP_WORDS
 
 DENIALS = frozenset(
@@ -16,11 +15,12 @@ DENIALS = frozenset(
 _STEM_LETTERS = 5
 _PUNCTUATION = "`'\"()[]*.,:;"
 # A number that says which one is meant, as in "issue 12" or "#12".
-_NUMBERED = r"(?i)(?:\b(?:bug|issue|line|migration|PR|RFC|step|test|ticket) #?|#)(\d+)\b"
+_NUMBERED = r"(?i)(?:\b(?:bug|issue|line|migration|part|phase|PR|RFC|step|test|ticket) #?|#)(\d+)\b"
 # `600`, `600s`, `v1.8`, or a hash such as `d83b2aa`.
 _VALUE = r"v?\d.*|(?=.*\d)[0-9a-f]{7,}"
 # `src/auth.py`, `is_active`, `isActive`, `test579` or `JIRA-123`.
 _NAME = r"[^\W\d][/_.]\w|\w[/_][^\W\d]|[a-z][A-Z]|[A-Za-z]-?\d"
+_LINKING_VERBS = ("need", "require", "use", "take", "want", "must", "expect", "last")
 _ENVIRONMENTS = {
     "dev": "development",
     "development": "development",
@@ -42,6 +42,9 @@ def _stem(word: str) -> str:
     return re.sub(r"(?<=\w\w)(ing|ed|es|e|(?<!s)s)$", "", word)[:_STEM_LETTERS]
 
 
+_LINKING_STEMS = frozenset(map(_stem, _LINKING_VERBS))
+
+
 class Wording:
     """The words of one subject or body."""
 
@@ -52,7 +55,6 @@ class Wording:
         """Its numbers, versions and hashes."""
         self.topic: set[str] = set()
         """Its paths and the starts of its words, without what makes a claim true or false."""
-        self._everyday: set[str] = set()
         text = re.sub("n['’]t", " not", re.sub(_NUMBERED, r"number\1", text))
         for piece in text.split():
             self._add(piece.strip(_PUNCTUATION))
@@ -80,8 +82,6 @@ class Wording:
         for word in set(query_words(piece)) - STOP_WORDS - DENIALS:
             if not word[0].isdigit():
                 self.topic.add(_stem(_ENVIRONMENTS.get(word) or positive(word)))
-            if word in EVERYDAY or word.removesuffix("s") in EVERYDAY:
-                self._everyday.add(_stem(word))
 
     def has_own_name(self, other: Wording) -> bool:
         """Whether it has a name that the other lacks, even as a part of a longer one."""
@@ -90,4 +90,4 @@ class Wording:
 
     def has_own_word(self, other: Wording) -> bool:
         """Whether it has a word that the other lacks, other than one like `need` or `use`."""
-        return bool(self.topic - other.topic - self._everyday)
+        return bool(self.topic - other.topic - _LINKING_STEMS)
