@@ -80,6 +80,16 @@ def test_a_line_that_a_teammate_adds_meanwhile_is_all_that_stays(ann, bob):
     assert ann.orders("all") == "Be brief."
 
 
+def test_a_line_that_a_teammate_changes_meanwhile_is_a_conflict_without_the_others(ann, bob):
+    ann.orders("all", RULES)
+    sync_all(ann, bob)
+    ann.clear_orders("all")
+    bob.orders("all", "Use npm.\nRun the quick tests.")
+    sync_all(ann, bob)
+    block = ann.load("scout")
+    assert "conflict" in block and "quick tests" in block and not has_rules(ann)
+
+
 def test_the_second_release_takes_the_clear_and_can_give_new_orders(ann, bob, second_release):
     def old(*arguments):
         done = run_release(second_release, *arguments, cwd=bob.folder)
