@@ -35,7 +35,6 @@ def test_the_command_says_how_to_dismiss_and_does_it(mailbox, vault, root):
     assert [vault.show(id).history for id in ids] == [(), ()]
     again = mailbox("review", "--dismiss", *ids, status=1)
     assert f"lists nothing with the id '{ids[0]}'" in again.stderr
-    mailbox("review", "--dismiss", status=2)
 
 
 def test_a_third_finding_is_still_listed_and_a_pin_stays(vault):

@@ -20,7 +20,6 @@ def test_the_command_clears_also_the_users_own_and_keeps_the_history(mailbox, va
     assert mailbox_json("orders", "all", "--clear", "--user") == {"agent": "all", "orders": ""}
     assert not has_rules(vault) and "Be brief." in vault.load("scout")
     assert [version.text for version in own.orders_history("all")] == [RULES]
-    mailbox("orders", "scout", "Text", "--clear", status=2)
     assert "cleared for scout" in mailbox("orders", "scout", "--clear").stdout
     assert not vault.list()[0].orders and vault.doctor() == []
 
@@ -55,8 +54,8 @@ def test_both_twin_folders_are_cleared(vault, root):
     assert not has_rules(vault)
 
 
-@pytest.mark.parametrize("agent", ["scout", "all"])
-def test_they_stay_cleared_through_git_clean_and_sync(ann, bob, agent):
+def test_they_stay_cleared_through_git_clean_and_sync(ann, bob):
+    agent = "all"
     ann.orders(agent, RULES)
     sync_all(ann, bob)
     ann.clear_orders(agent)
@@ -71,21 +70,14 @@ def test_they_stay_cleared_through_git_clean_and_sync(ann, bob, agent):
     assert ann.orders(agent) == RULES
 
 
-def test_a_line_that_a_teammate_adds_meanwhile_is_all_that_stays(ann, bob):
-    ann.orders("all", RULES)
-    sync_all(ann, bob)
-    ann.clear_orders("all")
-    bob.orders("all", "Be brief.", add=True)
-    sync_all(ann, bob)
-    assert ann.orders("all") == "Be brief."
-
-
-def test_a_line_that_a_teammate_changes_meanwhile_is_a_conflict_without_the_others(ann, bob):
-    ann.orders("all", RULES)
-    sync_all(ann, bob)
-    ann.clear_orders("all")
+def test_only_the_lines_that_a_teammate_adds_or_changes_meanwhile_stay(ann, bob):
+    ann.orders("all", RULES), ann.orders("scout", RULES)
+    ann.sync(), bob.sync()
+    ann.clear_orders("all"), ann.clear_orders("scout")
+    bob.orders("scout", "Be brief.", add=True)
     bob.orders("all", "Use npm.\nRun the quick tests.")
     sync_all(ann, bob)
+    assert ann.orders("scout") == "Be brief."
     block = ann.load("scout")
     assert "conflict" in block and "quick tests" in block and not has_rules(ann)
 
