@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -18,8 +18,9 @@ from mailbox_vault.core.intake import accept_line
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.lock import Lock
 from mailbox_vault.core.os_errors import wrap_os_errors
-from mailbox_vault.mail import addresses, drafts, other_projects, roster
-from mailbox_vault.mail.message import UNFINISHED, Message, short_id
+from mailbox_vault.mail import addresses, drafts, other_projects, reminders, roster
+from mailbox_vault.mail.follow_ups import Matters
+from mailbox_vault.mail.message import REQUESTS, UNFINISHED, Message, short_id, to_ms
 from mailbox_vault.mail.store import presence
 from mailbox_vault.mail.store.store import Ack, Draft, Query, Recipient, Store
 
@@ -129,27 +130,17 @@ class Mail:
         redact: bool = False,
     ) -> Message:
         """Answer under the same subject, and complete the message if it was for this caller."""
-        store, parent, reader = self._find(message_id)
-        rule = drafts.reply_rule(parent, reader)
-        draft = self._draft(rule.to, parent.subject, body, attachments, redact).changed(
-            sender=reader.name,
-            type=rule.type,
-            audience=rule.audience,
-            reply_to=parent.id,
-            topic=parent.details.get("topic"),
-        )
-        if not body.strip() and not draft.attachments:
-            raise InvalidError("the reply is empty. Give a text, or use `mailbox ack` instead.")
-        message = store.send(draft, completing=reader if rule.answers else None)
-        is_own = addresses.key(parent.sender) == reader.key
-        if not rule.answers and not is_own and parent.status in UNFINISHED:
+        found = self._find(message_id)
+        left_waiting = []
+        if found.message.reply_to and found.message.type not in REQUESTS:
+            left_waiting = [each for each in self._also_answered(found) if each.type in REQUESTS]
+        message = self._send_reply(found, body, attachments, redact)
+        for request in left_waiting:
+            short = short_id(request.id)
             self._notify(
-                f"{short_id(parent.id)} stays open, as it is for {parent.to}, not {self.name}."
+                f"the request {short} still waits. If this answered it, run: "
+                f"mailbox ack {short} --as {shell_word(self.name)}"
             )
-        # An agent that got part of this conversation from another project gets the rest of it too.
-        earlier_ids = filter(None, (parent.id, parent.reply_to))
-        publish = any(other_projects.is_published(rule.to, earlier) for earlier in earlier_ids)
-        self._after_sending(store, message, publish=publish)
         return message
 
     @wrap_os_errors
@@ -355,19 +346,56 @@ class Mail:
         return export_mail(self._store, _given_path(path))
 
     @wrap_os_errors
-    def _remind(self, message_id: str) -> Message:
-        """Remind the recipient of a message that waits, whoever sent it. `wake` then nudges."""
+    def _answer(
+        self,
+        message_id: str,
+        body: str,
+        also: Collection[str],
+        *,
+        attachments: Iterable[_Path] = (),
+        redact: bool = False,
+    ) -> Message:
+        """`reply`, and complete those of `Board.also_answered` whose whole ids are in `also`."""
+        found = self._find(message_id)
+        chosen = [other for other in self._also_answered(found) if other.id in also]
+        return self._send_reply(found, body, attachments, redact, chosen)
+
+    @wrap_os_errors
+    def _remind(self, message_id: str) -> list[Message]:
+        """Write to each agent for whom a message waits, whoever sent it. `wake` then nudges."""
         original = self.get(message_id)
-        short = short_id(original.id)
-        if not original.waiting:
-            raise InvalidError(f"{short} no longer waits for anybody, so nothing was sent.")
-        body = f"This is still waiting: mailbox show {short}"
-        draft = self._draft(original.to, original.subject, body).changed(
-            audience=original.audience, reply_to=original.id, labels=["reminder"]
-        )
-        reminder = self._store.send(draft)
-        self._after_sending(self._store, reminder)
-        return reminder
+        recipients = self._board.to_remind(original)
+        if not recipients:
+            raise InvalidError(
+                f"{short_id(original.id)} no longer waits for anybody else, so nothing was sent."
+            )
+        ttl_ms = None
+        if original.expires_at:
+            ttl_ms = max(to_ms(original.expires_at) - time.time_ns() // 1_000_000, 1)
+        text = reminders.text(original.id)
+        return self._write_about(original, recipients, text, [reminders.LABEL], ttl_ms)
+
+    @wrap_os_errors
+    def _withdraw(self, message_id: str) -> list[Message]:
+        """Take back one's own message, with its follow-ups.
+
+        Those who have read it may be acting on it, so each is sent a note. Gives these notes.
+        """
+        store, message, _ = self._find(message_id)
+        short = short_id(message.id)
+        if not self._board.can_withdraw(message):
+            raise InvalidError(
+                f"{short} is finished, or is not from {self.name}, so nothing was withdrawn."
+            )
+        follow_ups = Matters(self.thread(message.id)).follow_ups(message)
+        readers: set[str] = set()
+        for each in (message, *follow_ups):
+            _, withdrawn = store.set_status(each.id, "superseded", self.name)
+            readers.update(receipt.reader for receipt in withdrawn.receipts if receipt.read_at)
+        if readers and not addresses.is_group(message.to):
+            readers = {message.to}  # the instance that read it may have stopped since
+        text = f"I have withdrawn {short}. Do not act on it."
+        return self._write_about(message, sorted(readers - {self.name}), text)
 
     @wrap_os_errors
     def _rename(self, old: str, new: str) -> None:
@@ -405,6 +433,69 @@ class Mail:
             # The sender's project may spell the caller's name differently.
             return _Found(store, message, Recipient(message.to))
         return _Found(store, message, Recipient(self.name))
+
+    def _also_answered(self, found: _Found) -> list[Message]:
+        from mailbox_vault.mail.board import Board
+
+        matters = Matters(self.thread(found.message.id))
+        return Board(found.store, found.reader).also_answered(found.message, matters)
+
+    def _send_reply(
+        self,
+        found: _Found,
+        body: str,
+        attachments: Iterable[_Path],
+        redact: bool,
+        also: Sequence[Message] = (),
+    ) -> Message:
+        """Store a reply to the message that was found. It completes `also` too."""
+        store, parent, reader = found
+        rule = drafts.reply_rule(parent, reader, also)
+        draft = self._draft(rule.to, parent.subject, body, attachments, redact).changed(
+            sender=reader.name,
+            type=rule.type,
+            audience=rule.audience,
+            reply_to=parent.id,
+            topic=parent.details.get("topic"),
+        )
+        if not body.strip() and not draft.attachments:
+            raise InvalidError("the reply is empty. Give a text, or use `mailbox ack` instead.")
+        acks = [Ack(other.id, reader, completed=True) for other in also]
+        message = store.send(draft, completing=reader if rule.answers else None, acks=acks)
+        is_own = addresses.key(parent.sender) == reader.key
+        if not rule.answers and not is_own and parent.status in UNFINISHED:
+            self._notify(
+                f"{short_id(parent.id)} stays open, as it is for {parent.to}, not {self.name}."
+            )
+        # An agent that got part of this conversation from another project gets the rest of it too.
+        earlier_ids = filter(None, (parent.id, parent.reply_to))
+        publish = any(other_projects.is_published(rule.to, earlier) for earlier in earlier_ids)
+        self._after_sending(store, message, publish=publish)
+        return message
+
+    def _write_about(
+        self,
+        original: Message,
+        recipients: Iterable[str],
+        body: str,
+        labels: Sequence[str] = (),
+        ttl_ms: int | None = None,
+    ) -> list[Message]:
+        """Send each recipient a note in the message's thread."""
+        notes = [
+            self._draft(to, original.subject, body).changed(
+                audience=original.audience, reply_to=original.id, labels=labels, ttl_ms=ttl_ms
+            )
+            for to in recipients
+        ]
+        if not notes:
+            return []
+        store = self._find(original.id).store
+        sent = store.send_all(notes)
+        for note in sent:
+            publish = other_projects.is_published(note.to, original.id)
+            self._after_sending(store, note, publish=publish)
+        return sent
 
     def _reading_lock(self, reader: Recipient) -> Lock:
         """The reader's lock in this vault, or in a sender's vault if this one has no mail.

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from mailbox_vault.core import names
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.mail import addresses, drafts, roster
+from mailbox_vault.mail.follow_ups import Matters
 from mailbox_vault.mail.message import REQUESTS, UNFINISHED, Message
 from mailbox_vault.mail.store.store import Query, Recipient, Store
 
@@ -38,7 +40,7 @@ class Board:
         return [name for _, name in sorted(roster.known(self._store).items())]
 
     def check_recipient(self, to: str) -> None:
-        """Raise `UnknownRecipientError` for any name that would become a new agent."""
+        """Raise `UnknownRecipientError` for any name or address that nobody has had."""
         roster.resolve_recipient(self._store, to, new=False, strict=True)
 
     def teammates(self, only: str | None = None) -> dict[str, Teammate]:
@@ -54,11 +56,7 @@ class Board:
         self, agent: str | None = None, limit: int = 25, offset: int = 0
     ) -> tuple[list[Message], int]:
         """What waits, and how much does. Requests to the viewer and urgent mail come first."""
-        to = None
-        if agent:
-            to = [addresses.EVERYONE]
-            for own in self._team(agent).values():
-                to += _direct_keys(own)
+        to = self._waiting_addresses(agent)
         found = self._store.waiting(to, self._viewer, limit, offset)
         total, _ = self._store.count_waiting(to)
         return found, total
@@ -70,10 +68,19 @@ class Board:
         return self._store.query(query, limit, offset)
 
     def search(
-        self, words: str, agent: str | None = None, limit: int = 25, offset: int = 0
+        self,
+        words: str,
+        agent: str | None = None,
+        limit: int = 25,
+        offset: int = 0,
+        *,
+        only_waiting: bool = False,
     ) -> list[Message]:
+        """One match from each thread, among what `latest` lists, or else what `waiting` does."""
         query = Query(involving=Recipient(agent) if agent else None)
-        return self._store.search(words, query, limit, offset)
+        if only_waiting:
+            query = Query(to=self._waiting_addresses(agent), waiting=True)
+        return self._store.search_threads(words, query, limit, offset)
 
     def delivered(self, agent: str) -> int:
         """How many of the messages to the agent are done."""
@@ -95,22 +102,27 @@ class Board:
         """Of the agents that it is for, those who have read it and those who have not."""
         read_by = {addresses.key(r.reader) for r in message.receipts if r.read_at or r.completed_at}
         read, unread = [], []
-        listed = set()
-        for name, own in self._team().items():
-            keys = _direct_keys(own)
-            if addresses.is_group(message.to) and addresses.key(message.sender) in keys:
-                continue
-            if not any(Recipient(each).receives(message.to, message.audience) for each in own):
-                continue
-            identity = Recipient(name).own  # the lead is one reader under any of its names
-            if identity in listed:
-                continue
-            listed.add(identity)
-            if read_by.isdisjoint(keys):
+        for name, own in self._addressees(message):
+            if read_by.isdisjoint(_direct_keys(own)):
                 unread.append(name)
             else:
                 read.append(name)
         return read, unread
+
+    def to_remind(self, message: Message) -> list[str]:
+        """The addresses for which it still waits. Of a group, the viewer is left out."""
+        if not message.waiting:
+            return []
+        if not addresses.is_group(message.to):
+            return [message.to]
+        excused = {addresses.key(r.reader) for r in message.receipts if r.completed_at}
+        excused.add(self._viewer.key)
+        found = []
+        for name, own in self._addressees(message):
+            if excused.isdisjoint(_direct_keys(own)):
+                # Mail to a session reaches `builder@s1`, and not `builder`.
+                found.append(_reached(message, [name, *own])[0])
+        return found
 
     def state(self, message: Message) -> str:
         """How the message stands, in a few words."""
@@ -157,6 +169,37 @@ class Board:
             and not message.hidden
         )
 
+    def also_answered(self, message: Message, matters: Matters) -> list[Message]:
+        """What else a reply to it can answer: the request that it follows up, and the like."""
+        return [other for other in matters.waiting_with(message) if self.awaits(other)]
+
+    def can_withdraw(self, message: Message) -> bool:
+        """Whether the viewer sent it, and somebody may yet read it or act on it."""
+        if addresses.key(message.sender) not in self._viewer.own or message.hidden:
+            return False
+        return message.waiting or (addresses.is_group(message.to) and message.status in UNFINISHED)
+
+    def _addressees(self, message: Message) -> Iterator[tuple[str, list[str]]]:
+        """The name and the addresses of each agent that the message is for."""
+        listed = set()
+        for name, own in self._team().items():
+            is_sender = addresses.key(message.sender) in _direct_keys(own)
+            if (is_sender and addresses.is_group(message.to)) or not _reached(message, own):
+                continue
+            identity = Recipient(name).own  # the lead is one reader under any of its names
+            if identity not in listed:
+                listed.add(identity)
+                yield name, own
+
+    def _waiting_addresses(self, agent: str | None) -> list[str] | None:
+        """Where mail waits for the agent. None stands for any address."""
+        if not agent:
+            return None
+        to = [addresses.EVERYONE]
+        for own in self._team(agent).values():
+            to += _direct_keys(own)
+        return to
+
     def _team(self, only: str | None = None) -> dict[str, list[str]]:
         """Each agent's addresses by its name, for all agents or only one.
 
@@ -190,6 +233,11 @@ class Board:
         if not last:
             return Teammate(name, own, False, None, None, unread, waiting, oldest)
         return Teammate(name, own, last.online, last.last_seen, last.task, unread, waiting, oldest)
+
+
+def _reached(message: Message, own: list[str]) -> list[str]:
+    """Those of the addresses at which the message can be read."""
+    return [each for each in own if Recipient(each).receives(message.to, message.audience)]
 
 
 def _direct_keys(own: list[str]) -> list[str]:

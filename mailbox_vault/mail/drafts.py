@@ -60,12 +60,16 @@ class ReplyRule:
     """Whether it completes the parent. A follow-up to one's own, or a bystander's, does not."""
 
 
-def reply_rule(parent: Message, writer: Recipient) -> ReplyRule:
-    """Decide about a reply to `parent`, alike for commands, tools and pages."""
+def reply_rule(parent: Message, writer: Recipient, also: Sequence[Message] = ()) -> ReplyRule:
+    """Decide about a reply to `parent`, alike for commands, tools and pages.
+
+    `also` are other messages that the reply completes.
+    """
     follows_up = addresses.key(parent.sender) == writer.key
     to = parent.to if follows_up else parent.sender
     answers = writer.receives(parent.to, parent.audience) and not addresses.is_group(to)
-    kind = "result" if answers and parent.type in REQUESTS else "note"
+    completed = [parent, *also] if answers else also
+    kind = "result" if any(message.type in REQUESTS for message in completed) else "note"
     audience = parent.audience if addresses.is_group(to) else "all"
     return ReplyRule(to, kind, audience, answers)
 

@@ -110,11 +110,14 @@ def resolve_recipient(
 ) -> tuple[str, str | None]:
     """The address to send to, and a notice if nobody has that name.
 
-    Unless it is `new`, a likely typo is refused, and with `strict` so is any unknown name.
+    Unless it is `new`, a likely typo is refused, and with `strict` so is any address that has
+    never been used, be it of a known agent (`builder@s9`) or of a session (`@session:s9`).
     """
     to = accept_address(to, "the recipient")
     if to == addresses.SESSION or to.endswith(("@", "#")):
         raise InvalidError(f"'{to}' lacks its last part. Use an address like builder@s1.")
+    if strict and to.startswith(addresses.SESSION) and not _has_been_seen(to, store):
+        raise UnknownRecipientError(to)
     if names.fold(to) in (names.EVERYONE, "@session") or addresses.is_group(to):
         return to, None
     team = known(store)
@@ -128,10 +131,11 @@ def resolve_recipient(
         return to, None
     meant = likely_meant(to, team)
     is_for_several = _is_for_several(to, team)
-    is_doubtful = meant or (strict and addresses.base(to) not in base_names)
+    is_doubtful = meant or (strict and not _has_been_seen(to, store))
     if is_doubtful and addresses.as_tmux_session(to) not in tmux.active_panes():
         if is_for_several:
             meant = names.EVERYONE
+        meant = meant or team.get(addresses.base(to))
         raise UnknownRecipientError(to, meant or _loosely_alike(wanted, team))
     notice = f"{to} is a new name here."
     if is_for_several:
@@ -200,6 +204,14 @@ def _unify_by_session(to: str, team: dict[str, str], store: Store) -> str:
     if has_other_spelling and session in tmux.active_panes():
         return _agent_in_session(session, store)
     return to
+
+
+def _has_been_seen(address: str, store: Store) -> bool:
+    """Whether the address reaches a known name, or an agent that has ever been at work."""
+    readers = [Recipient(name) for name in known(store).values()]
+    for agent in store.presence.agents():
+        readers.append(Recipient(agent["agentId"], session=agent.get("sessionId")))
+    return any(reader.receives(address) for reader in readers)
 
 
 def _is_for_several(to: str, team: dict[str, str]) -> bool:

@@ -109,6 +109,22 @@ def test_search_keeps_up_with_new_and_deleted_mail_and_takes_filters(scout):
     assert [m.subject for m in scout._board.search("preview", offset=1)] == ["Port"]
 
 
+def test_pages_find_a_thread_once_by_words_names_or_an_id(scout, as_):
+    def ids(words, **filters):
+        return [message.id for message in scout._board.search(words, **filters)]
+
+    ask = as_("auditor@s1").send("tester", "Coverage", type="ask")
+    answer = as_("tester").reply(ask.id, f"About {ask.id[:8]}: 80%")
+    as_("auditor@s1").check()
+    assert ids("coverage") == ids("AUDITOR") == ids("auditor@s1 coverage") == [answer.id]
+    for id in (ask.id, ask.id[:8], f"[{ask.id[:8]}]", ask.mail_id):
+        assert ids(id) == [ask.id]
+    assert ids("audit") == ids("builder coverage") == ids("coverage", only_waiting=True) == []
+    assert len(ids("preview", only_waiting=True)) == 2
+    assert len(ids("preview", agent="builder", only_waiting=True)) == 1
+    assert found(scout, "auditor") == []  # the command looks only at the text
+
+
 def test_index_that_is_damaged_or_of_another_database_is_made_again(scout, as_, root, tmp_path):
     index = put(root / ".vault" / "mail" / "index-2.db", "not a database" * 99)
     assert found(scout, "8080") == ["Port"]
@@ -122,3 +138,4 @@ def test_index_that_is_damaged_or_of_another_database_is_made_again(scout, as_, 
 @given(st.text(st.sampled_from('ab "“”*^:-+(){}\0\\ж数\ud800＂'), max_size=12))
 def test_no_query_is_taken_for_syntax(scout, words):
     assert found(scout, f"NEAR {words} OR") == []
+    assert scout._board.search(f"NEAR {words} OR") == []

@@ -14,7 +14,7 @@ from mailbox_vault.mail.drafts import check_choice
 from mailbox_vault.mail.message import PRIORITIES, STATUSES, to_ms
 from mailbox_vault.mail.store import rows
 from mailbox_vault.mail.store.database import MAX_LIMIT, NO_LIMIT, now, placeholders
-from mailbox_vault.mail.store.inbox import Condition
+from mailbox_vault.mail.store.inbox import IS_WAITING, Condition
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -38,6 +38,7 @@ class Query:
     incomplete_for: str | None = None
     incomplete: bool = False
     """Not complete overall."""
+    waiting: bool = False
     type: str | None = None
     min_priority: str | None = None
     statuses: Sequence[str] = ()
@@ -135,6 +136,8 @@ def _conditions(query: Query) -> Iterator[Condition]:
         yield "NOT leaders_only", ()
     if query.incomplete:
         yield "completed_at IS NULL", ()
+    if query.waiting:
+        yield IS_WAITING, (now(),)
     if query.min_priority is not None:
         check_choice(query.min_priority, PRIORITIES, "priority")
         yield _one_of("priority", PRIORITIES[PRIORITIES.index(query.min_priority) :])

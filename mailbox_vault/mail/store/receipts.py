@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING
 
 from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.frozen import frozen
 from mailbox_vault.core.intake import accept_text
-from mailbox_vault.mail import addresses
+from mailbox_vault.mail import addresses, reminders
 from mailbox_vault.mail.addresses import Recipient
 from mailbox_vault.mail.drafts import accept_address, check_choice
-from mailbox_vault.mail.message import FINAL, STATUSES
+from mailbox_vault.mail.message import FINAL, STATUSES, UNFINISHED
 from mailbox_vault.mail.store import events, inbox, rows, schema
 from mailbox_vault.mail.store.database import now
 from mailbox_vault.mail.store.presence import OFFLINE, ONLINE_MS, learn_name
@@ -73,6 +74,7 @@ def apply(db: Connection, seq: int, ack: Ack, actor: str | None = None) -> None:
     learn_name(db, name)
     update_stage(db, seq)
     events.record(db, seq, actor, action, old_status, rows.header(db, seq)["status"])
+    withdraw_reminders(db, seq, actor)
 
 
 def set_status(db: Connection, seq: int, status: str, actor: str) -> str:
@@ -102,7 +104,29 @@ def set_status(db: Connection, seq: int, status: str, actor: str) -> str:
     )
     update_stage(db, seq)
     events.record(db, seq, actor, "status", old, status)
+    withdraw_reminders(db, seq, actor)
     return old
+
+
+def withdraw_reminders(db: Connection, seq: int, actor: str) -> None:
+    """Withdraw the reminders of a message from those for whom it no longer waits."""
+    message = rows.header(db, seq)
+    found = db.execute(
+        "SELECT seq, recipient, body FROM messages m JOIN contents USING (seq) "
+        f"WHERE reply_to = ? AND labels = ? AND {rows.STATUS} IN {UNFINISHED}",
+        (message["id"], json.dumps([reminders.LABEL])),
+    ).fetchall()
+    for reminder, to, body in found:
+        is_ours = body.endswith(reminders.ending(message["id"]))
+        if is_ours and (not message["waiting"] or _has_completed(db, seq, to)):
+            set_status(db, reminder, "superseded", actor)
+
+
+def _has_completed(db: Connection, seq: int, agent: str) -> bool:
+    """Whether the agent has completed the message, itself or through one of its instances."""
+    readers = db.execute("SELECT reader_key FROM receipts WHERE seq = ? AND completed_at", (seq,))
+    own = Recipient(agent).own
+    return any(reader in own or addresses.is_instance(reader, agent) for (reader,) in readers)
 
 
 def update_stage(db: Connection, seq: int) -> None:

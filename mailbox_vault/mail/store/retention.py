@@ -29,6 +29,7 @@ def delete(db: Connection, seq: int, actor: str) -> None:
             (seq, key(actor), actor, now()),
         )
         _hide(db, "deleted", actor, "seq = ?", seq)
+        receipts.withdraw_reminders(db, seq, actor)
 
 
 def restore(db: Connection, seq: int, actor: str) -> None:

@@ -11,8 +11,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from mailbox_vault.core.errors import InvalidError, MailboxError
 from mailbox_vault.core.text import normalized, well_formed
@@ -22,7 +23,7 @@ from mailbox_vault.mail.store.connection import connect
 from mailbox_vault.mail.store.database import Database
 
 if TYPE_CHECKING:
-    from sqlite3 import Connection, Row
+    from sqlite3 import Connection, Cursor, Row
 
 # Releases that spell words differently may run side by side, so each way of spelling has a file of
 # its own. `index.db` is that of the releases which do not split identifiers.
@@ -44,9 +45,10 @@ _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 # Only a word with a capital or an underscore after its start can have pieces. Most have neither.
 _POSSIBLE_IDENTIFIER = re.compile(r"\b\w[^\WA-Z_]*+[A-Z_]\w*")
 _MAX_PHRASES = 50
-_HITS_PER_BATCH = 200
+HITS_PER_BATCH = 200
 _INDEX_TIMEOUT = 30
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_Result = TypeVar("_Result")
 
 
 class _Spellings(NamedTuple):
@@ -62,15 +64,40 @@ class _Spellings(NamedTuple):
 
 def search(database: Database, words: str, query: queries.Query, limit: int) -> list[int]:
     """The newest messages that hold every word and pass the filters. "A phrase" is one word."""
-    match = _match_expression(words)
+    match = " AND ".join(map(_match_any_spelling, phrases(words)))
     if not database.exists():
         return []
+    return _with_index(database, lambda index: _newest_hits(index, database, match, query, limit))
+
+
+def holders(database: Database, wanted: list[str]) -> list[set[int]]:
+    """For each phrase, all the messages that hold it, hidden ones included."""
+
+    def look_up(index: Connection) -> list[set[int]]:
+        return [{seq for (seq,) in _hits(index, _match_any_spelling(each))} for each in wanted]
+
+    return _with_index(database, look_up)
+
+
+def phrases(words: str) -> list[str]:
+    """The words and quoted phrases that the user typed."""
+    typed = _PHRASE_OR_WORD.findall(well_formed(words).replace("\0", " "))
+    found = [phrase for phrase in typed if _LETTER_OR_DIGIT.search(phrase)]
+    if not 0 < len(found) <= _MAX_PHRASES:
+        raise InvalidError(f"give from 1 to {_MAX_PHRASES} words to search the mail for.")
+    return found
+
+
+def _with_index(database: Database, use: Callable[[Connection], _Result]) -> _Result:
+    """Bring the index up to date, and give what `use` makes of it."""
     mail_folder = folder.in_vault(database.location)
     index_file = os.path.join(mail_folder, _INDEX_FILE)
     # A damaged index is made again. Where none can be kept, one is made in memory for this search.
     for path in (index_file, index_file, None):
         try:
-            return _search_index(path, database, match, query, limit)
+            with closing(connect(path, create=True, timeout=_INDEX_TIMEOUT)) as index:
+                _catch_up(index, database)
+                return use(index)
         except Exception as error:
             sqlite_error = getattr(error, "sqlite_errorname", "")
             if not sqlite_error:
@@ -81,16 +108,8 @@ def search(database: Database, words: str, query: queries.Query, limit: int) -> 
     raise MailboxError(f"cannot search the mail: {failure}. It needs a SQLite with FTS5.")
 
 
-def _match_expression(words: str) -> str:
-    """What the user typed as a query for FTS5, in which none of it is taken for syntax."""
-    typed = _PHRASE_OR_WORD.findall(well_formed(words).replace("\0", " "))
-    phrases = [phrase for phrase in typed if _LETTER_OR_DIGIT.search(phrase)]
-    if not 0 < len(phrases) <= _MAX_PHRASES:
-        raise InvalidError(f"give from 1 to {_MAX_PHRASES} words to search the mail for.")
-    return " AND ".join(map(_match_any_spelling, phrases))
-
-
 def _match_any_spelling(phrase: str) -> str:
+    """The phrase as a query for FTS5, in which none of it is taken for syntax."""
     alternatives = []
     for spelling in dict.fromkeys(_spell(phrase)):
         alternative = '"' + spelling.replace('"', " ") + '"'
@@ -131,22 +150,23 @@ def _space_out_unspaced_scripts(text: str) -> str:
     return text.translate({ord(char): f" {char} " for char in set(text) if is_unspaced(char)})
 
 
-def _search_index(
-    path: str | None, database: Database, match: str, query: queries.Query, limit: int
+def _hits(index: Connection, match: str) -> Cursor:
+    query = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC"
+    return index.execute(query, (match,))
+
+
+def _newest_hits(
+    index: Connection, database: Database, match: str, query: queries.Query, limit: int
 ) -> list[int]:
-    with closing(connect(path, create=True, timeout=_INDEX_TIMEOUT)) as index:
-        _catch_up(index, database)
-        hits = index.execute(
-            "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC", (match,)
-        )
-        found: list[int] = []
-        while len(found) < limit:
-            batch = [seq for (seq,) in hits.fetchmany(_HITS_PER_BATCH)]
-            if not batch:
-                break
-            with database.read() as db:
-                found += queries.among(db, query, batch)
-        return found[:limit]
+    hits = _hits(index, match)
+    found: list[int] = []
+    while len(found) < limit:
+        batch = [seq for (seq,) in hits.fetchmany(HITS_PER_BATCH)]
+        if not batch:
+            break
+        with database.read() as db:
+            found += queries.among(db, query, batch)
+    return found[:limit]
 
 
 def _catch_up(index: Connection, database: Database) -> None:

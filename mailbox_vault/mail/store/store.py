@@ -76,14 +76,22 @@ class Store:
         self.retention = retention.Retention(self.database)
 
     def send(
-        self, draft: Draft, *, parent_status: str | None = None, completing: Recipient | None = None
+        self,
+        draft: Draft,
+        *,
+        parent_status: str | None = None,
+        completing: Recipient | None = None,
+        acks: Sequence[Ack] = (),
     ) -> Message:
         """Store a message. It is on disk when this returns.
 
         In the same transaction, a reply can give its parent `parent_status` (unless the parent's
-        is final), or complete the parent for the reader `completing`.
+        is final), or complete the parent for the reader `completing`, and apply `acks` to other
+        messages that it answers.
         """
-        [message] = self.send_all([draft], parent_status=parent_status, completing=completing)
+        [message] = self.send_all(
+            [draft], parent_status=parent_status, completing=completing, acks=acks
+        )
         return message
 
     def send_all(
@@ -92,6 +100,7 @@ class Store:
         *,
         parent_status: str | None = None,
         completing: Recipient | None = None,
+        acks: Sequence[Ack] = (),
     ) -> list[Message]:
         """`send` the drafts in one transaction: all of them, or none."""
         accepted = [drafts.accept(draft) for draft in given]
@@ -107,6 +116,7 @@ class Store:
                     _insert(db, draft, files, parent_status, completing)
                     for draft, files in zip(accepted, copies, strict=True)
                 ]
+                _apply_all(db, acks)
                 messages = self._load_all(db, seqs)
         except Exception:
             for files in copies:
@@ -130,11 +140,19 @@ class Store:
         with self.database.read() as db:
             return self._load_all(db, queries.select(db, query, limit, offset))
 
-    def search(self, words: str, query: Query, limit: int, offset: int = 0) -> list[Message]:
+    def search(self, words: str, query: Query, limit: int) -> list[Message]:
         """The mail that holds every word, the last stored first."""
         from mailbox_vault.mail.store.search import search
 
-        seqs = search(self.database, words, query, offset + limit)[offset:]
+        seqs = search(self.database, words, query, limit)
+        with self.database.read() as db:
+            return self._load_all(db, seqs)
+
+    def search_threads(self, words: str, query: Query, limit: int, offset: int) -> list[Message]:
+        """One match from each thread. A word may also be an id, a sender or a recipient."""
+        from mailbox_vault.mail.store.thread_search import search_threads
+
+        seqs = search_threads(self.database, words, query, offset + limit)[offset:]
         with self.database.read() as db:
             return self._load_all(db, seqs)
 
@@ -187,17 +205,7 @@ class Store:
         if not acks or not self.database.exists():
             return []
         with self.database.write() as db:
-            seqs = []
-            readers = {}
-            for ack in acks:
-                seq = rows.find(db, ack.message_id)
-                if seq:
-                    receipts.apply(db, seq, ack)
-                    seqs.append(seq)
-                    readers[ack.reader.key] = ack.reader
-            for reader in readers.values():
-                inbox.advance_read_cursors(db, reader)
-            return self._load_all(db, seqs)
+            return self._load_all(db, _apply_all(db, acks))
 
     def reading_lock(self, reader: Recipient) -> Lock:
         """A lock to hold from fetching mail to marking it, so that no message is given twice."""
@@ -285,6 +293,21 @@ class Store:
         return [rows.load(db, seq, mail_folder) for seq in seqs]
 
 
+def _apply_all(db: Connection, acks: Sequence[Ack]) -> list[int]:
+    """Change receipts, and give the numbers of their messages. Unknown ids are skipped."""
+    seqs = []
+    readers = {}
+    for ack in acks:
+        seq = rows.find(db, ack.message_id)
+        if seq:
+            receipts.apply(db, seq, ack)
+            seqs.append(seq)
+            readers[ack.reader.key] = ack.reader
+    for reader in readers.values():
+        inbox.advance_read_cursors(db, reader)
+    return seqs
+
+
 def _insert(
     db: Connection,
     draft: Draft,
@@ -303,4 +326,5 @@ def _insert(
         if completing:
             receipts.apply(db, parent, Ack(draft.reply_to, completing, completed=True))
             inbox.advance_read_cursors(db, completing)
+        receipts.withdraw_reminders(db, parent, draft.sender)  # this may be one that came too late
     return seq

@@ -64,9 +64,11 @@ _ACTIONS: dict[str, View] = {
     "/ui/preview/{document}/{name:path}": document_pages.preview,
     "/ui/review/dismiss": review_page.dismiss,
     "/ui/mail/new": mail_forms.send,
+    "/ui/mail/ack": mail_forms.ack_ticked,
     "/ui/mail/{id}": mail_forms.reply,
     "/ui/mail/{id}/ack": mail_forms.ack,
     "/ui/mail/{id}/chase": mail_forms.chase,
+    "/ui/mail/{id}/withdraw": mail_forms.withdraw,
 }
 # Room for a text that is over the vault's limit, so that it comes back in its form.
 _MAX_FIELD_BYTES = 8 * limits.TEXT_BYTES

@@ -1,4 +1,4 @@
-"""Sending, replying, reminding and acknowledging."""
+"""Sending, replying, reminding, withdrawing and acknowledging."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from mailbox_vault.core import limits
-from mailbox_vault.core.errors import MailboxError, reason
-from mailbox_vault.core.text import clip, one_line
+from mailbox_vault.core.errors import InvalidError, MailboxError, reason
+from mailbox_vault.core.text import clip, counted, one_line
 from mailbox_vault.mail.addresses import spoken
 from mailbox_vault.mail.message import Message
 from mailbox_vault.server.dashboard.links import address
@@ -43,29 +43,68 @@ def send(visit: Visit) -> Response:
 
 def reply(visit: Visit) -> Response:
     with _saved_uploads(visit) as paths:
-        message = visit.vault.mail.reply(
-            visit.path_param("id"), visit.form_field("body"), attachments=paths, redact=visit.redact
+        message = visit.vault.mail._answer(
+            visit.path_param("id"),
+            visit.form_field("body"),
+            _ticked_ids(visit),
+            attachments=paths,
+            redact=visit.redact,
         )
     return _wake_and_report(visit, message)
 
 
 def ack(visit: Visit) -> Response:
-    [message] = visit.vault.mail.ack(visit.path_param("id"))
-    notice = f"Done: {clip(message.subject, NOTICE_SUBJECT_CHARS)}"
-    return visit.redirect(_return_address(visit, message), notice)
+    done = visit.vault.mail.ack(visit.path_param("id"))
+    return visit.redirect(_return_address(visit, done[0]), _done_notice(done))
+
+
+def ack_ticked(visit: Visit) -> Response:
+    ids = _ticked_ids(visit)
+    if not ids:
+        raise InvalidError("no mail is ticked. Tick what you have dealt with first.")
+    done = visit.vault.mail.ack(*ids)
+    return visit.redirect(visit.return_address(address("mail")), _done_notice(done))
 
 
 def chase(visit: Visit) -> Response:
-    """Remind the recipient of a message that still waits."""
-    return _wake_and_report(visit, visit.vault.mail._remind(visit.path_param("id")))
+    """Remind those for whom a message still waits."""
+    original = visit.vault.mail.get(visit.path_param("id"))
+    notices = [_wake(visit, reminder) for reminder in visit.vault.mail._remind(original.id)]
+    return visit.redirect(_return_address(visit, original), *notices)
+
+
+def withdraw(visit: Visit) -> Response:
+    message = visit.vault.mail.get(visit.path_param("id"))
+    notes = visit.vault.mail._withdraw(message.id)
+    notices = [f"Withdrawn: {clip(message.subject, NOTICE_SUBJECT_CHARS)}"]
+    notices += [_wake(visit, note, "It had been read, so a note went to") for note in notes]
+    return visit.redirect(_return_address(visit, message), *notices)
+
+
+def _ticked_ids(visit: Visit) -> list[str]:
+    """The messages whose boxes are ticked. The box of a thread names several."""
+    boxes = [box for box in visit.form.getlist("ids") if isinstance(box, str)]
+    return " ".join(boxes).split()
+
+
+def _done_notice(done: list[Message]) -> str:
+    if len(done) > 1:
+        return f"Done: {counted(len(done), 'message')}"
+    return f"Done: {clip(done[0].subject, NOTICE_SUBJECT_CHARS)}"
 
 
 def _wake_and_report(visit: Visit, message: Message) -> Response:
+    notice = _wake(visit, message)
+    return visit.redirect(_return_address(visit, message), notice)
+
+
+def _wake(visit: Visit, message: Message, opening: str = "Sent to") -> str:
+    """Wake the recipient, and give a notice of how that went."""
     try:
         woken = visit.vault.mail.wake(message).replace("wakeup:", "Wake-up:", 1)
     except MailboxError as error:  # the message is stored, and must not look unsent
         woken = f"No wake-up: {error}"
-    return visit.redirect(_return_address(visit, message), f"Sent to {spoken(message.to)}. {woken}")
+    return f"{opening} {spoken(message.to)}. {woken}"
 
 
 def _return_address(visit: Visit, message: Message) -> str:
