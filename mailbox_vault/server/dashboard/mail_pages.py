@@ -10,9 +10,11 @@ from typing import NamedTuple
 from starlette.responses import FileResponse, Response
 
 from mailbox_vault.core import names
-from mailbox_vault.core.errors import NotFoundError
+from mailbox_vault.core.errors import InvalidError, NotFoundError
 from mailbox_vault.mail import addresses
+from mailbox_vault.mail.follow_ups import Matters
 from mailbox_vault.mail.message import PRIORITIES, TYPES, Message
+from mailbox_vault.mail.reminders import is_reminder
 from mailbox_vault.server.dashboard.visit import Visit
 
 _PAGE_SIZE = 25
@@ -23,8 +25,16 @@ _MESSAGES_PER_QUERY = 50
 class Thread:
     messages: list[Message]
     """Oldest first."""
-    shown: Message
-    """The one that the list describes."""
+    found: Message
+    """The one that put the thread on the list."""
+
+    @property
+    def shown(self) -> Message:
+        """The one that the list describes: for a reminder, the message that it is about."""
+        if not is_reminder(self.found):
+            return self.found
+        originals = (each for each in self.messages if each.id == self.found.reply_to)
+        return next(originals, self.found)
 
     @property
     def waiting(self) -> Message | None:
@@ -38,28 +48,33 @@ class Thread:
 class _Page(NamedTuple):
     threads: list[Thread]
     next_start: int | None
-    """The offset, in messages, of the next page if there is one."""
+    """The offset of the next page if there is one: in messages, or in a search's threads."""
 
 
 def threads(visit: Visit) -> Response:
     agent = visit.query_param("agent")
     words = visit.query_param("q")
     start = visit.query_number("start", default=0)
-    show = ""
+    show = "waiting" if visit.query_param("show") == "waiting" else ""
+    problem = ""
     if words:
-        hits = visit.board.search(words, agent or None, _PAGE_SIZE + 1, start)
-        page = _page_of_messages(hits, start)
-    elif visit.query_param("show") == "waiting":
-        show = "waiting"
+        try:
+            page = _page_of_matches(visit, words, agent, start, only_waiting=bool(show))
+        except InvalidError as error:  # the search box stays, to put the words right
+            page, problem = _Page([], None), str(error)
+    elif show:
         waiting, _total = visit.board.waiting(agent or None, _PAGE_SIZE + 1, start)
-        page = _page_of_messages(waiting, start)
+        page = _first_page([Thread([message], message) for message in waiting], start)
     else:
         page = _page_of_threads(visit, agent, start)
+    listed = [message for row in page.threads for message in row.messages]
     return visit.render(
         "mail.html",
         board=visit.board,
         threads=page.threads,
         asked={"show": show, "agent": agent, "q": words},
+        for_me={message.id for message in listed if visit.board.awaits(message)},
+        problem=problem,
         start=start,
         next_start=page.next_start,
     )
@@ -67,9 +82,11 @@ def threads(visit: Visit) -> Response:
 
 def thread(visit: Visit) -> Response:
     message_id = visit.path_param("id")
+    messages = visit.vault.mail.thread(message_id)
     return visit.render(
         "thread.html",
-        messages=visit.vault.mail.thread(message_id),
+        messages=messages,
+        matters=Matters(messages),
         chosen=visit.vault.mail.get(message_id).id,
         board=visit.board,
     )
@@ -126,11 +143,19 @@ def _page_of_threads(visit: Visit, agent: str, start: int) -> _Page:
     return _Page(found, None)
 
 
-def _page_of_messages(messages: list[Message], start: int) -> _Page:
-    """Each message on a row of its own. One more than fits shows that there is a next page."""
-    rows = [Thread([message], message) for message in messages[:_PAGE_SIZE]]
-    if len(messages) > _PAGE_SIZE:
-        return _Page(rows, start + _PAGE_SIZE)
+def _page_of_matches(
+    visit: Visit, words: str, agent: str, start: int, *, only_waiting: bool
+) -> _Page:
+    hits = visit.board.search(
+        words, agent or None, _PAGE_SIZE + 1, start, only_waiting=only_waiting
+    )
+    return _first_page([Thread(visit.vault.mail.thread(hit.id), hit) for hit in hits], start)
+
+
+def _first_page(rows: list[Thread], start: int) -> _Page:
+    """As many of the rows as fit. One more than fits shows that there is a next page."""
+    if len(rows) > _PAGE_SIZE:
+        return _Page(rows[:_PAGE_SIZE], start + _PAGE_SIZE)
     return _Page(rows, None)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from starlette.responses import Response
 
 from mailbox_vault.core.errors import InvalidError, MailboxError, NotFoundError, SecretError
+from mailbox_vault.mail.addresses import name_part
 from mailbox_vault.mail.roster import UnknownRecipientError
 from mailbox_vault.server.dashboard.document_pages import ChangedMeanwhileError
 from mailbox_vault.server.dashboard.rendering import problem_page
@@ -35,13 +36,18 @@ def error_page(visit: Visit, error: MailboxError) -> Response:
 def _refused_form(visit: Visit, error: MailboxError) -> Response:
     overrides = list(_overrides(visit, error))
     not_repeated = {"files", *(override.field for override in overrides)}
+    fields = [
+        (name, value.replace("\r\n", "\n"))
+        for name, value in visit.form.multi_items()
+        if name not in not_repeated and isinstance(value, str)
+    ]
     return visit.render(
         "refused.html",
         _status_of(error),
         message=error.problem if isinstance(error, UnknownRecipientError) else str(error),
         current=error.text if isinstance(error, ChangedMeanwhileError) else None,
         overrides=overrides,
-        fields={name: visit.form_field(name) for name in visit.form if name not in not_repeated},
+        fields=fields,
         had_files=bool(visit.uploads()),
         back=visit.return_address("/ui"),
     )
@@ -53,7 +59,8 @@ def _overrides(visit: Visit, error: MailboxError) -> Iterator[Override]:
     to = visit.form_field("to")
     is_confirmed = bool(to) and visit.form_field("new") == to
     if is_confirmed or isinstance(error, UnknownRecipientError):
-        yield Override("new", to, f"This is a new agent: {to}", is_chosen=is_confirmed)
+        kind = "agent" if name_part(to) == to else "address"
+        yield Override("new", to, f"This is a new {kind}: {to}", is_chosen=is_confirmed)
     if visit.redact or (isinstance(error, SecretError) and error.maskable):
         yield Override("redact", "1", "Mask the secrets", is_chosen=visit.redact)
     if isinstance(error, ChangedMeanwhileError):

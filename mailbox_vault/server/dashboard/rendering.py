@@ -16,6 +16,7 @@ from mailbox_vault.core.command_line import shell_word
 from mailbox_vault.core.text import clip, counted, printable
 from mailbox_vault.mail.addresses import is_group, spoken
 from mailbox_vault.mail.message import Message
+from mailbox_vault.mail.reminders import is_reminder
 from mailbox_vault.memory.store.results import doubts, is_doubtful
 from mailbox_vault.server.dashboard import links, markup
 
@@ -121,6 +122,7 @@ _TEMPLATES.tests.update(
     group=is_group,
     overdue=_is_overdue,
     part=links.is_part,
+    reminder=is_reminder,
 )
 _TEMPLATES.filters.update(
     ago=_time_element,

@@ -91,6 +91,31 @@ def test_only_ones_own_mail_can_be_marked_as_done(web, vault):
     assert [vault.mail.get(m.id).status for m in (mine, theirs)] == ["done", "open"]
 
 
+def test_ticked_mail_is_marked_as_done_all_or_none(web, vault):
+    mine, theirs = (mail_of("scout").send(to, "Look") for to in ("lead", "builder"))
+    assert "No mail is ticked" in web.post("/ui/mail/ack").text
+    refused = web.post("/ui/mail/ack", data={"ids": [mine.id, theirs.id]})
+    assert refused.status_code == 400 and refused.text.count('name="ids"') == 2
+    assert vault.mail.get(mine.id).status == "open"
+
+
+def test_a_search_lists_each_thread_on_one_page_only(web, vault):
+    sent = [vault.mail.send("scout", f"Job {n}") for n in range(27)]
+    vault.mail.reply(sent[0].id, "Hurry")
+    jobs = ["Job 0", *(f"Job {n}" for n in range(26, 0, -1))]
+    for query in ("q=job", "q=scout&show=waiting"):
+        assert subjects(walk(web, f"/ui/mail?{query}")) == jobs
+
+
+def test_a_reminder_of_an_earlier_release_does_not_say_that_finished_work_waits(web, vault):
+    job = vault.mail.send("scout", "Job", type="assign")
+    body = f"This is still waiting: mailbox show {job.id[:8]}"
+    vault.mail.send("scout", "Job", body, labels="reminder", reply_to=job.id)
+    mail_of("scout").ack(job.id)
+    thread = text(web, f"/ui/mail/{job.id}")
+    assert "no longer needed" in thread and "still waiting" not in thread + text(web, "/ui/mail")
+
+
 def test_a_notice_is_shown_once_and_not_spent_on_a_live_update(web):
     letter = {"to": "all", "subject": "Hello"}
     thread = web.post("/ui/mail/new", data=letter, follow_redirects=False).headers["location"]

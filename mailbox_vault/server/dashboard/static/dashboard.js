@@ -2,7 +2,10 @@
 
 import "./forms.js";
 import "./editing.js";
+import "./ticking.js";
+import { focusOn } from "./focus.js";
 import { refresh } from "./live.js";
+import { clearNotice } from "./notices.js";
 
 function closePopovers(except) {
   for (const popover of document.querySelectorAll(".popover[open]")) {
@@ -32,24 +35,30 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     document.getElementById("q")?.select();
     document.getElementById("q")?.focus();
-  } else if (event.key === "Enter" && hasModifier && event.target.matches("textarea")) {
-    event.target.form?.requestSubmit();
   } else if (event.key === "Escape") {
     closePopovers(null);
-    document.querySelector(".toast")?.remove();
+    clearNotice();
   }
 });
 
 document.addEventListener("click", ({ target }) => {
   closePopovers(target);
-  if (target.matches("[data-dismiss]")) target.closest(".toast").remove();
+  if (target.matches("[data-dismiss]")) clearNotice();
   if (target.matches("[data-copy]")) copyBlock(target);
   const fold = target.closest("summary")?.parentElement;
   if (fold?.matches(":not([open]):has(> form)")) {
-    requestAnimationFrame(() => fold.querySelector("textarea, input:not([type])")?.focus());
+    clearNotice(); // it is about something else, and could lie over this form
+    requestAnimationFrame(() => {
+      fold.querySelector("form").scrollIntoView({ block: "nearest" });
+      fold.querySelector("textarea, input:not([type])")?.focus();
+    });
   }
 });
 
 document.documentElement.classList.add("scripted");
 for (const button of document.querySelectorAll("[data-copy]")) button.hidden = !window.ClipboardItem;
 if (!location.hash) document.querySelector(".message.chosen")?.scrollIntoView();
+// A form on another page has led here, and the keyboard goes on from its outcome.
+if (document.querySelector(".toast") && !document.querySelector("[autofocus]")) {
+  focusOn(document.getElementById(location.hash.slice(1)) ?? document.querySelector("main"));
+}

@@ -1,5 +1,8 @@
 // What is typed into a form stays in the browser's storage until it is sent or discarded.
 
+import { filesOf, setFiles } from "./attachments.js";
+import { fromTemplate } from "./templates.js";
+
 const PREFIX = "mailbox-draft ";
 const KEPT_MS = 7 * 24 * 3600 * 1000;
 const restored = new WeakSet();
@@ -18,7 +21,7 @@ function withStorage(use) {
 
 function save(form) {
   const values = Object.fromEntries(fieldsOf(form).map((field) => [field.name, field.value]));
-  const files = [...(form.elements.files?.files ?? [])].map((file) => file.name);
+  const files = filesOf(form).map((file) => file.name);
   withStorage((store) => store.setItem(keyOf(form), JSON.stringify({ values, files, at: Date.now() })));
 }
 
@@ -27,7 +30,7 @@ function restore(form) {
   const draft = withStorage((store) => JSON.parse(store.getItem(keyOf(form))));
   if (!draft) return;
   for (const field of fieldsOf(form)) field.value = draft.values[field.name] ?? field.value;
-  const note = document.getElementById("restored").content.firstElementChild.cloneNode(true);
+  const note = fromTemplate("restored");
   if (draft.files.length) note.firstChild.after(` Attach again: ${draft.files.join(", ")}.`);
   form.prepend(note);
   if (form.parentElement.matches(".reply")) form.parentElement.open = true;
@@ -39,10 +42,39 @@ function restoreAll() {
   }
 }
 
+// Remembers what a form holds as it is sent. The function that this gives is for when it has been
+// accepted: it empties the form but for what was added meanwhile, and says whether anything was.
+export function noteSent(form) {
+  const sent = new Map(fieldsOf(form).map((field) => [field, field.value]));
+  const sentFiles = filesOf(form);
+  return () => {
+    const newFiles = filesOf(form).filter((file) => !sentFiles.includes(file));
+    const isChanged = [...sent].some(([field, value]) => field.value.trim() !== value.trim());
+    if (!form.dataset.draft || (!isChanged && !newFiles.length)) {
+      discard(form);
+      return false;
+    }
+    if (form.elements.files) {
+      // A message is gone once it is sent, whereas an edited text is saved whole each time.
+      const body = form.elements.body;
+      if (body.value.startsWith(sent.get(body))) body.value = body.value.slice(sent.get(body).length).trimStart();
+      setFiles(form, newFiles);
+    }
+    removeNotes(form);
+    form.prepend(fromTemplate("unsent"));
+    save(form);
+    return true;
+  };
+}
+
+function removeNotes(form) {
+  for (const note of form.querySelectorAll(".restored, .refusal")) note.remove();
+}
+
 export function discard(form) {
   if (form.dataset.draft) withStorage((store) => store.removeItem(keyOf(form)));
   form.reset();
-  for (const note of form.querySelectorAll(".restored, .refusal")) note.remove();
+  removeNotes(form);
 }
 
 document.addEventListener("input", ({ target }) => {

@@ -1,26 +1,34 @@
 // Forms are sent without leaving the page, so a refusal costs neither words nor attachments.
 
-import { discard } from "./drafts.js";
+import { discard, noteSent } from "./drafts.js";
 import { refresh } from "./live.js";
+import { clearNotice, showNotice } from "./notices.js";
+import { fromTemplate } from "./templates.js";
 
 function showRefusal(form, refusal) {
+  clearNotice(); // another form may have been accepted while this one was on its way
   form.querySelector(".refusal")?.remove();
   const shown = document.importNode(refusal, true);
-  if (form.matches("[data-draft]")) form.querySelector(".send").before(shown);
-  else document.getElementById("notices").replaceChildren(asToast(shown));
-  shown.scrollIntoView({ block: "nearest" });
+  if (form.matches("[data-draft]")) {
+    form.querySelector(".send").before(shown);
+    shown.scrollIntoView({ block: "nearest" });
+  } else {
+    const toast = fromTemplate("toast");
+    toast.prepend(shown);
+    showNotice(toast);
+  }
 }
 
-function asToast(refusal) {
-  const toast = document.getElementById("toast").content.firstElementChild.cloneNode(true);
-  toast.prepend(refusal);
-  return toast;
+function closeFold(form) {
+  const fold = form.parentElement;
+  if (!fold?.matches("details")) return;
+  if (form.contains(document.activeElement)) fold.querySelector("summary").focus({ preventScroll: true });
+  fold.open = false;
 }
 
 // After a form was accepted: go to `address`, or update this page if that is where it leads.
 async function showOutcome(form, address) {
-  discard(form);
-  form.parentElement.removeAttribute("open");
+  closeFold(form);
   const next = new URL(address, location.href);
   const isThisPage = next.pathname === location.pathname && next.search === location.search;
   if (!isThisPage) return location.assign(next);
@@ -29,6 +37,8 @@ async function showOutcome(form, address) {
 }
 
 async function send(form) {
+  clearNotice();
+  const keepWhatWasAdded = noteSent(form);
   let response, text;
   try {
     const request = { method: "POST", body: new FormData(form), headers: { "X-In-Place": "1" } };
@@ -37,10 +47,12 @@ async function send(form) {
   } catch {
     text = "";
   }
-  if (text && response.ok) return showOutcome(form, JSON.parse(text).location);
+  if (text && response.ok) {
+    if (keepWhatWasAdded()) return refresh({ now: true }); // the person is still writing
+    return showOutcome(form, JSON.parse(text).location);
+  }
   const page = new DOMParser().parseFromString(text, "text/html");
-  const unanswered = document.getElementById("unanswered").content.firstElementChild;
-  showRefusal(form, page.querySelector(".refusal") ?? unanswered);
+  showRefusal(form, page.querySelector(".refusal") ?? fromTemplate("unanswered"));
 }
 
 document.addEventListener("submit", async (event) => {
@@ -51,6 +63,22 @@ document.addEventListener("submit", async (event) => {
   form.ariaBusy = "true";
   await send(form).finally(() => (form.ariaBusy = null));
 });
+
+// In a form with a text, Enter goes on to the next thing to write, and only Ctrl+Enter sends.
+document.addEventListener("keydown", (event) => {
+  const field = event.target;
+  if (event.key !== "Enter" || event.isComposing || !field.form?.querySelector("textarea")) return;
+  if (event.ctrlKey || event.metaKey) {
+    event.preventDefault();
+    field.form.requestSubmit();
+  } else if (field.matches("input:not([type=file])")) {
+    event.preventDefault();
+    const texts = [...field.form.querySelectorAll("input:not([type]), textarea")];
+    if (texts.includes(field)) texts[texts.indexOf(field) + 1]?.focus();
+  }
+});
+
+document.addEventListener("invalid", clearNotice, true);
 
 document.addEventListener("click", (event) => {
   // After the first click of two, another button may lie under the pointer.

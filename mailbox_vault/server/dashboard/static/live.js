@@ -1,10 +1,14 @@
 // Keeps a page up to date without moving or swapping what the person is about to use.
 
+import { noteFocus } from "./focus.js";
+import { showNotice } from "./notices.js";
+
 const REFRESH_MS = 2000;
 const AIMING_MS = 1200;
 const main = document.querySelector("main");
 let pointer = { isOnPage: false, movedAt: -Infinity };
 let lastRequest = 0;
+let shownHtml = main.innerHTML;
 
 // An element is only ever reused for the same thing, so a control cannot change its target.
 function key(node) {
@@ -19,19 +23,25 @@ const holdsOpenForm = (node) =>
 function copyAttributes(old, fresh) {
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
+    if (name === "tabindex" && old === document.activeElement) continue;
     if (name === "open" || value === old.getAttribute(name)) continue;
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
 }
 
-// Makes `old` look like `fresh`, keeping the nodes that both have, and leaving forms as they are.
+// Makes `old` look like `fresh`, keeping the nodes that both have. A form stays as it is, but for
+// the part of it that is marked `data-updates`.
 function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.data !== fresh.data) old.data = fresh.data;
     return;
   }
-  if (old.matches("form")) return;
+  if (old.matches("form")) {
+    const part = old.querySelector("[data-updates]");
+    if (part) morph(part, fresh.querySelector("[data-updates]"));
+    return;
+  }
   copyAttributes(old, fresh);
   const spare = new Map();
   for (const child of old.childNodes) spare.set(key(child), [...(spare.get(key(child)) ?? []), child]);
@@ -53,14 +63,28 @@ function morph(old, fresh) {
 // Whether the person may be about to click something, so that no row must move.
 function isAimedAt() {
   if (performance.now() - pointer.movedAt < AIMING_MS || main.matches(":active")) return true;
-  return pointer.isOnPage && main.querySelector(":is([data-key]:has(form), form):hover") !== null;
+  // Where rows are only added at the end, none can take the place of the one that is pointed at.
+  if (!pointer.isOnPage || main.querySelector("[data-grows-at-end]")) return false;
+  return main.querySelector(":is([data-key]:has(form), form, .tick):hover") !== null;
 }
 
-function show(page) {
-  const focused = document.activeElement;
-  morph(main, page.querySelector("main"));
-  const same = focused.isConnected ? focused : document.getElementById(focused.id);
-  if (same !== document.activeElement) same?.focus({ preventScroll: true });
+// Gives a function that scrolls the button under the mouse back to where it is now.
+function notePointedAt() {
+  const button = pointer.isOnPage && main.querySelector(":is(button, summary):hover");
+  if (!button) return () => {};
+  const top = button.getBoundingClientRect().top;
+  return () => {
+    if (button.checkVisibility?.()) scrollBy(0, button.getBoundingClientRect().top - top);
+  };
+}
+
+function show(fresh) {
+  const restoreFocus = noteFocus();
+  const restoreScroll = notePointedAt();
+  shownHtml = fresh.innerHTML;
+  morph(main, fresh);
+  restoreFocus();
+  restoreScroll();
   document.dispatchEvent(new Event("updated"));
 }
 
@@ -68,6 +92,7 @@ function showStatus(state, problem = "") {
   const banner = document.getElementById("connection");
   if (banner.textContent !== problem) banner.textContent = problem;
   banner.hidden = !problem;
+  document.getElementById("held").hidden = true;
   const badge = document.getElementById("live");
   if (!badge) return;
   badge.textContent = state;
@@ -95,12 +120,14 @@ export async function refresh({ now = false } = {}) {
   if (!now && request !== lastRequest) return false;
   const isHeld = !now && isAimedAt();
   showStatus(isHeld ? "Paused" : "Live");
-  if (isHeld) return false;
   const page = new DOMParser().parseFromString(html, "text/html");
-  show(page);
-  if (now && page.querySelector(".toast")) {
-    document.getElementById("notices").replaceChildren(page.querySelector(".toast"));
+  const fresh = page.querySelector("main");
+  if (isHeld) {
+    document.getElementById("held").hidden = fresh.innerHTML === shownHtml;
+    return false;
   }
+  show(fresh);
+  if (now && page.querySelector(".toast")) showNotice(page.querySelector(".toast"));
   return true;
 }
 
