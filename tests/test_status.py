@@ -58,6 +58,7 @@ def test_what_waits_is_dealt_with_in_turn(vault, tmp_path):
     run_mailbox("init", "--for", "claude", "--learn", "git")
     run_mailbox("hook", input=json.dumps({"hook_event_name": "SessionStart", "session_id": "s"}))
     capture(vault, "lead", "finished", REPORT, asked="Why does the retry queue drop jobs?")
+    ports = [vault.write("scout", f"The port is {port}").id for port in (80, 443)]
     wrong = vault.write("scout", "The token TTL is 900 s")
     vault.write("scout", "The token TTL is 600 s")
     run_mailbox("send", "lead", "Which is it?", "--as", "scout", "--no-wake")
@@ -66,7 +67,7 @@ def test_what_waits_is_dealt_with_in_turn(vault, tmp_path):
     assert [line.partition(",")[0] for line in sections["Waiting"]] == [
         "1 file to sync",
         "1 session to learn from",
-        "1 item to review",
+        "2 items to review",
         "1 message",
     ]
     assert found.waiting.own_mail == 1
@@ -77,7 +78,7 @@ def test_what_waits_is_dealt_with_in_turn(vault, tmp_path):
 
     for command, deal_with_it in {
         "mailbox check": lambda: vault.mail.ack(vault.mail.check()[0].id),
-        "mailbox review": lambda: vault.retract(wrong.id),
+        "mailbox review": lambda: (vault.retract(wrong.id), vault.dismiss(*ports)),
         "mailbox sync": vault.sync,
         "/mailbox learn": learn,
     }.items():

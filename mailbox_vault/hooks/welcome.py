@@ -34,6 +34,10 @@ _ASKS_CHARS = 2500
 _RUNNING_CHARS = 1000
 _TASK_CHARS = 60
 
+_NO_ORDERS = words_hash("")
+_ORDERS_CLEARED = "The standing orders that you were given have been cleared, and no longer hold."
+_ORDERS_CHANGED = "These standing orders replace those that you were given:"
+
 
 def spawn_block(
     location: Location,
@@ -121,6 +125,9 @@ def changes_since_start(location: Location, run: Run) -> str:
     material.mail = notices.waiting_line(location, run.mail_name)
     had = run.documents
     _note_documents(location, run, material)
+    notice = []
+    if had.get("orders") not in (None, _NO_ORDERS, run.documents["orders"]):
+        notice = [_ORDERS_CLEARED if run.documents["orders"] == _NO_ORDERS else _ORDERS_CHANGED]
     if had.get("orders") == run.documents["orders"]:
         material.shared_orders = material.orders = ""
         material.user_orders = []
@@ -137,11 +144,11 @@ def changes_since_start(location: Location, run: Run) -> str:
         if row.record and row.record.time.timestamp() >= int(run.started)
     ]
     news = [row for row in compose(material).rows if row.kind != rows.FRAME]
-    if not news:
+    if not (news or notice):
         return ""
     run.note_told("news", "", news)
     run.loaded = described(news)
-    return "\n".join(["New in your mailbox:", *(row.text for row in news)])
+    return "\n".join(["New in your mailbox:", *notice, *(row.text for row in news)])
 
 
 def resolve_identity(location: Location, host: Host, event: HookEvent, run: Run) -> str:

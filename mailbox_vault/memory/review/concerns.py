@@ -18,6 +18,7 @@ from mailbox_vault.memory.formats import lessons
 from mailbox_vault.memory.formats.filenames import agent_of
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.labels.work_tree import MOVED
+from mailbox_vault.memory.review import last_review
 from mailbox_vault.memory.review.dismissals import CODE_CHANGED, Dismissals
 from mailbox_vault.memory.review.pairs import PairFinder, written_findings
 from mailbox_vault.memory.review.recall_counts import times_told
@@ -109,6 +110,8 @@ def review(snapshot: Snapshot, agent: str | None, notify: Callable[[str], None])
     pairs = PairFinder(snapshot, dismissed).one_for_each(written[:_MOST_COMPARED])
     concerns = [_pair(snapshot, kind, one, other) for kind, one, other in pairs]
     concerns += _all_but_pairs(snapshot, dismissed, mailboxes, written)
+    if agent is None:
+        last_review.note(snapshot.location, [_keys_of(snapshot, one) for one in concerns])
     return sorted(concerns, key=lambda concern: _MOST_PRESSING_FIRST.index(concern.kind))
 
 
@@ -137,6 +140,12 @@ def mention_crowded_pins(snapshot: Snapshot, agent: str, notify: Callable[[str],
                 f"{counted(left_out, 'pin')}. See which: mailbox review {shell_word(mailbox.name)}"
             )
             return
+
+
+def _keys_of(snapshot: Snapshot, concern: Concern) -> list[str]:
+    """How the ledger names its findings, or a hand-off."""
+    records = (snapshot.find(finding.id, finding.file) for finding in concern.findings)
+    return [record.key for record in records if record] or list(concern.ids)
 
 
 def _concern(snapshot: Snapshot, kind: str, *records: Record) -> Concern:

@@ -26,11 +26,17 @@ def note(location: Location, concerns: list[list[str]]) -> None:
 
 
 def still_open(snapshot: Snapshot) -> tuple[datetime | None, int]:
-    """When the last review was, and how many of its concerns have lost no finding since."""
+    """When the last review was, and how many of its concerns are not withdrawn or dismissed."""
     noted = json_object(read_text(snapshot.location.state(_NOTE)))
-    withdrawn = snapshot.ledger.withdrawals.keys()
+    ledger = snapshot.ledger
     try:
-        still = sum(withdrawn.isdisjoint(keys) for keys in noted["concerns"])
-        return times.parse_time(noted["time"]), still
+        since = noted["time"]
+        dismissed = [set(line.fields["ids"]) for line in ledger.dismissals if line.when > since]
+        count = 0
+        for keys in noted["concerns"]:
+            with_wholes = {*keys, *(key.partition(".")[0] for key in keys)}
+            if with_wholes.isdisjoint(ledger.withdrawals) and set(keys) not in dismissed:
+                count += 1
+        return times.parse_time(since), count
     except (KeyError, TypeError, AttributeError):
         return None, 0

@@ -271,7 +271,7 @@ def test_odd_addresses_get_a_page_that_explains(web, vault):
         "edit/x/scout",
     ):
         answer = web.get(f"/ui/{missing}")
-        assert answer.status_code == 404 and "Back to the team" in answer.text, missing
+        assert answer.status_code == 404 and "Back to the overview" in answer.text, missing
     odd = ["", "-1", "x", "²", "9" * 19, "9" * 5000, "%00", "%ff", "%22(*"]
     for value in odd:
         for address in (

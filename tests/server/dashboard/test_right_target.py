@@ -142,7 +142,7 @@ def test_a_draft_survives_mark_as_done_a_reload_and_back_until_it_is_sent(page):
     expect(draft).to_have_value("Yes.\nTag it first.")
     page.reload()
     expect(draft).to_have_value("Yes.\nTag it first.")
-    page.get_by_role("link", name="Team").click()
+    page.get_by_role("link", name="Overview").click()
     page.go_back()
     expect(draft).to_have_value("Yes.\nTag it first.")
     draft.press("Control+Enter")
