@@ -12,7 +12,7 @@ from mailbox_vault.core.location import Location
 _LOG = "told.txt"
 _OLD_LOG = "told.txt.old"
 _MOST_BYTES = 1 << 20
-_BYTES_IN_A_TOKEN = 3.7
+_BYTES_IN_A_TOKEN = 3.8
 """docs/figures.md says how this was measured."""
 
 

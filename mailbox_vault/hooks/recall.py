@@ -128,7 +128,7 @@ class Recall:
                 left_out = left_out or match
                 continue
             if self._run.trial:
-                self._run.trial.take(match, for_file=moment == "file")
+                self._run.trial.take(match, row.text, for_file=moment == "file")
             rows.append(row)
             room -= utf16_length(row.text) + 1
             if not match.is_aside:

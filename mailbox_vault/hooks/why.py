@@ -11,7 +11,6 @@ from typing import Any
 from mailbox_vault import hosts
 from mailbox_vault.core import settings
 from mailbox_vault.core.location import Location
-from mailbox_vault.core.text import for_prompt, one_line
 from mailbox_vault.hooks import identity, step, welcome
 from mailbox_vault.hooks.cost import Cost
 from mailbox_vault.hooks.errors import Errors
@@ -87,10 +86,10 @@ def explain(
     later = _MadeUpSession(location, agent, agent_type, without)
     later.run.has_topic = True
     later.ask(prompt, files)
-    also_later = {record.id for record, _ in later.trial.taken}
+    also_later = {record.id for record, _, _ in later.trial.taken}
     told = [
-        session.line(record, reason if record.id in also_later else reason + _ONLY_AT_FIRST)
-        for record, reason in session.trial.taken
+        Line(record.id, line, reason if record.id in also_later else reason + _ONLY_AT_FIRST)
+        for record, line, reason in session.trial.taken
     ]
     if prompt and not can_name_a_topic(prompt):
         session.refuse_all_for(prompt, _SMALL_TALK)
@@ -146,7 +145,7 @@ class _MadeUpSession:
 
     def misses(self) -> list[Line]:
         """The best part of each of the findings that came nearest."""
-        seen = {*self._without, *(record.whole.id for record, _ in self.trial.taken)}
+        seen = {*self._without, *(record.whole.id for record, _, _ in self.trial.taken)}
         lines = []
         for record, reason in (*self.trial.dropped(), *self.trial.refused):
             if record.whole.id in seen or record.id.partition(".")[0] in self._without:
@@ -159,17 +158,17 @@ class _MadeUpSession:
                 fate = f"It has been replaced by [{standing.id}]."
                 lines.append(Line(record.id, f"- [{record.id}]", fate))
             elif self._known_at_start.isdisjoint((record.id, record.whole.id)):
-                lines.append(self.line(standing, reason))
+                lines.append(self._line(standing, reason))
             else:
-                lines.append(self.line(standing, _AT_THE_START))
+                lines.append(self._line(standing, _AT_THE_START))
             if len(lines) == _MOST_MISSES:
                 break
         return lines
 
-    def line(self, record: Record, reason: str) -> Line:
+    def _line(self, record: Record, reason: str) -> Line:
         quote = passages.quote(record)
         row = rows.finding_row(rows.MATCHES, self._snapshot, record, self.run.mailbox, quote)
-        return Line(record.id, row.text, one_line(for_prompt(reason)))
+        return Line(record.id, row.text, reason)
 
     def _event(self, kind: str) -> HookEvent:
         return HookEvent({"cwd": self.run.cwd}, "", kind)

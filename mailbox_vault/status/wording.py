@@ -11,7 +11,7 @@ from mailbox_vault.status.facts import DAYS, MOST_TO_LEARN, Facts, HostState, St
 
 _NAMES_LISTED = 4
 _FINDINGS_WORTH_A_REVIEW = 20
-_RUNS_WORTH_LEARNING = 10
+_MANY_RUNS = 10
 _TROUBLES = {
     arrivals.OFF: "off in this project",
     arrivals.DISABLED: "its own settings switch all hooks off",
@@ -25,7 +25,7 @@ def sections(facts: Facts) -> dict[str, list[str]]:
         "Hosts": [_host(host, facts.mode) for host in facts.hosts] or ["None is set up"],
         "Stored": [_stored(facts.stored)],
         "Told": _told(facts.told),
-        "Waiting": _waiting(facts.waiting) or ["Nothing"],
+        "Waiting": _waiting(facts.waiting, facts.stored) or ["Nothing"],
         "Settings": _settings(facts),
         "Problems": facts.problems[1:],  # the first is the next step
     }
@@ -77,7 +77,7 @@ def _told(told: Told) -> list[str]:
     return [sessions, f"{amount} a session on average, {told.most_tokens:,} tokens at most"]
 
 
-def _waiting(waiting: Waiting) -> list[str]:
+def _waiting(waiting: Waiting, stored: Stored) -> list[str]:
     lines = []
     if waiting.unsent:
         lines.append(f"{counted(waiting.unsent, 'file')} to sync")
@@ -91,6 +91,8 @@ def _waiting(waiting: Waiting) -> list[str]:
         )
     if waiting.unreviewed >= _FINDINGS_WORTH_A_REVIEW:
         lines.append(f"{counted(waiting.unreviewed, 'finding')} that no review has looked at")
+    elif not waiting.reviewed and stored.runs >= _MANY_RUNS:
+        lines.append("A first review")
     if waiting.mail:
         own = f", {waiting.own_mail:,} unread by you" if waiting.own_mail else ""
         lines.append(f"{counted(waiting.mail, 'message')}{own}")
@@ -142,7 +144,7 @@ def _for_a_better_memory(facts: Facts) -> str:
     stored = facts.stored
     if not (stored.runs or stored.findings) and facts.mode == settings.ON:
         return "Work as usual, or bring in past sessions and notes: mailbox import"
-    if facts.waiting.to_learn is None and stored.runs >= _RUNS_WORTH_LEARNING:
+    if facts.waiting.to_learn is None and stored.runs >= _MANY_RUNS:
         return "Let your model sum up your sessions as lessons: type /mailbox learn in your agent"
     return "Nothing needs doing. To see what a prompt would bring up: mailbox why PROMPT"
 

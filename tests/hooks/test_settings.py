@@ -202,4 +202,4 @@ def test_no_host_passes_that_line_to_the_agent(name):
 
 
 def test_tokens_are_given_to_two_figures():
-    assert [cost.tokens_in(size) for size in (0, 150, 2200, 44_000)] == [0, 40, 600, 12_000]
+    assert [cost.tokens_in(size) for size in (0, 150, 2200, 44_000)] == [0, 40, 580, 12_000]

@@ -51,7 +51,7 @@ def test_each_miss_has_its_own_reason(vault):
         at_start.id: "The session has it from its start, so it is not told again.",
         one_word.id: "It shares only one word with the prompt (redis), which may be chance.",
         wrong.id: "It has been withdrawn.",
-        repeat: "It matches, but says the same as another line.",
+        repeat: "It matches, but seems to say the same as another line.",
     }
     assert "midnight" not in str(found) and "Bluebird" not in str(found)
 

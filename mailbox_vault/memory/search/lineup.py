@@ -31,7 +31,7 @@ _MOST_RIVALS = 10
 _SENTENCE_END = r"(?<=[.!?])\s+|[\n。]"
 
 _TOO_MANY_CAPTURED = "It matches, but better ones have taken the few lines for captured answers."
-_REPEATS = "It matches, but says the same as another line."
+_REPEATS = "It matches, but seems to say the same as another line."
 _NOTHING_NEW = "It matches, but has nothing new to tell."
 
 _Found = tuple[Index, PartScore]

@@ -15,13 +15,14 @@ class Trial:
     """The code that drops a candidate says why, so a reason cannot differ from what happens."""
 
     def __init__(self) -> None:
-        self.taken: list[tuple[Record, str]] = []
+        self.taken: list[tuple[Record, str, str]] = []
+        """Each with its line, and then its reason."""
         self.refused: list[tuple[Record, str]] = []
         """Those that do not match well enough, the best first."""
         self._dropped: list[tuple[Record, str]] = []
         self._not_reached: list[tuple[Iterator[Match], str]] = []
 
-    def take(self, match: Match, *, for_file: bool) -> None:
+    def take(self, match: Match, line: str, *, for_file: bool) -> None:
         if match.is_aside:
             reason = "Its session said this on the same point as the next line."
         elif for_file:
@@ -30,7 +31,7 @@ class Trial:
             reason = f"It shares these words with the prompt: {listed(match.words, _WORDS_NAMED)}."
         else:
             reason = "It is close to the prompt in meaning."
-        self.taken.append((match.record, reason))
+        self.taken.append((match.record, line, reason))
 
     def drop(self, record: Record, reason: str) -> None:
         self._dropped.append((record, reason))

@@ -55,6 +55,7 @@ def page(visit: Visit) -> Response:
     for key, teammate in team.items():
         mailbox = mailboxes.get(key) or Mailbox(location, teammate.name, [])
         rows.append(_summarize(visit, teammate, mailbox))
+    rows.sort(key=lambda row: names.fold(row.teammate.name) != names.LEAD)
     oldest_first = sorted((record for row in rows for record in row.newest), key=Record.order)
     events += activity.of_memory(snapshot, reversed(oldest_first[-activity.LENGTH :]))
     daily_counts = [count for row in rows for count in row.findings_per_day.values()]
@@ -65,7 +66,7 @@ def page(visit: Visit) -> Response:
         days=_CHART_DAYS,
         sections=wording.sections(status),
         next_step=wording.next_step(status),
-        is_team=has_mail or len(team) > 1,
+        has_mail=has_mail,
         lead=names.LEAD,
         busiest=max(daily_counts, default=0),
         waiting=waiting,

@@ -34,11 +34,12 @@ def test_the_first_page_says_what_status_says_and_nothing_of_a_team(page, vault,
     page.reload()
     expect(page.locator("#status")).to_contain_text("not yet heard from")
     play()
+    vault.write("code-reviewer", "A subagent of the user's own has a mailbox too")
     update(page)
     expect(page.locator("#status")).to_contain_text("last heard from")
     for line in run_mailbox("status").stdout.splitlines()[1:]:
         expect(page.locator("#status")).to_contain_text(line[10:])
-    expect(page.locator("#agents")).to_contain_text("Your sessions and their subagents")
+    expect(page.locator("#agents")).to_contain_text("Your sessions and their unnamed subagents")
     for words in ("team", "unanswered", "message", "stuck", "spawn"):
         assert words not in page.locator("main").inner_text().lower()
     vault.mail.send("builder", "Now there are two")
