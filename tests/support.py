@@ -13,6 +13,8 @@ import pytest
 REPOSITORY = Path(__file__).resolve().parent.parent
 IS_WINDOWS = sys.platform == "win32"
 MAILBOX = str(Path(sys.executable).with_name("mailbox.exe" if IS_WINDOWS else "mailbox"))
+KILLED_STATUS = 9 if IS_WINDOWS else -9
+"""The exit status of a process after `os.kill(pid, 9)`."""
 
 
 def run_mailbox(*arguments, status=0, input=None, env=None, **options):
@@ -133,3 +135,17 @@ def wait_until(condition):
 def posix_only(reason):
     """Mark a test, or with `pytestmark` a file, that is about something which Windows lacks."""
     return pytest.mark.skipif(IS_WINDOWS, reason=f"POSIX only: {reason}")
+
+
+def skip_on_windows(reason):
+    """What `posix_only` does, for a helper or a fixture that cannot work there."""
+    if IS_WINDOWS:
+        pytest.skip(f"POSIX only: {reason}")
+
+
+def resource_limit(name, amount):
+    """A `preexec_fn` that sets a limit, such as RLIMIT_FSIZE, for the new process."""
+    skip_on_windows("limits on a process's resources")
+    import resource
+
+    return lambda: resource.setrlimit(getattr(resource, name), (amount, amount))

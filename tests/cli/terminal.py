@@ -1,12 +1,10 @@
 """Running a command on a real pseudo-terminal."""
 
 import os
-import pty
 import signal
 import subprocess
-import termios
 
-from tests.support import MAILBOX
+from tests.support import MAILBOX, skip_on_windows
 
 
 def on_a_terminal(*arguments, program=MAILBOX, status=0, stdout=None, interrupt_at=None):
@@ -15,6 +13,10 @@ def on_a_terminal(*arguments, program=MAILBOX, status=0, stdout=None, interrupt_
     `stdout` is a file that takes the standard output instead. With `interrupt_at`, the command
     gets Ctrl-C's signal as soon as it has shown that text.
     """
+    skip_on_windows("pseudo-terminals")
+    import pty
+    import termios
+
     reader, writer = pty.openpty()
     termios.tcsetwinsize(writer, (24, 80))
     with subprocess.Popen(

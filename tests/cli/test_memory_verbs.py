@@ -17,7 +17,9 @@ from tests.support import (
     made_up_token,
     mailbox_json,
     old_entry,
+    posix_only,
     put,
+    resource_limit,
 )
 
 
@@ -195,14 +197,14 @@ def test_list_and_doctor_mention_memory_that_is_not_sent_yet(mailbox, vault, tmp
     assert mailbox("list").stderr == ""
 
 
-def test_input_past_a_limit_is_refused_by_name_even_if_it_never_ends(mailbox, root):
-    import resource
-
-    def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (400 << 20,) * 2)
-
+def test_input_that_never_ends_is_refused(mailbox, root):
+    cap = resource_limit("RLIMIT_AS", 400 << 20)
     for verb in (["write", "scout", "S"], ["orders", "scout"], ["context", "scout"]):
         assert "1 MiB" in mailbox(*verb, "--file", "/dev/zero", status=1, preexec_fn=cap).stderr
+    assert not root.exists()
+
+
+def test_input_past_a_limit_is_refused_by_name(mailbox, root):
     assert "1 MiB" in mailbox("write", "scout", "S", input="x" * (2**20 + 1), status=1).stderr
     assert "1,000 characters" in mailbox("write", "scout", "x" * 1001, status=1).stderr
     assert not root.exists()
@@ -266,6 +268,7 @@ def test_a_closed_pipe_ends_the_command_quietly(vault, verb):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+@posix_only("/dev/full")
 @pytest.mark.parametrize("verb", ["load scout", "list"])
 def test_output_that_cannot_be_written_is_an_error_in_one_line(project, verb):
     with open("/dev/full", "w") as full:

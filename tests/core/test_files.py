@@ -1,16 +1,14 @@
 """Replacing a file leaves nothing in git's way, and reaches the disk."""
 
 import errno
-import fcntl
 import os
-import signal
 import subprocess
 import sys
 
 import pytest
 
 from mailbox_vault.core import files
-from tests.support import commit_all, git, put
+from tests.support import KILLED_STATUS, commit_all, git, posix_only, put
 
 KILLED_BEFORE_THE_RENAME = """
 import os, sys
@@ -26,7 +24,7 @@ def test_a_kill_leaves_no_draft_that_git_sees_and_a_later_write_removes_it(vault
     file = put(project / name, "old")
     commit_all()
     killed = subprocess.run([sys.executable, "-c", KILLED_BEFORE_THE_RENAME, file])
-    assert killed.returncode == -signal.SIGKILL
+    assert killed.returncode == KILLED_STATUS
     assert git("status", "--porcelain") == ""
     [draft] = project.rglob(".*.tmp")
     files.write_atomically(str(file), "another writer may still need its draft")
@@ -47,8 +45,11 @@ def test_a_folder_on_another_file_system_is_still_written(project, monkeypatch):
     assert (project / "mounted/file").read_text() == "text" and not list(project.rglob(".*.tmp"))
 
 
+@posix_only("the stand-in for macOS needs fcntl")
 @pytest.mark.parametrize("supported", [True, False])
 def test_macos_is_asked_to_empty_the_drives_cache(tmp_path, monkeypatch, supported):
+    import fcntl
+
     asked = []
 
     def control(descriptor, command):

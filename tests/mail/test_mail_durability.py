@@ -1,5 +1,4 @@
 import os
-import resource
 import shutil
 import signal
 import sqlite3
@@ -15,7 +14,17 @@ from mailbox_vault.core.errors import MailboxError, NewerFormatError
 from mailbox_vault.mail import notices
 from mailbox_vault.mail.store import schema
 from mailbox_vault.mail.store.store import Ack, Draft, Query, Recipient
-from tests.support import MAILBOX, git, mailbox_json, put, unavailable
+from tests.support import (
+    KILLED_STATUS,
+    MAILBOX,
+    git,
+    mailbox_json,
+    posix_only,
+    put,
+    resource_limit,
+    skip_on_windows,
+    unavailable,
+)
 
 WORKER = """
 import itertools, sys
@@ -77,7 +86,7 @@ def test_kill_in_the_middle_of_a_transaction_changes_nothing(store, database):
         "with Database(locate()).write() as db:\n"
         "    db.execute('UPDATE contents SET body = zeroblob(9000000)'); os.kill(os.getpid(), 9)"
     )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == -9
+    assert subprocess.run([sys.executable, "-c", code]).returncode == KILLED_STATUS
     assert database.with_name("mail.db-journal").exists()
     assert [message.body for message in store.query(Query())] == ["whole"]
 
@@ -95,10 +104,7 @@ def test_threads_share_one_store(store):
 
 def test_full_disk_is_an_error_and_loses_nothing(as_, mailbox):
     as_("scout").send("builder", "Kept")
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
-
+    limit = resource_limit("RLIMIT_FSIZE", 200_000)
     failed = mailbox("send", "builder", "Big", input="x " * 400_000, preexec_fn=limit, status=1)
     assert "mail.db" in failed.stderr
     assert [message.subject for message in as_("builder").check()] == ["Kept"]
@@ -128,6 +134,7 @@ def test_reading_creates_and_changes_nothing(as_, location, project):
 
 def read_only(folder, *command):
     """Run the command where it cannot write to the folder."""
+    skip_on_windows("read-only mounts")
     mount = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && exec "$@"'
     sandbox = ["unshare", "-rm", "sh", "-c", mount, folder]
     if not shutil.which("unshare") or subprocess.run([*sandbox, "true"]).returncode:
@@ -218,6 +225,7 @@ def as_release_1_0_left_it(project, database):
     os.link(database, spare / "mail.db")
 
 
+@posix_only("SIGXFSZ ends the sender")
 @pytest.mark.parametrize("released", [False, True])
 @pytest.mark.parametrize("clean", ["clean -fdx", "stash -a"])
 def test_send_killed_in_its_commit_then_git_clean_loses_nothing(

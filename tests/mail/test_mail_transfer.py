@@ -1,5 +1,4 @@
 import json
-import resource
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -10,7 +9,7 @@ from mailbox_vault.core.errors import InvalidError, SecretError
 from mailbox_vault.core.location import locate
 from mailbox_vault.mail.store.store import Draft, Query, Store
 from mailbox_vault.mail.transfer import formats
-from tests.support import made_up_token, mailbox_json, put
+from tests.support import made_up_token, mailbox_json, put, resource_limit
 
 LETTER = """---
 id: 20260502-0900-abc123
@@ -205,9 +204,7 @@ def test_file_past_the_limit_is_skipped_by_name(as_, tmp_path, name, limit):
 
 
 def test_body_past_the_limit_is_skipped_under_a_memory_cap(mailbox, tmp_path):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (250 << 20,) * 2)
-
+    cap = resource_limit("RLIMIT_AS", 250 << 20)
     words = "to be " * 2_500_000
     files = [
         put(tmp_path / "big.md", LETTER + words),

@@ -1,7 +1,6 @@
 """Every acknowledged write comes back whole, whatever real processes do meanwhile."""
 
 import os
-import resource
 import shutil
 import stat
 import subprocess
@@ -11,7 +10,17 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from mailbox_vault import MailboxError, Vault
-from tests.support import MAILBOX, commit_all, every_finding, git, old_entry, put, snapshot
+from tests.support import (
+    KILLED_STATUS,
+    MAILBOX,
+    commit_all,
+    every_finding,
+    git,
+    old_entry,
+    put,
+    resource_limit,
+    snapshot,
+)
 
 
 @contextmanager
@@ -77,7 +86,7 @@ os.write = half
 vault.write("scout", "Torn", "text " * 1000)
 """
     with python(die_half_way) as process:
-        assert process.wait() == -9
+        assert process.wait() == KILLED_STATUS
     vault.write("scout", "After", "kept")
     assert [(f.subject, f.body) for f in every_finding(vault)] == [
         ("Before", "kept"),
@@ -105,10 +114,7 @@ def test_a_full_disk_changes_nothing_that_was_there(mailbox, vault, verb):
     vault.orders("scout", "Kept orders.")
     vault.context("scout", "Kept context.")
     before = vault.load("scout")
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
+    limit = resource_limit("RLIMIT_FSIZE", 4096)
     failed = mailbox(*verb, "word " * 2000, status=1, preexec_fn=limit)
     assert "file too large" in failed.stderr and failed.stdout == ""
     assert vault.load("scout") == before and vault.doctor() == []

@@ -1,7 +1,6 @@
 """Clients that stop in the middle of a request do not stop the server."""
 
 import asyncio
-import resource
 import socket
 import sys
 from contextlib import ExitStack
@@ -56,6 +55,8 @@ def test_an_unfinished_request_is_hung_up_on_but_not_a_slow_answer_or_a_pause(mo
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process")
 def test_more_unfinished_requests_than_there_are_descriptors_give_one_line(bridge_server):
+    import resource
+
     resource.prlimit(bridge_server.process.pid, resource.RLIMIT_NOFILE, (256, 256))
     with ExitStack() as clients:
         for _ in range(300):

@@ -7,9 +7,11 @@ import time
 
 import pytest
 
-from tests.support import MAILBOX, put
+from tests.support import MAILBOX, posix_only, put
 
-ENDING = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+pytestmark = posix_only("signals")
+
+ENDING = ["SIGINT", "SIGTERM", "SIGHUP"]
 
 # Like pre-commit, it puts edits aside, and brings them back after SIGINT unless it cannot print.
 HOOK = """#!{python} -S
@@ -61,15 +63,16 @@ def wait_for(path):
     pytest.fail(f"{path.name} never came")
 
 
-@pytest.mark.parametrize("first", ENDING)
-def test_no_signal_ends_a_sync_before_the_hook_has_put_the_edits_back(team, ann, first):
+@pytest.mark.parametrize("name", ENDING)
+def test_no_signal_ends_a_sync_before_the_hook_has_put_the_edits_back(team, ann, name):
+    first = signal.Signals[name]
     prepare(ann)
     with start(ann, MAILBOX, "sync") as sync:
         wait_for(ann.folder / "checking")
         sync.send_signal(first)
         wait_for(ann.folder / "cleaning")
         for later in ENDING:
-            sync.send_signal(later)
+            sync.send_signal(signal.Signals[later])
         put(ann.folder / "go on", "")
         assert sync.wait(30) == (130 if first == signal.SIGINT else -first)
     assert (ann.folder / "edit.txt").exists()

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import select
 import signal
 
@@ -20,6 +19,7 @@ from tests.support import (
     put,
     run_mailbox,
     run_release,
+    skip_on_windows,
     snapshot,
 )
 
@@ -163,6 +163,9 @@ class Terminal:
     """`mailbox sync` in a terminal of its own, followed by a question that needs the keyboard."""
 
     def __init__(self, folder):
+        skip_on_windows("pseudo-terminals")
+        import pty
+
         self.shown = ""
         self.pid, self.keys = pty.fork()
         if not self.pid:
