@@ -3,7 +3,9 @@
 import gc
 import os
 import shutil
+import subprocess
 import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -48,6 +50,33 @@ def pytest_configure(config):
     can_run_scripts = not os.statvfs(_IN_MEMORY).f_flag & os.ST_NOEXEC
     if can_run_scripts and shutil.disk_usage(_IN_MEMORY).free > _ROOM_FOR_SCRATCH:
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", _IN_MEMORY)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _plain_text():
+    """Have the tests' own files and pipes be in UTF-8 with `\\n` on Windows, as they are elsewhere.
+
+    The product uses none of these defaults, and its own processes keep the system's.
+    """
+    read, write, start = Path.read_text, Path.write_text, subprocess.Popen.__init__
+
+    def read_text(path, encoding="utf-8", errors=None):
+        return read(path, encoding, errors)
+
+    def write_text(path, text, encoding="utf-8", errors=None, newline="\n"):
+        return write(path, text, encoding, errors, newline)
+
+    def start_process(process, *arguments, **options):
+        if options.get("text"):
+            options.setdefault("encoding", "utf-8")
+        start(process, *arguments, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if IS_WINDOWS:
+            patch.setattr(Path, "read_text", read_text)
+            patch.setattr(Path, "write_text", write_text)
+            patch.setattr(subprocess.Popen, "__init__", start_process)
+        yield
 
 
 def pytest_collection_finish():

@@ -1,11 +1,15 @@
 """Helpers that several test files use."""
 
+import io
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 import time
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -69,6 +73,22 @@ def put(path, content):
     return path
 
 
+def python_program(path, code):
+    """Write a program that runs the code, and give its path, which on Windows ends in `.exe`."""
+    if not IS_WINDOWS:
+        script = put(path.with_name(f"{path.name}.py"), code)
+        command = shlex.join([sys.executable, str(script)])
+        put(path, f'#!/bin/sh\nexec {command} "$@"\n').chmod(0o755)
+        return path
+    # As pip makes one: a launcher that names our Python, followed by an archive with the code.
+    with zipfile.ZipFile(MAILBOX) as ours:
+        launcher = Path(MAILBOX).read_bytes()[: ours.infolist()[0].header_offset]
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("__main__.py", code)
+    return put(path.with_name(f"{path.name}.exe"), launcher + packed.getvalue())
+
+
 def made_up_token():
     """Shaped like a GitHub token, and put together here so that no scanner finds one."""
     return "gh" + "p_" + "aB3dE6gH9" * 4
@@ -123,6 +143,29 @@ def capture(vault, agent, run, text, asked="", **options):
     with Writer(vault.location) as writer:
         stored = captured.capture(writer, agent, run, [captured.Answer(text, asked, **options)])
     return stored[0][0] if stored else None
+
+
+def kill(process):
+    """End a process at once. On Windows it is a launcher, whose Python outlives it by a moment."""
+    if IS_WINDOWS and process.poll() is None:
+        import psutil
+
+        with suppress(psutil.NoSuchProcess):
+            os.kill(pid_of_python(process), 9)
+    process.kill()
+
+
+def pid_of_python(process):
+    """The id of the Python that a command runs in, which on Windows is below its launchers."""
+    if not IS_WINDOWS:
+        return process.pid
+    import psutil
+
+    top = psutil.Process(process.pid)
+    for found in (top, *top.children(recursive=True)):
+        if os.path.samefile(found.exe(), sys._base_executable):
+            return found.pid
+    return process.pid
 
 
 def wait_until(condition):

@@ -5,19 +5,28 @@ import shlex
 from datetime import timedelta
 
 from mailbox_vault.core import times
-from tests.support import capture, put
+from tests.support import capture, put, python_program
 
 WISH = "By the way, we use pnpm here and never npm. Now fix the login test."
 FIXED = "The login test failed because the clock was in local time. It passes with TZ=UTC."
 SQLITE = "The job queue is stored in SQLite, because a second server is not worth running."
 POSTGRES = "The job queue has moved to Postgres, because SQLite locked under eight workers."
 
-_SCRIPT = """#!/bin/sh
-cd "$(dirname "$0")"
-number=$(ls | grep -c '^job')
-cat > "job$number"
-[ -f "step$number" ] && . "./step$number" || echo '{"lessons": []}'
+_PROGRAM = """
+import os, subprocess, sys, time
+from pathlib import Path
+
+os.chdir({folder!r})
+sys.stdout.reconfigure(encoding="utf-8")
+sys.stderr.reconfigure(encoding="utf-8")
+number = len(list(Path().glob("job*")))
+job = sys.stdin.buffer.read().decode()
+Path("draft").write_bytes(job.encode())
+os.replace("draft", "job%d" % number)
+step = Path("step%d" % number)
+exec(step.read_bytes() if step.exists() else {step!r})
 """
+NO_LESSONS = """print('{"lessons": []}')"""
 
 
 class ScriptedModel:
@@ -25,18 +34,18 @@ class ScriptedModel:
 
     def __init__(self, folder):
         self.folder = folder
-        self.program = put(folder / "my model", _SCRIPT)
-        self.program.chmod(0o755)
+        code = _PROGRAM.format(folder=str(folder), step=NO_LESSONS)
+        self.program = python_program(folder / "my model", code)
         self.command = shlex.quote(str(self.program))
 
     def runs(self, *steps):
-        """Add steps in the shell's language, one for each job."""
+        """Add steps in Python, one for each job. They find its text in `job`."""
         for step in steps:
             number = max(len(list(self.folder.glob("step*"))), len(self.jobs))
             put(self.folder / f"step{number}", f"{step}\n")
 
     def replies(self, *lessons):
-        self.runs(f"printf %s {shlex.quote(reply(*lessons))}")
+        self.runs(f"print({reply(*lessons)!r})")
 
     @property
     def jobs(self):

@@ -13,6 +13,7 @@ from tests.hooks.support import hook_log
 from tests.learning.support import (
     FIXED,
     NEW_DECISION,
+    NO_LESSONS,
     OLD_DECISION,
     POSTGRES,
     RULE,
@@ -76,7 +77,9 @@ def test_a_session_that_keeps_nothing_starts_no_learner(new_session, vault, mode
     main.prompt(WISH)
     main.answer(FIXED)
     main.end()
-    model.runs("""echo "$MAILBOX_HOOKS $ENDED" > hooks; echo '{"lessons": []}'""")
+    model.runs(
+        "Path('hooks').write_text('{MAILBOX_HOOKS} {ENDED}'.format(**os.environ))\n" + NO_LESSONS
+    )
     killed = new_session()
     killed.start()
     killed.kill()
@@ -84,7 +87,7 @@ def test_a_session_that_keeps_nothing_starts_no_learner(new_session, vault, mode
     following.env["ENDED"] = "by a sweep"
     following.start()
     wait_until(lambda: (model.folder / "hooks").exists() and (model.folder / "hooks").read_text())
-    assert (model.folder / "hooks").read_text() == "off by a sweep\n"
+    assert (model.folder / "hooks").read_text() == "off by a sweep"
     assert len(model.jobs) == 1 and FIXED not in model.jobs[0]
 
 

@@ -149,7 +149,7 @@ def test_what_is_forgotten_while_the_model_thinks_is_not_learnt(vault):
 
 def test_forgotten_words_leave_what_a_failing_program_said(vault, model, project):
     session(vault, "run1", FIXED)
-    model.runs("echo cannot help with Acme Corp; exit 1")
+    model.runs("print('cannot help with Acme Corp'); sys.exit(1)")
     vault.learn(model.command)
     vault.forget_many(text="Acme Corp")
     assert files_with(project, "Acme") == [] and "program failed" in vault.doctor()[0].message

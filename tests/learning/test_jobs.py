@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mailbox_vault import MailboxError, Vault
-from mailbox_vault.core import times
+from mailbox_vault.core import system, times
 from mailbox_vault.learning import model as running
 from mailbox_vault.learning.turns import Turn
 from mailbox_vault.learning.waiting import split
@@ -26,13 +26,14 @@ from tests.learning.support import (
     SQLITE,
     TRAP,
     WISH,
+    ScriptedModel,
     learn,
     lesson,
     lessons_of,
     reply,
     session,
 )
-from tests.support import MAILBOX, commit_all, made_up_token, put, wait_until
+from tests.support import IS_WINDOWS, MAILBOX, commit_all, kill, made_up_token, put, wait_until
 
 
 def test_each_session_is_read_once_and_the_backlog_comes_last(vault, model):
@@ -121,14 +122,15 @@ def test_a_failing_job_holds_up_no_other_and_is_tried_a_bounded_number_of_times(
 ):
     session(vault, "run1", SQLITE, days_ago=1)
     session(vault, "run2", FIXED)
-    failing = f"cat job0 >&2; echo 'Invalid key {made_up_token()}' >&2; tail -3 job0 >&2; exit 3"
+    failing = f"said = [job, 'Invalid key {made_up_token()}', *job.splitlines()[-3:]]\n"
+    failing += "print(*said, sep='\\n', file=sys.stderr); sys.exit(3)"
     model.runs(failing)
     model.replies(TRAP)
     model.runs(*[failing] * 9)
     outcome = vault.learn(model.command)
     assert (len(outcome.failed), lessons_of(vault)) == (1, [TRAP["claim"]])
     (problem,) = vault.doctor()
-    assert "my model ended with status 3: Invalid key" in problem.message
+    assert f"{model.program.name} ended with status 3: Invalid key" in problem.message
     assert made_up_token() not in problem.message
     for _ in range(4):
         vault.learn(model.command)
@@ -138,13 +140,14 @@ def test_a_failing_job_holds_up_no_other_and_is_tried_a_bounded_number_of_times(
         monkeypatch.setattr(time, "time", lambda day=day: now + day * 90_000)
         vault.learn(model.command)
     assert len(model.jobs) == 1 + 6
-    assert vault.learn("""echo '{"lessons": []}'""").read == 1 and vault.doctor() == []
+    other = ScriptedModel(model.folder.with_name("other"))
+    assert vault.learn(other.command).read == 1 and vault.doctor() == []
 
 
 def test_a_program_that_is_down_is_not_called_for_every_session(vault, model, mailbox):
     for run in range(5):
         session(vault, f"run{run}", f"Service {run} was looked at once more today.")
-    model.runs(*["echo Not logged in; exit 1"] * 5)
+    model.runs(*["print('Not logged in'); sys.exit(1)"] * 5)
     done = mailbox("learn", "--with", model.command, status=1)
     assert (
         len(model.jobs) == 3 and "Not logged in" in done.stdout and "3 jobs failed" in done.stderr
@@ -152,17 +155,22 @@ def test_a_program_that_is_down_is_not_called_for_every_session(vault, model, ma
 
 
 def test_a_program_that_hangs_is_ended_with_its_children(vault, model, monkeypatch):
-    monkeypatch.setattr(running, "SECONDS", 1)
+    seconds = 10 if IS_WINDOWS else 2  # in which it must have started its child
+    monkeypatch.setattr(running, "SECONDS", seconds)
     session(vault, "run1", FIXED)
-    model.runs("sleep 100 & echo $! > child; wait")
-    assert "no reply within 1 s" in vault.learn(model.command).failed[0]
-    child = Path("/proc", (model.folder / "child").read_text().strip(), "cmdline")
-    wait_until(lambda: not child.exists() or not child.read_bytes())
+    model.runs(
+        "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(100)'])\n"
+        "Path('child').write_text(str(child.pid)); child.wait()"
+    )
+    assert f"no reply within {seconds} s" in vault.learn(model.command).failed[0]
+    child = int((model.folder / "child").read_text())
+    wait_until(lambda: system.process_start(child) is None)
 
 
-def test_a_program_that_prints_without_end_is_ended(vault):
+def test_a_program_that_prints_without_end_is_ended(vault, model):
     session(vault, "run1", FIXED)
-    assert "printed far too much" in vault.learn("yes").failed[0]
+    model.runs("while True: print('yes' * 1000)")
+    assert "printed far too much" in vault.learn(model.command).failed[0]
 
 
 def test_a_reply_for_a_session_that_has_gone_says_so(vault, root):
@@ -176,15 +184,17 @@ def test_a_reply_for_a_session_that_has_gone_says_so(vault, root):
 
 def test_one_learner_runs_at_a_time_and_a_kill_changes_nothing(vault, model):
     session(vault, "run1", FIXED)
-    model.runs("echo $$ > running.new; mv running.new running; exec sleep 100")
+    model.runs(
+        "Path('pid').write_text(str(os.getpid())); os.rename('pid', 'running')\ntime.sleep(100)"
+    )
     model.replies(TRAP)
     with subprocess.Popen([MAILBOX, "learn", "--with", model.command]) as first:
         wait_until((model.folder / "running").exists)
         with pytest.raises(MailboxError, match="another process is making lessons"):
             vault.learn(model.command)
         assert vault.doctor() == []
-        first.kill()
-    os.kill(int((model.folder / "running").read_text()), signal.SIGKILL)
+        kill(first)
+    os.kill(int((model.folder / "running").read_text()), signal.SIGTERM)
     assert lessons_of(vault) == [] and "ended before the reply" in vault.doctor()[0].message
     assert len(vault.learn(model.command).added) == 1
 

@@ -1,4 +1,3 @@
-import signal
 import threading
 from contextlib import ExitStack
 
@@ -30,7 +29,7 @@ def _no_nudge_outlives_its_test(home, monkeypatch):
 def bridge_server(project):
     with serving("--rate-limit", 0) as served:
         yield served
-        served.stop(signal.SIGKILL)  # an orderly stop waits a second for nudges, and has own tests
+        served.kill()  # an orderly stop waits a second for nudges, and has own tests
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.support import MAILBOX
+from tests.support import IS_WINDOWS, MAILBOX, kill
 
 
 class Served:
@@ -44,11 +44,18 @@ class Served:
         self._errors.seek(0)
         return self._errors.read()
 
+    def kill(self):
+        kill(self.process)
+        self.stop()
+
     def stop(self, how=signal.SIGTERM):
         """End the server, and give the rest of its stdout."""
         if self.process.stdout.closed:
             return ""
-        self.process.send_signal(how)
+        if IS_WINDOWS:  # where no signal can be sent
+            kill(self.process)
+        else:
+            self.process.send_signal(how)
         try:
             return self.process.communicate(timeout=30)[0]
         finally:

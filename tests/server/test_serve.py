@@ -81,7 +81,7 @@ def test_after_kill_the_next_start_takes_over_and_has_every_acknowledged_message
     with serving() as first:
         with ThreadPoolExecutor(8) as pool:
             sent = set(pool.map(lambda n: Bridge(first.http).send(f"n{n}")["subject"], range(40)))
-        first.stop(signal.SIGKILL)
+        first.kill()
     with serving() as second:
         assert lock_of(second)["generation"] == 2
         assert Bridge(second.client(f"Bearer {first.token}")).post("query", {}, 401)
