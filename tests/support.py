@@ -40,11 +40,13 @@ def run_mailbox(*arguments, status=0, input=None, env=None, **options):
 
 def source_of_release(commit, folder):
     """Unpack an earlier release from this repository's history."""
-    command = ["git", "-c", "safe.directory=*", "archive", commit, "mailbox_vault", "skill"]
+    command = ["git", "-c", "safe.directory=*", "archive", "--format=zip", commit]
+    command += ["mailbox_vault", "skill"]
     archive = subprocess.run(command, cwd=REPOSITORY, capture_output=True)
     if archive.returncode:
         pytest.skip(f"this copy of the repository lacks the release {commit}")
-    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+    with zipfile.ZipFile(io.BytesIO(archive.stdout)) as packed:
+        packed.extractall(folder)
     return folder
 
 
@@ -71,6 +73,22 @@ def put(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def symlink(path, target):
+    """Make a symbolic link, or skip the test: Windows lets only some users make one."""
+    if not IS_WINDOWS:
+        path.symlink_to(target)
+        return
+    with suppress(OSError):
+        path.symlink_to(target, target_is_directory=Path(target).is_dir())
+    if not path.is_symlink():
+        pytest.skip("no symbolic link can be made here")
+
+
+def is_private(path):
+    """Whether the mode lets only the owner in. On Windows it says nothing."""
+    return IS_WINDOWS or path.stat().st_mode & 0o777 == (0o700 if path.is_dir() else 0o600)
 
 
 def python_program(path, code):
@@ -128,7 +146,7 @@ def snapshot(folder):
 
 def without_write_access(*arguments):
     """A command line that file permissions hold for, even when the tests run as root."""
-    if os.geteuid() != 0:
+    if IS_WINDOWS or os.geteuid() != 0:
         return list(arguments)
     if not shutil.which("setpriv"):
         unavailable("setpriv is needed to drop root's power over files")

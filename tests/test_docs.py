@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import MAILBOX, REPOSITORY
+from tests.support import MAILBOX, REPOSITORY, skip_on_windows
 from tests.surface import commands
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -16,12 +16,14 @@ PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 def examples(page):
     """Blocks marked `sh` or `python`. Those that set up a clone are run by CI itself."""
-    blocks = re.findall(r"(?ms)^```(sh|python)\n(.*?)^```", page.read_text())
+    blocks = re.findall(r"(?ms)^```(sh|python)\n(.*?)^```", page.read_text(encoding="utf-8"))
     return [(language, code) for language, code in blocks if ".venv" not in code]
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, project):
+    if any(language == "sh" for language, _ in examples(page)):
+        skip_on_windows("examples for a POSIX shell")
     env = {**os.environ, "PATH": f"{Path(MAILBOX).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, code in examples(page):
         runner = ["bash", "-euc"] if language == "sh" else [sys.executable, "-c"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import MAILBOX, REPOSITORY, put
+from tests.support import MAILBOX, REPOSITORY, put, skip_on_windows, symlink
 
 
 @pytest.fixture
@@ -17,6 +17,7 @@ def script(tmp_path):
 
 def run(script, *arguments, path=(), **options):
     """With a PATH that holds `dirname` and the given folders only."""
+    skip_on_windows("sh scripts")
     tools = script.parents[3] / "tools"
     if not tools.exists():
         tools.mkdir()
@@ -41,7 +42,7 @@ def test_the_script_finds_the_program_that_install_noted(script, project):
 
 def test_without_the_program_the_script_says_how_to_install_it(script, tmp_path):
     (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/mailbox").symlink_to(script)
+    symlink(tmp_path / "bin/mailbox", script)
     done = run(script, "load", "scout", path=[tmp_path / "bin"])
     assert (done.returncode, done.stdout) == (1, "") and "pipx install" in done.stderr
 

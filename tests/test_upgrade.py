@@ -9,7 +9,16 @@ from pathlib import Path
 import pytest
 
 from tests.hooks.support import REPORT, Session, bodies
-from tests.support import REPOSITORY, capture, git, put, run_release, snapshot, source_of_release
+from tests.support import (
+    REPOSITORY,
+    capture,
+    git,
+    posix_only,
+    put,
+    run_release,
+    snapshot,
+    source_of_release,
+)
 
 FIRST_RELEASE = "4bcfabc"
 
@@ -30,6 +39,7 @@ def first(first_source, project):
     return run
 
 
+@posix_only("the first release has no hooks that run on Windows")
 def test_a_vault_and_hooks_of_the_first_release_work_after_an_upgrade(
     first, project, vault, tmp_path
 ):

@@ -2,11 +2,11 @@
 
 import json
 import re
-import subprocess
 from datetime import timedelta
 from pathlib import Path
 
 from mailbox_vault.core import times
+from tests.hosts.sessions import run_entry
 from tests.server.clients import connected, process
 from tests.server.dashboard.visiting import signed_in, text
 from tests.server.serving import serving
@@ -33,7 +33,7 @@ class Client:
         payload = {"hook_event_name": event, "session_id": self.session, "cwd": str(self.folder)}
         [hook] = (hook for group in self.hooks[event] for hook in group["hooks"])
         sent = json.dumps(payload | fields).encode()
-        printed = subprocess.check_output(hook["command"], shell=True, cwd=self.folder, input=sent)
+        printed = run_entry(hook, cwd=self.folder, input=sent, check=True).stdout
         return json.loads(printed)["hookSpecificOutput"]["additionalContext"] if printed else ""
 
     def turn(self, prompt, answer):

@@ -7,7 +7,7 @@ import pytest
 
 from mailbox_vault import MailboxError, Vault
 from mailbox_vault.core.git import batch_contents, call_git, find_repo
-from tests.support import commit_all, git, put, run_mailbox, unavailable
+from tests.support import commit_all, git, posix_only, put, run_mailbox, unavailable
 
 INSIDE = "ψ/memory/mailbox"
 SUBMODULE = ("-c", "protocol.file.allow=always", "submodule")
@@ -45,6 +45,7 @@ def test_a_branch_that_only_a_remote_has_is_known(project, tmp_path, storage):
     assert repo.default_branch() == "main"
 
 
+@posix_only("a folder is given away with chown")
 def test_doctor_says_when_git_refuses_a_repository_of_another_owner(vault, project):
     vault.write("scout", "x")
     if os.geteuid() != 0:

@@ -4,7 +4,16 @@ import subprocess
 import pytest
 
 from mailbox_vault import MailboxError, Vault
-from tests.support import MAILBOX, commit_all, git, put, run_mailbox, without_write_access
+from tests.support import (
+    MAILBOX,
+    commit_all,
+    git,
+    posix_only,
+    put,
+    run_mailbox,
+    symlink,
+    without_write_access,
+)
 
 INSIDE = "ψ/memory/mailbox"
 
@@ -56,7 +65,7 @@ def test_the_option_beats_the_variable_which_beats_the_repository(mailbox, root,
 
 
 def test_psi_may_be_a_link_but_a_dangling_one_is_an_error(project, mailbox, tmp_path):
-    (project / "ψ").symlink_to(tmp_path / "shared")
+    symlink(project / "ψ", tmp_path / "shared")
     for verb in (["write", "scout", "x"], ["load", "scout"], ["list"]):
         assert str(tmp_path / "shared") in mailbox(*verb, status=1).stderr
     (tmp_path / "shared").mkdir()
@@ -72,6 +81,7 @@ def test_reading_creates_nothing(mailbox, project):
     assert [path.name for path in project.iterdir()] == [".git"]
 
 
+@posix_only("file modes")
 def test_a_read_only_vault_can_be_read_and_searched_but_not_written(vault, root):
     id = vault.write("scout", "Ghost agents", "dead panes").id
     subprocess.run(["chmod", "-R", "a-w", root], check=True)

@@ -7,6 +7,7 @@ from mailbox_vault import MailboxError
 from mailbox_vault.core import human_times
 from mailbox_vault.core.human_times import parse_duration, parse_moment
 from mailbox_vault.core.times import parse_time
+from tests.support import skip_on_windows
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,8 @@ def test_durations_and_moments_as_people_type_them():
 
 @pytest.fixture
 def wednesday_noon_in_bangkok(monkeypatch):
+    skip_on_windows("time.tzset")
+
     class Clock(datetime):
         @classmethod
         def now(cls, tz=None):

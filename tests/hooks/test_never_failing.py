@@ -17,7 +17,15 @@ from mailbox_vault.hosts import events
 from mailbox_vault.hosts.base import TIMEOUT_SECONDS
 from tests.hooks.hurried import hook_command, send
 from tests.hooks.support import REPORT, Session, bodies, hook, hook_log
-from tests.support import MAILBOX, commit_all, made_up_token, put, run_mailbox
+from tests.support import (
+    MAILBOX,
+    commit_all,
+    made_up_token,
+    put,
+    python_program,
+    run_mailbox,
+    symlink,
+)
 
 START = {"hook_event_name": "SessionStart", "session_id": "s"}
 
@@ -71,7 +79,7 @@ def test_the_limits_that_tests_shorten_are_within_the_hosts():
 
 
 def test_dangling_vault_link_is_harmless(project):
-    (project / "ψ").symlink_to("nowhere")
+    symlink(project / "ψ", "nowhere")
     assert hook(START) == ""
     assert "may not have been kept" in send("Stop", last_assistant_message=REPORT)[1]
 
@@ -95,7 +103,7 @@ def test_slow_git_costs_the_labels_but_neither_block_nor_answer(
     commit_all()
     vault.write("lead", "Retries are too few", "See src/queue.py.")
     (project / "src/queue.py").unlink()
-    put(tmp_path / "slow/git", "#!/bin/sh\nexec sleep 30\n").chmod(0o755)
+    python_program(tmp_path / "slow/git", "import time; time.sleep(30)")
     monkeypatch.setenv("PATH", f"{tmp_path / 'slow'}{os.pathsep}{os.environ['PATH']}")
     setup = "import mailbox_vault.hooks.welcome as w; w._LABELLED_SECONDS = 0.3"
     context, warning = send("SessionStart", setup)

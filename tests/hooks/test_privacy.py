@@ -7,7 +7,7 @@ import pytest
 
 from mailbox_vault import Vault
 from tests.hooks.support import REPORT, bodies, markers
-from tests.support import MAILBOX, commit_all, git, put, snapshot, without_write_access
+from tests.support import MAILBOX, commit_all, git, posix_only, put, snapshot, without_write_access
 
 
 def everything_stored(tmp_path):
@@ -71,6 +71,7 @@ def test_what_the_skill_shows_is_not_captured_again(session, vault):
     assert vault.list() == []
 
 
+@posix_only("file modes")
 def test_a_vault_that_cannot_be_written_warns_once_and_loses_no_report(new_session, vault, root):
     vault.orders("lead", "Delegate.")
     session = new_session()

@@ -10,7 +10,7 @@ from mailbox_vault.memory.formats.reports import subject_of
 from mailbox_vault.memory.store.captured import Answer
 from tests.hooks.hurried import send
 from tests.hooks.support import REPORT, bodies, hook_log, markers
-from tests.support import git, made_up_token, put
+from tests.support import git, made_up_token, posix_only, put
 
 LATER = "It drops them only when appendonly is off in redis.conf."
 
@@ -214,6 +214,7 @@ def test_answer_that_cannot_be_filed_holds_up_no_other(vault, root):
     assert send("SessionStart", source="compact")[1] == ""
 
 
+@posix_only("file modes")
 @pytest.mark.parametrize("closed", ["ψ", "ψ/memory/mailbox"])
 def test_answer_outlasts_a_vault_that_cannot_be_read(vault, project, closed):
     vault.orders("lead", "Delegate.")

@@ -17,6 +17,13 @@ def entries(file, event):
     return [entry for group in groups for entry in group["hooks"]]
 
 
+def run_entry(entry, **options):
+    """Run a hook as Claude Code does: through a shell, unless it has `args`."""
+    if "args" in entry:
+        return subprocess.run([entry["command"], *entry["args"]], capture_output=True, **options)
+    return subprocess.run(entry["command"], shell=True, capture_output=True, **options)
+
+
 def fire(event="SessionStart", folder=".", home=None, **fields):
     """What each of Claude Code's hooks printed, leaving out the silent ones."""
     folder = Path(folder).resolve()
@@ -26,15 +33,8 @@ def fire(event="SessionStart", folder=".", home=None, **fields):
     printed = []
     for file in (home / USERS, folder / USERS, folder / LOCAL):
         for entry in entries(file, event):
-            has_shell = "args" not in entry
-            done = subprocess.run(
-                entry["command"] if has_shell else [entry["command"], *entry["args"]],
-                shell=has_shell,
-                input=json.dumps(payload | fields),
-                cwd=folder,
-                env=env,
-                capture_output=True,
-                encoding="utf-8",
+            done = run_entry(
+                entry, input=json.dumps(payload | fields), cwd=folder, env=env, encoding="utf-8"
             )
             assert (done.returncode, done.stderr) == (0, "")
             printed.append(done.stdout)

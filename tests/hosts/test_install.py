@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -14,11 +15,21 @@ from mailbox_vault.install import install as installing
 from mailbox_vault.install import uninstall as uninstalling
 from mailbox_vault.install.set_up import present_hosts
 from mailbox_vault.install.target import target_of
-from tests.support import MAILBOX, git, mailbox_json, put, run_mailbox
+from tests.hosts.sessions import run_entry
+from tests.support import (
+    IS_WINDOWS,
+    MAILBOX,
+    git,
+    mailbox_json,
+    posix_only,
+    put,
+    python_program,
+    run_mailbox,
+    symlink,
+)
 
 LOCAL = ".claude/settings.local.json"
 SCRIPT = ".claude/skills/mailbox/scripts/mailbox.sh"
-BARE = {"PATH": "/usr/bin:/bin"}
 BY_HAND = "uv run mailbox hook 2>/dev/null || true"
 THEIRS = {
     "model": "café",
@@ -44,15 +55,19 @@ def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in paths}
 
 
-def hook_command(file):
-    return json.loads(Path(file).read_text())["hooks"]["SessionStart"][-1]["hooks"][0]["command"]
+def first_hook(file):
+    return json.loads(Path(file).read_text())["hooks"]["SessionStart"][-1]["hooks"][0]
 
 
-def start_session(command):
+def bare_environment():
+    if IS_WINDOWS:  # whose programs do not start without some of its variables
+        return {**os.environ, "PATH": os.path.dirname(shutil.which("git"))}
+    return {"PATH": "/usr/bin:/bin"}
+
+
+def start_session(entry):
     event = json.dumps({"hook_event_name": "SessionStart", "session_id": "s"})
-    return subprocess.run(
-        command, shell=True, input=event, capture_output=True, text=True, env=BARE, check=True
-    )
+    return run_entry(entry, input=event, text=True, env=bare_environment(), check=True)
 
 
 @pytest.mark.parametrize("rest", ["/v && /bin/chime", "'/v' && '/bin/chime'", "/it's"])
@@ -148,37 +163,43 @@ def test_unusable_settings_are_refused_before_any_change(project, root, host, fi
 def test_script_and_hook_work_without_the_path(vault, project):
     install()
     vault.orders("lead", "Delegate.")
-    assert "Delegate." in start_session(hook_command(LOCAL)).stdout
-    assert b"Delegate." in subprocess.check_output([project / SCRIPT, "load", "lead"], env=BARE)
+    assert "Delegate." in start_session(first_hook(LOCAL)).stdout
+    if not IS_WINDOWS:
+        command = [project / SCRIPT, "load", "lead"]
+        assert b"Delegate." in subprocess.check_output(command, env=bare_environment())
 
 
+@posix_only("only a shell can stand in for a program that has gone")
 def test_user_is_told_once_the_program_is_gone_and_the_hooks_are_replaced(project, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(program, "words", lambda: ["/gone/it's here/mailbox"])
         install(mcp=True)
-    done = start_session(hook_command(LOCAL))
+    done = start_session(first_hook(LOCAL))
     assert "mailbox doctor --fix" in json.loads(done.stdout)["systemMessage"] and not done.stderr
     step = json.loads((project / LOCAL).read_text())["hooks"]["PostToolBatch"][0]["hooks"][0]
-    assert start_session(step["command"]).stdout == ""
+    assert start_session(step).stdout == ""
     install()
     assert "/gone" not in (project / LOCAL).read_text() + (project / ".mcp.json").read_text()
 
 
 def test_python_without_the_command_beside_it_runs_the_module(vault, tmp_path, monkeypatch):
-    python = put(tmp_path / "bin" / "python", f'#!/bin/sh\nexec {sys.executable} "$@"\n')
-    python.chmod(0o755)
+    code = "import subprocess, sys; sys.exit(subprocess.call([sys.executable, *sys.argv[1:]]))"
+    python = python_program(tmp_path / "bin" / "python", code)
     monkeypatch.setattr(sys, "executable", str(python))
     install()
-    assert "Your mailbox is lead" in start_session(hook_command(LOCAL)).stdout
+    assert "Your mailbox is lead" in start_session(first_hook(LOCAL)).stdout
     uninstall()
     assert not Path(".claude").exists()
 
 
+@posix_only("sh scripts")
 def test_user_install_backs_up_the_old_script_and_uninstall_restores_it(project, home, root):
     put(home / SCRIPT, "the old script")
     assert "mailbox-skill-backup" in run_mailbox("install", "--user").stdout
     assert not root.exists()
-    subprocess.run(["bash", home / SCRIPT, "archive", "scout", "alpha"], env=BARE, check=True)
+    subprocess.run(
+        ["bash", home / SCRIPT, "archive", "scout", "alpha"], env=bare_environment(), check=True
+    )
     assert list(root.glob("scout/*_session-end.md"))
     assert "team-agents" not in run_mailbox("install").stdout
     install(user=True), uninstall(user=True)
@@ -188,7 +209,7 @@ def test_user_install_backs_up_the_old_script_and_uninstall_restores_it(project,
 def test_edited_skill_is_set_aside_and_a_linked_one_is_not_written_through(project, tmp_path):
     source = put(tmp_path / "source" / "SKILL.md", "theirs")
     (project / ".claude/skills").mkdir(parents=True)
-    (project / ".claude/skills/mailbox").symlink_to(source.parent)
+    symlink(project / ".claude/skills/mailbox", source.parent)
     install()
     put(project / ".claude/skills/mailbox/SKILL.md", "my edit")
     uninstall()
@@ -211,7 +232,7 @@ def test_named_vault_reaches_hooks_and_agents(project, root, tmp_path):
     run_mailbox("install", "--vault", named)
     put(named / "lead" / "standing-orders.md", "Delegate.")
     install()
-    assert "Delegate." in start_session(hook_command(LOCAL)).stdout
+    assert "Delegate." in start_session(first_hook(LOCAL)).stdout
     assert json.loads((project / LOCAL).read_text())["env"] == {"MAILBOX_VAULT": str(named)}
     uninstall()
     assert not root.exists() and not (project / LOCAL).exists()
@@ -278,7 +299,7 @@ def test_hosts_are_found_by_their_folder_or_program(project, tmp_path, monkeypat
     location = locate()
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     assert [host.name for host in present_hosts(location)] == ["claude"]
-    put(tmp_path / "bin/opencode", "").chmod(0o755)
+    python_program(tmp_path / "bin/opencode", "")
     (project / ".codex").mkdir()
     assert [host.name for host in present_hosts(location)] == ["codex", "opencode"]
 
@@ -324,7 +345,7 @@ def test_findings_merge_whole_wherever_the_vault_really_is(project, tmp_path, la
     git("init", repository[layout])
     if layout == "link":
         (tmp_path / 'brain/odd [1] "name"').mkdir()
-        (project / "ψ").symlink_to(tmp_path / 'brain/odd [1] "name"')
+        symlink(project / "ψ", tmp_path / 'brain/odd [1] "name"')
     install()
     merged = merge_rival_findings(repository[layout], tmp_path / "tree")
     assert merged.count("same\nlines\nin\nboth\n") == 2 and "<<<<" not in merged

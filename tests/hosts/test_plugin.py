@@ -10,12 +10,13 @@ import pytest
 
 import mailbox_vault
 from mailbox_vault import hosts
-from tests.support import MAILBOX, REPOSITORY, git, put, run_mailbox
+from tests.support import MAILBOX, REPOSITORY, git, put, run_mailbox, skip_on_windows
 
 DATA = ".claude/plugins/data/mailbox-mailbox-vault"
 
 
 def script(path, text):
+    skip_on_windows("sh scripts")
     put(path, f"#!/bin/sh\n{text}\n").chmod(0o755)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import REPOSITORY, mailbox_json, put
+from tests.support import REPOSITORY, mailbox_json, put, skip_on_windows
 
 
 def test_a_conversation(mailbox, project, vault, capsys):
@@ -96,6 +96,7 @@ def test_errors_have_their_exit_status(mailbox, root):
 
 @pytest.fixture
 def script(project, monkeypatch):
+    skip_on_windows("sh scripts")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
 
     def run(verb, *arguments, status=0, input=""):

@@ -23,6 +23,7 @@ from tests.support import (
     put,
     resource_limit,
     skip_on_windows,
+    symlink,
     unavailable,
 )
 
@@ -282,6 +283,7 @@ def test_vault_without_mail_leaves_nothing_in_gits_way(location, root):
     assert not root.exists()
 
 
+@posix_only("file modes")
 @pytest.mark.parametrize(("umask", "mode"), [(0o002, 0o664), (0o022, 0o644), (0o077, 0o600)])
 def test_database_can_be_written_by_those_who_can_write_its_folder(mailbox, database, umask, mode):
     mailbox("send", "builder", "Hi", "--no-wake", umask=umask)
@@ -292,7 +294,7 @@ def test_vault_shared_by_link_outlives_git_clean_where_it_really_is(as_, project
     holder = tmp_path / "holder"
     (holder / "ψ").mkdir(parents=True)
     git("init", cwd=holder)
-    (project / "ψ").symlink_to(holder / "ψ")
+    symlink(project / "ψ", holder / "ψ")
     put(holder / "ψ" / "README", "kept")
     git("add", "-A", cwd=holder)
     as_("scout").send("builder", "Through the link")

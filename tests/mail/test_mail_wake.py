@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mailbox_vault.mail.wake.screen import typed_text
-from tests.support import MAILBOX, git, put, unavailable
+from tests.support import MAILBOX, git, put, skip_on_windows, unavailable
 
 AGENT = r"""
 log=$1 enters_to_ignore=$2 box= said=
@@ -58,6 +58,7 @@ class Tmux:
 
 @pytest.fixture
 def tmux(project, tmp_path, monkeypatch):
+    skip_on_windows("tmux")
     if not shutil.which("tmux"):
         unavailable("the wake-up tests need tmux")
     with tempfile.TemporaryDirectory(dir="/tmp") as sockets:  # a socket's path must be short

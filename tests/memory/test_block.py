@@ -19,7 +19,7 @@ from mailbox_vault.memory.block.rows import FINDINGS, Row
 from mailbox_vault.memory.block.select import gather
 from mailbox_vault.memory.store.captured import Answer
 from tests.memory.texts import awkward_text
-from tests.support import capture, finding_lines, git, old_entry, put
+from tests.support import IS_WINDOWS, capture, finding_lines, git, old_entry, put
 
 HEADINGS = {"### Standing Orders", "### Saved Context", "### Last Session Findings"}
 
@@ -252,7 +252,8 @@ def test_a_closing_errand_does_not_hide_what_a_run_was_about(vault):
 def test_an_unreadable_file_costs_that_file_only_and_the_block_says_so(vault, root):
     fill(root, days=1, each=1)
     (root / "scout/2026-03-02_findings.md").mkdir()
-    os.mkfifo(root / "scout/context.md")
+    make_unreadable = os.mkdir if IS_WINDOWS else os.mkfifo
+    make_unreadable(root / "scout/context.md")
     block = vault.load("scout")
     assert "Day 1 no 0" in block and "2026-03-02_findings.md" in block and "context.md" in block
 

@@ -12,7 +12,7 @@ from mailbox_vault.hosts.events import Command
 from mailbox_vault.memory.work import cures
 from mailbox_vault.memory.work.diagnosis import diagnose
 from mailbox_vault.memory.work.lint import broken_rules
-from tests.support import put
+from tests.support import posix_only, put
 
 
 def blamed(command, output, has_failed=True):
@@ -98,6 +98,7 @@ def test_a_failing_test_a_compile_a_missing_file_and_a_printed_error_are_no_mist
     assert blamed(command, output) is None
 
 
+@posix_only("what sh and its programs print")
 @pytest.mark.parametrize(
     ("command", "expected"),
     [

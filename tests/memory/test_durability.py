@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import stat
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -16,6 +15,7 @@ from tests.support import (
     commit_all,
     every_finding,
     git,
+    is_private,
     old_entry,
     put,
     resource_limit,
@@ -200,7 +200,7 @@ def test_clear_is_private_and_restore_needs_no_temporary_folder(mailbox, vault, 
     assert printed == f"📦 scout mailbox moved to {moved}\n" and moved.name.startswith(
         "mailbox-scout-2"
     )
-    assert stat.S_IMODE(moved.stat().st_mode) == 0o700 and snapshot(moved) == before
+    assert is_private(moved) and snapshot(moved) == before
     assert vault.list() == [] and vault.doctor() == []
     shutil.rmtree(moved)
     mailbox("restore", "scout")

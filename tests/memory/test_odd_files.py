@@ -1,17 +1,25 @@
 """Files and names that are not what they should be cost only themselves."""
 
 import json
-import os
 import subprocess
 
 import pytest
 
 from mailbox_vault import MailboxError
-from tests.support import MAILBOX, every_finding, git, put, without_write_access
+from tests.support import (
+    MAILBOX,
+    every_finding,
+    git,
+    posix_only,
+    put,
+    symlink,
+    without_write_access,
+)
 
-NOT_UNICODE = os.fsdecode(b"caf\xe9")
+NOT_UNICODE = "caf\udce9"  # as Python reads the bytes of "café" in Latin-1
 
 
+@posix_only("names of files are bytes")
 def test_names_that_are_not_unicode_work_like_any_other(vault, root):
     put(root / NOT_UNICODE / f"{NOT_UNICODE}_findings.md", "# Report")
     git("checkout", "-qb", NOT_UNICODE)
@@ -29,6 +37,7 @@ def test_a_ledger_line_that_names_an_impossible_file_costs_nothing(vault, root):
     assert "Kept" in vault.load("scout")
 
 
+@posix_only("file modes")
 def test_a_closed_archive_folder_hides_no_other_findings(vault, root):
     vault.write("scout", "Kept")
     closed = root / "scout/team-a-archive"
@@ -41,8 +50,8 @@ def test_a_closed_archive_folder_hides_no_other_findings(vault, root):
 
 def test_broken_links_cost_themselves_and_lost_orders_are_mentioned(vault, root):
     vault.write("scout", "Kept")
-    (root / "loop").symlink_to("loop")
-    (root / "scout/standing-orders.md").symlink_to("moved.md")
+    symlink(root / "loop", "loop")
+    symlink(root / "scout/standing-orders.md", "moved.md")
     block = vault.load("scout")
     assert "Kept" in block and "Could not read all of scout/standing-orders.md" in block
     assert [problem.kind for problem in vault.doctor()] == ["unreadable"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mailbox_vault import MailboxError
 from mailbox_vault.memory.search import candidates, index, words
-from tests.support import finding_lines, old_entry, put, without_write_access
+from tests.support import finding_lines, old_entry, posix_only, put, without_write_access
 
 TEXTS = {
     "Panes": "In team/state.ts, dead panes still pass isActive().",
@@ -174,6 +174,7 @@ def test_a_file_or_a_folder_narrows_the_search_and_needs_no_words(filled):
     assert filled.search("redis", file="team") == filled.search("", file="tea") == []
 
 
+@posix_only("file modes")
 def test_a_read_only_vault_is_searched_though_its_index_is_behind(filled, root):
     filled.search("redis")
     put(root / "scout/2026-04-14_findings.md", old_entry("Later redis", "09:00", ""))

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from mailbox_vault.server.mcp import framing
 from tests.server.clients import NOTE, connected, process
-from tests.support import MAILBOX, put
+from tests.support import MAILBOX, posix_only, put
 
 
 def request(id, method, **params):
@@ -221,6 +221,7 @@ def test_exit_codes_tell_usage_from_an_unusable_store(mailbox, root):
     assert "mail.db" in mailbox("mcp", status=3).stderr
 
 
+@posix_only("signals")
 def test_ctrl_c_ends_a_stdio_server_quietly(project):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it

@@ -15,7 +15,7 @@ from mailbox_vault.core.location import locate
 from mailbox_vault.server.discovery import DiscoveryFolder, project_id, slug
 from tests.server.clients import Bridge
 from tests.server.serving import Served, serving
-from tests.support import git, put
+from tests.support import git, posix_only, put
 
 
 def lock_of(served):
@@ -29,6 +29,7 @@ def test_slug_matches_wrongstack_and_is_the_same_in_a_worktree(project, tmp_path
     assert project_id(locate(start=str(tmp_path / "other"))) == slug(str(project))
 
 
+@posix_only("signals and file modes")
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_start_announces_private_files_and_a_signal_removes_them(project, root, home, how):
     with serving() as served:

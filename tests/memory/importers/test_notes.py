@@ -13,7 +13,7 @@ from mailbox_vault.memory.importers import claude_memory
 from mailbox_vault.memory.importers.importer import SkipError
 from mailbox_vault.memory.importers.importing import describe_importable
 from tests.memory.importers.made_up import claude_folder
-from tests.support import git, made_up_token, put, snapshot
+from tests.support import git, made_up_token, posix_only, put, snapshot, symlink
 
 TOPIC = """---
 name: no-mocks
@@ -101,7 +101,7 @@ def test_what_git_ignores_or_lies_outside_stays_on_this_machine(vault, project, 
     put(project / ".serena/memories/mine.md", "Ignored zebra.")
     put(tmp_path / "notes" / "away.md", "Outside zebra.")
     put(project / "memory-bank" / "brief.md", "Shared.")
-    (project / "memory-bank" / "linked.md").symlink_to(put(tmp_path / "x.md", "Linked zebra."))
+    symlink(project / "memory-bank" / "linked.md", put(tmp_path / "x.md", "Linked zebra."))
     vault.import_from()
     Vault(caller="scout").import_from(tmp_path / "notes")
     assert [s for s, f in findings(vault).items() if not f.captured] == ["brief"]
@@ -135,17 +135,25 @@ def test_a_note_saved_on_windows_is_the_same_note_and_other_files_say_why_not(va
     }
     for name, (content, _) in unusable.items():
         put(project / "notes" / name, content)
-    os.mkfifo(project / "notes" / "pipe.md")
-    (project / "notes" / "dead.md").symlink_to("nowhere")
     result = vault.import_from("notes")
     assert (result.sources[0].written, result.sources[0].already_there) == (1, 2)
     why = {skipped.path.removeprefix("notes/"): skipped.reason for skipped in result.skipped}
-    assert why.keys() == {*unusable, "pipe.md", "dead.md"}
+    assert why.keys() == unusable.keys()
     assert all(fragment in why[name] for name, (_, fragment) in unusable.items())
     assert "in the vault already" in vault.import_from("ψ").skipped[0].reason
     for missing in ("", "nowhere", "x" * 300):
         with pytest.raises(MailboxError, match="nothing at"):
             vault.import_from(missing)
+
+
+@posix_only("FIFOs")
+def test_a_pipe_and_a_dead_link_are_skipped(vault, project):
+    put(project / "notes" / "a.md", LESSON)
+    os.mkfifo(project / "notes" / "pipe.md")
+    symlink(project / "notes" / "dead.md", "nowhere")
+    result = vault.import_from("notes")
+    assert result.sources[0].written == 1
+    assert {skipped.path for skipped in result.skipped} == {"notes/pipe.md", "notes/dead.md"}
 
 
 def test_the_command_counts_and_a_dry_run_creates_nothing(mailbox, project, root):

@@ -22,6 +22,7 @@ from tests.support import (
     put,
     run_mailbox,
     snapshot,
+    symlink,
     unavailable,
 )
 
@@ -362,7 +363,7 @@ def test_captured_text_stays_here_unless_this_clone_shares_it(team, ann, bob):
 
 def test_a_link_in_the_vault_does_not_publish_what_it_leads_to(team, ann, tmp_path):
     ann.write("scout", "Written")
-    (ann.path / "scout/context.md").symlink_to(put(tmp_path / "diary", "Private"))
+    symlink(ann.path / "scout/context.md", put(tmp_path / "diary", "Private"))
     assert "behind a link" in ann.sync().notes[0] and len(team.files()) == 1
 
 

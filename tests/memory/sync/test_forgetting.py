@@ -1,7 +1,5 @@
 """`forget` and `rename`, in one clone and across two."""
 
-import stat
-
 import pytest
 
 from mailbox_vault import MailboxError
@@ -9,7 +7,7 @@ from mailbox_vault.memory.store import captured
 from mailbox_vault.memory.store.forgotten import Forgotten
 from mailbox_vault.memory.store.writer import Writer
 from tests.memory.sync.team import sync_all
-from tests.support import mailbox_json, old_entry, put
+from tests.support import is_private, mailbox_json, old_entry, put
 
 DAY = "scout/2026-04-13_findings.md"
 THREE_PARTS = "\n\n".join(
@@ -56,7 +54,7 @@ def test_forgotten_text_leaves_the_vault_its_copies_its_index_and_other_clones(
         clone.sync()
         clone.search("zebra")
     folder = ann.forget(id + part)
-    assert ann.holds("zebra") == [] and stat.S_IMODE(folder.stat().st_mode) == 0o700
+    assert ann.holds("zebra") == [] and is_private(folder)
     assert "zebra setting" in next(folder.iterdir()).read_text()
     ann.git("clean", "-fdxq")
     for clone in (bob, ann, bob):

@@ -18,8 +18,10 @@ from tests.support import (
     MAILBOX,
     git,
     old_entry,
+    posix_only,
     put,
     run_mailbox,
+    symlink,
     unavailable,
     without_write_access,
 )
@@ -80,7 +82,7 @@ def test_a_psi_that_is_a_link_or_a_repository_is_left_as_it_is(team, tmp_path, k
     clone = team.clone("clone", untracked=False)
     if kind == "link":
         (tmp_path / "shared").mkdir()
-        (clone.folder / "ψ").symlink_to(tmp_path / "shared")
+        symlink(clone.folder / "ψ", tmp_path / "shared")
     else:
         git("init", clone.folder / "ψ")
     init(clone)
@@ -138,6 +140,7 @@ def test_a_write_between_a_clean_and_the_repair_loses_nothing(ann):
     assert ann.subjects() == ["Typed", "seed.sh is safe on prod"]
 
 
+@posix_only("file modes")
 def test_an_agent_that_may_not_write_gits_folder_is_not_troubled_and_loses_nothing(ann):
     fill(ann)
     subprocess.run(["chmod", "-R", "a-w", ann.folder / ".git"], check=True)

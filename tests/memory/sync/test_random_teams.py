@@ -12,6 +12,7 @@ from itertools import count
 import pytest
 
 from tests.memory.sync.team import sync_all
+from tests.support import IS_WINDOWS
 
 STEPS = 45
 KILLED = 9
@@ -51,7 +52,7 @@ class Story:
 
     def attempt(self, action, most_steps=12):
         """True if the action was acknowledged."""
-        if self.chance.random() < 0.25:
+        if self.chance.random() < 0.25 and not IS_WINDOWS:  # which cannot fork
             return survives(action, self.chance.randrange(most_steps))
         action()
         return True

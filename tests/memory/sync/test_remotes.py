@@ -16,11 +16,12 @@ from tests.support import (
     git,
     made_up_token,
     old_entry,
+    posix_only,
     put,
     run_mailbox,
     run_release,
-    skip_on_windows,
     snapshot,
+    symlink,
 )
 
 
@@ -41,7 +42,7 @@ def test_a_dry_run_lists_what_a_sync_then_does_and_changes_nothing(team, ann, bo
     bob.orders("all", "Never run seed.sh.")
     bob.sync()
     ann.write("scout", "Refunds need a key")
-    (ann.path / "scout/context.md").symlink_to(put(tmp_path / "diary", "Private"))
+    symlink(ann.path / "scout/context.md", put(tmp_path / "diary", "Private"))
 
     def state():
         refs = ann.git("for-each-ref"), team.git("for-each-ref")
@@ -163,7 +164,6 @@ class Terminal:
     """`mailbox sync` in a terminal of its own, followed by a question that needs the keyboard."""
 
     def __init__(self, folder):
-        skip_on_windows("pseudo-terminals")
         import pty
 
         self.shown = ""
@@ -188,6 +188,7 @@ class Terminal:
         os.close(self.keys)
 
 
+@posix_only("pseudo-terminals")
 @pytest.mark.filterwarnings("ignore:.*multi-threaded")
 def test_in_a_terminal_ssh_may_ask_for_its_passphrase(team, ann, tmp_path):
     key = tmp_path / "key"
@@ -206,6 +207,7 @@ def test_in_a_terminal_ssh_may_ask_for_its_passphrase(team, ann, tmp_path):
     assert team.holds("Behind a key")
 
 
+@posix_only("pseudo-terminals")
 @pytest.mark.filterwarnings("ignore:.*multi-threaded")
 def test_ctrl_c_in_a_terminal_lets_the_hook_put_the_edits_back(ann):
     prepare(ann)
