@@ -230,8 +230,9 @@ def ids_captured_here(location: Location) -> set[str]:
 def _add_to_answer_list(location: Location, stored: dict[str, str]) -> None:
     """Add without syncing: at worst, a repeat in another run is kept twice."""
     path = location.state(_ANSWER_LIST)
-    with suppress(OSError), open(path, "a", encoding="utf-8", errors="replace") as answer_list:
-        answer_list.write("".join(f"\n{id} {file}" for id, file in stored.items()))
+    lines = "".join(f"\n{id} {file}" for id, file in stored.items())
+    with suppress(OSError), open(path, "ab") as answer_list:
+        answer_list.write(lines.encode(errors="replace"))
 
 
 def _read(path: str) -> bytes:
