@@ -181,7 +181,7 @@ def pid_of_python(process):
 
     top = psutil.Process(process.pid)
     for found in (top, *top.children(recursive=True)):
-        if os.path.samefile(found.exe(), sys._base_executable):
+        if Path(found.cmdline()[0]) == Path(sys._base_executable):
             return found.pid
     return process.pid
 

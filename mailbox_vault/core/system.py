@@ -266,7 +266,7 @@ if sys.platform == "win32":
         with suppress(psutil.Error):
             top = psutil.Process(pid)
             for child in top.children(recursive=True):
-                with suppress(psutil.Error):
+                with suppress(psutil.Error, OSError):
                     if is_wanted(child.name().lower(), child.ppid()):
                         child.kill()
             top.kill()

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from mailbox_vault.core.file_stamp import SETTLING_NS, file_stamp, settled_before
-from tests.support import put
+from tests.support import posix_only, put
 
 
 def test_reading_a_file_leaves_its_stamp_as_it_was(tmp_path):
@@ -15,6 +15,7 @@ def test_reading_a_file_leaves_its_stamp_as_it_was(tmp_path):
     assert file_stamp(str(file)) in {before}
 
 
+@posix_only("the time of a file's last change, which no program can set")
 def test_an_edit_shows_even_if_it_keeps_the_size_and_the_time_of_writing(tmp_path):
     file = put(tmp_path / "file", "old")
     before = file_stamp(str(file))

@@ -163,14 +163,19 @@ def test_a_hook_gives_up_at_its_deadline(vault):
     assert "gave up" in hook_log(vault.path)
 
 
-def test_a_time_out_ends_git_and_ssh_but_not_a_hook(tmp_path):
+def test_a_time_out_ends_git_and_ssh_but_not_a_hook(tmp_path, monkeypatch):
     import psutil
+
+    try:
+        psutil.Process().name()
+    except OSError:  # Wine lacks the call that this uses
+        monkeypatch.setattr(psutil.Process, "name", lambda found: Path(found.cmdline()[0]).name)
 
     for name in ("ssh", "hook"):
         shutil.copy(os.environ["COMSPEC"], tmp_path / f"{name}.exe")
-    code = "import subprocess as s, sys; waiting = [s.Popen([p], stdin=s.PIPE, stdout=s.DEVNULL)"
+    # They wait for our own pipe, which outlives git.
+    code = "import subprocess as s, sys; waiting = [s.Popen([p], stdout=s.DEVNULL)"
     code += " for p in sys.argv[1:]]; print(*(p.pid for p in waiting), flush=True); input()"
-    code = code.replace("stdin=s.PIPE, ", "")  # they wait for our own pipe, which outlives git
     command = [sys._base_executable, "-c", code, tmp_path / "ssh.exe", tmp_path / "hook.exe"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as its_git:
         ssh, hook = (processes.describe(int(pid)) for pid in its_git.stdout.readline().split())
