@@ -150,8 +150,7 @@ class Repo:
     def work_trees(self) -> list[str]:
         """The folders that `git worktree list` names: the main one, then each linked one."""
         listed = run_git(self.top, "worktree", "list", "--porcelain") or ""
-        lines = listed.split("\n")
-        return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
+        return [os.path.normpath(top) for top in re.findall(r"(?m)^worktree (.*)", listed)]
 
     def refusal(self) -> str | None:
         """Git's own explanation, with its remedy, if it refuses to work in this repository."""
