@@ -187,7 +187,7 @@ def pid_of_python(process):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + (120 if IS_WINDOWS else 30)
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)

@@ -36,7 +36,7 @@ class Session:
         self.id = str(uuid.uuid4())
         self.transcript = transcripts / f"{self.id}.jsonl"
         self.process = subprocess.Popen(
-            [sys.executable, "-Sc", "input()", *arguments], stdin=subprocess.PIPE
+            [sys._base_executable, "-Sc", "input()", *arguments], stdin=subprocess.PIPE
         )
         self.env = {"CLAUDE_PROJECT_DIR": str(project), "CLAUDE_PID": str(self.process.pid)}
         self.fields = {

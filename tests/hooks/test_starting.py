@@ -1,11 +1,13 @@
 import json
+import os
 import shutil
 import subprocess
 
 import pytest
 
+from mailbox_vault.core import command_line
 from tests.hooks.support import REPORT, bodies, markers
-from tests.support import finding_lines, git, mailbox_json, put, run_mailbox
+from tests.support import IS_WINDOWS, finding_lines, git, mailbox_json, put, run_mailbox
 
 
 def send(*arguments):
@@ -21,7 +23,10 @@ def test_subagent_gets_its_block_and_a_command_that_works_without_the_path(sessi
     assert guide.startswith("Your mailbox is scout.")
     assert guide.count("\n") == 2
     command = guide.split("\n")[1].partition(": ")[2]
-    subprocess.run(command, shell=True, check=True, env=session.env, stdin=subprocess.DEVNULL)
+    if IS_WINDOWS:  # tests/real_client has PowerShell itself read such a line
+        command = command_line.powershell_words(command)
+    env = {**os.environ, **session.env}
+    subprocess.run(command, shell=not IS_WINDOWS, check=True, env=env, stdin=subprocess.DEVNULL)
     assert vault.read("scout").findings[0].author == "scout"
 
 

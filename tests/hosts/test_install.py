@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -155,7 +156,7 @@ def test_hook_that_shares_our_group_is_kept(project):
 def test_unusable_settings_are_refused_before_any_change(project, root, host, file, text, cause):
     put(project / file, text)
     before = snapshot(project)
-    with pytest.raises(MailboxError, match=f"{file}: .*{cause}"):
+    with pytest.raises(MailboxError, match=f"{re.escape(str(Path(file)))}: .*{cause}"):
         install(host, mcp=True)
     assert snapshot(project) == before and not root.exists()
 
@@ -251,11 +252,13 @@ def test_other_hosts_get_their_own_formats(project):
     assert gemini["hooks"]["AfterTool"][0]["hooks"][0]["timeout"] == 10_000
     copilot = json.loads(Path(".github/hooks/mailbox.json").read_text())
     assert copilot["version"] == 1
-    assert " hook --host copilot " in copilot["hooks"]["subagentStart"][0]["bash"]
+    shell = "powershell" if IS_WINDOWS else "bash"
+    assert " hook --host copilot " in copilot["hooks"]["subagentStart"][0][shell]
     for folder in (".agents", ".gemini", ".github"):
         text = Path(folder, "skills/mailbox/SKILL.md").read_text()
         assert "$ARGUMENTS" not in text and "CLAUDE_" not in text
-        assert f"{project / folder}/skills/mailbox/scripts/mailbox.sh" in text
+        script = f"{project / folder}/skills/mailbox/scripts/mailbox.sh"
+        assert ("mailbox.exe" if IS_WINDOWS else script) in text
     uninstall("codex")
     assert config.read_bytes() == b'# mine\r\nmodel = "o"\r\n'
     assert Path(".gemini/skills").exists() and git("config", "merge.mailbox.driver")
@@ -344,8 +347,9 @@ def test_findings_merge_whole_wherever_the_vault_really_is(project, tmp_path, la
     repository = {"plain": project, "own repository": project / "ψ", "link": tmp_path / "brain"}
     git("init", repository[layout])
     if layout == "link":
-        (tmp_path / 'brain/odd [1] "name"').mkdir()
-        symlink(project / "ψ", tmp_path / 'brain/odd [1] "name"')
+        odd = tmp_path / "brain" / ("odd [1] name" if IS_WINDOWS else 'odd [1] "name"')
+        odd.mkdir()
+        symlink(project / "ψ", odd)
     install()
     merged = merge_rival_findings(repository[layout], tmp_path / "tree")
     assert merged.count("same\nlines\nin\nboth\n") == 2 and "<<<<" not in merged

@@ -14,6 +14,7 @@ from tests.support import (
     git,
     mailbox_json,
     old_entry,
+    posix_only,
     put,
     snapshot,
 )
@@ -94,6 +95,7 @@ def test_findings_from_zones_either_side_of_midnight_are_in_order_of_time(vault,
     assert [found.subject for found in every_finding(vault)] == ["East", "West"]
 
 
+@posix_only("TZ names a zone")
 @pytest.mark.parametrize("zone", ["Etc/GMT+12", "Etc/GMT-14"])
 def test_a_files_name_has_the_local_date_and_its_entry_utc(mailbox, root, zone):
     found = mailbox_json("write", "scout", "Now", env={"TZ": zone})

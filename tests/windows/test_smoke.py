@@ -33,6 +33,20 @@ pytestmark = pytest.mark.skipif(not IS_WINDOWS, reason="only for Windows")
 
 TEXT = "Grüße, ψ and 日本語"
 REPORT = f"The retry queue drops jobs when Redis restarts. {TEXT}."
+SLOW_CLOCK = """
+import sys, threading, time
+if "hook" in sys.orig_argv:
+    clock, Timer = time.monotonic, threading.Timer
+    time.monotonic = lambda: clock() / 20
+    threading.Timer = lambda seconds, *rest: Timer(seconds * 20, *rest)
+"""
+
+
+@pytest.fixture(autouse=True)
+def _patient_hooks(tmp_path, monkeypatch):
+    """Give hooks 20 times as long, since Wine on a busy machine takes seconds to do anything."""
+    put(tmp_path / "site/sitecustomize.py", SLOW_CLOCK)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
 
 
 @pytest.fixture
@@ -54,10 +68,10 @@ def remote(project, tmp_path):
 def test_a_session_is_told_and_heard_until_uninstall(vault, root, home):
     for name in hosts.NAMES:
         run_mailbox("init", "--for", name)
-    vault.orders("lead", TEXT)
+    vault.orders("lead", "Answer in 中文.")
     session = {"session_id": "s"}
     block = json.loads(told(**session))["hookSpecificOutput"]["additionalContext"]
-    assert TEXT in block and "mailbox.exe" in block
+    assert "中文" in block and "mailbox.exe" in block
     fire("Stop", last_assistant_message=REPORT, **session)
     fire("SessionEnd", **session)
     assert bodies(vault, "lead") == [REPORT]

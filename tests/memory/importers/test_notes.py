@@ -13,7 +13,7 @@ from mailbox_vault.memory.importers import claude_memory
 from mailbox_vault.memory.importers.importer import SkipError
 from mailbox_vault.memory.importers.importing import describe_importable
 from tests.memory.importers.made_up import claude_folder
-from tests.support import git, made_up_token, posix_only, put, snapshot, symlink
+from tests.support import IS_WINDOWS, git, made_up_token, posix_only, put, snapshot, symlink
 
 TOPIC = """---
 name: no-mocks
@@ -50,7 +50,8 @@ def test_claudes_memory_goes_to_its_agents_and_only_the_shared_scope_is_written(
     )
     put(folder / "MEMORY.md", index)
     put(project / ".claude/agent-memory-local/scout/MEMORY.md", "# Laptop\nDocker is slow here.")
-    put(home / ".claude/agent-memory/kit:qa/MEMORY.md", "- [Lost](gone.md) — Run QA twice.")
+    agent = "kit-qa" if IS_WINDOWS else "kit:qa"
+    put(home / ".claude/agent-memory" / agent / "MEMORY.md", "- [Lost](gone.md) — Run QA twice.")
     put(claude_folder(home, project) / "memory" / "MEMORY.md", "# Build\nUse pnpm.")
     put(claude_folder(home, project / "x") / "memory" / "MEMORY.md", "# Foreign\nNot ours.")
     assert vault.import_from().skipped == []
@@ -159,7 +160,7 @@ def test_a_pipe_and_a_dead_link_are_skipped(vault, project):
 def test_the_command_counts_and_a_dry_run_creates_nothing(mailbox, project, root):
     assert "Found nothing" in mailbox("import").stdout
     put(project / "memory-bank" / "keys.md", f"# Key {made_up_token()}\nIt is {made_up_token()}")
-    put(project / "memory-bank" / "\x1b[31m.png", "")
+    put(project / "memory-bank" / (".png" if IS_WINDOWS else "\x1b[31m.png"), "")
     dry = json.loads(mailbox("import", "--dry-run", "--json").stdout)
     assert dry["sources"][0]["written"] == 1 and not root.exists()
     assert mailbox("import").stdout.splitlines()[:2] == [

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from mailbox_vault.core import system
 from tests.memory.sync.team import sync_all
-from tests.support import put, run_mailbox, wait_until
+from tests.support import IS_WINDOWS, put, run_mailbox, wait_until
 
 
 class Backend(BaseHTTPRequestHandler):
@@ -73,6 +74,11 @@ def event(clone, name, session="one", env=None, **fields):
 
 def syncing(clone):
     """The processes that sync this clone in the background."""
+    if IS_WINDOWS:
+        import psutil
+
+        wanted = ["mailbox_vault.auto_sync", str(clone.path)]
+        return [pid for pid in psutil.pids() if system.process_arguments(pid)[-2:] == wanted]
     wanted = f"mailbox_vault.auto_sync\0{clone.path}\0".encode()
     found = []
     for process in Path("/proc").glob("[0-9]*"):
