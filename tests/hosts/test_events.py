@@ -1,6 +1,7 @@
 """Events recorded from the real clients, with the paths of the recording replaced."""
 
 import json
+import os
 import re
 import threading
 from pathlib import Path
@@ -24,7 +25,7 @@ class Client:
 
     def __init__(self, name, folder):
         self.host, self.notes = hosts.named(name), str(folder / "notes")
-        self.recorded = json.loads(PAYLOADS[name].replace("/home/user", str(folder)))
+        self.recorded = json.loads(PAYLOADS[name].replace("/home/user", folder.as_posix()))
 
     def send(self, name, **changes):
         return self.host.events({**self.recorded[name], **changes}, self.notes)
@@ -164,7 +165,7 @@ def opencode_event(name, **fields):
 )
 def test_edit_is_noted_in_either_version_of_opencode(tool, arguments):
     event = opencode_event("PostToolUse", tool_name=tool, tool_input=arguments)
-    assert event.edited == ["/project/a.py"]
+    assert event.edited == [os.path.normpath("/project/a.py")]
 
 
 def test_opencode_subagents_task_is_read_without_the_hosts_opening():

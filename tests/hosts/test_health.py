@@ -11,7 +11,7 @@ from mailbox_vault.hooks import failures
 from mailbox_vault.install import doctor, skill
 from mailbox_vault.install.set_up import set_up_host
 from tests.hosts.test_install import LOCAL, install
-from tests.support import git, put
+from tests.support import IS_WINDOWS, git, put
 
 
 def kinds():
@@ -46,7 +46,8 @@ def test_program_that_has_moved_is_found_and_replaced(root, tmp_path, monkeypatc
     with monkeypatch.context() as earlier:
         earlier.setattr(program, "words", lambda: [str(orphan)])
         set_up_host(locate(), hosts.named("claude"))
-    assert fixed() == {"hook-program-gone": True, "merge-driver": True}
+    skill = {"skill-stale": True} if IS_WINDOWS else {}  # where it names the program
+    assert fixed() == {"hook-program-gone": True, "merge-driver": True} | skill
     assert kinds() == []
 
 
@@ -105,15 +106,15 @@ def test_hooks_that_are_switched_off_are_named(project, home, host, file, text):
 @pytest.mark.parametrize(
     ("host", "file", "form"),
     [
-        ("gemini", ".gemini/trustedFolders.json", '{"%s": "TRUST_FOLDER"}'),
-        ("copilot", ".copilot/config.json", '// Managed.\n{"trustedFolders": ["%s"]}'),
+        ("gemini", ".gemini/trustedFolders.json", '{%s: "TRUST_FOLDER"}'),
+        ("copilot", ".copilot/config.json", '// Managed.\n{"trustedFolders": [%s]}'),
     ],
 )
 def test_folder_that_the_host_does_not_trust_is_named(project, home, host, file, form):
     install(host)
-    put(home / file, form % str(project)[:-1])
+    put(home / file, form % json.dumps(str(project)[:-1]))
     assert kinds() == ["hooks-unapproved"]
-    put(home / file, form % project.parent)
+    put(home / file, form % json.dumps(str(project.parent)))
     assert kinds() == []
 
 
@@ -122,7 +123,7 @@ def test_codex_hooks_need_approval(project, home):
     assert kinds() == ["hooks-unapproved"]
     hooks = project / ".codex/hooks.json"
     events = "session_start subagent_start user_prompt_submit post_tool_use subagent_stop stop"
-    table = '[hooks.state."{}:{}:0:0"]\ntrusted_hash = "sha256:1"\n'
+    table = "[hooks.state.'{}:{}:0:0']\ntrusted_hash = 'sha256:1'\n"
     approvals = "".join(table.format(hooks, event) for event in [*events.split(), "session_end"])
     config = put(home / ".codex/config.toml", approvals + "enabled = false\n")
     assert kinds() == ["hooks-unapproved"]

@@ -91,8 +91,8 @@ def test_repeated_key_is_refused_rather_than_dropped(project):
 
 def test_install_says_what_it_changed_and_can_be_repeated(mailbox, project, root):
     said = mailbox("install").stdout
-    for thing in (str(root), "merge driver", ".claude/skills/mailbox", LOCAL, "team-agents"):
-        assert thing in said
+    for thing in (root, "merge driver", Path(".claude/skills/mailbox"), Path(LOCAL), "team-agents"):
+        assert str(thing) in said
     assert git("status", "--porcelain") == ""
     before = snapshot(project)
     assert mailbox_json("install")["changes"] == []

@@ -169,11 +169,12 @@ def test_a_short_answer_is_followed_by_a_short_question(vault, asked, shown):
 def test_the_lead_gets_the_last_run_on_its_branch_or_commit_and_no_other(vault):
     commit = git("rev-parse", "HEAD")[:12]
     capture(vault, "lead", "oldest", "Nobody noted where this was said.")
-    say(vault, "a", "The parser is half ported.", "port--é>", commit="0" * 12)
+    branch = "port--é" if IS_WINDOWS else "port--é>"
+    say(vault, "a", "The parser is half ported.", branch, commit="0" * 12)
     say(vault, "b", "The bisect ends at this commit.", None, commit=commit)
     say(vault, "c", "The fonts were redrawn.", "fonts", commit="1" * 12)
     capture(vault, "lead", "a.md", "Use tabs.", subject="A note", fields={"source": "a.md"})
-    git("checkout", "-b", "port--é>")
+    git("checkout", "-b", branch)
     assert told(vault) == ["(captured) The parser is half ported."]
     git("checkout", "-b", "new")
     assert told(vault) == []
@@ -261,10 +262,11 @@ def test_an_unreadable_file_costs_that_file_only_and_the_block_says_so(vault, ro
 def test_a_plain_load_opens_only_recent_files_and_imports_nothing_heavy(vault, root):
     fill(root, days=28)
     watch = (
-        "import sys; opened = []\n"
+        "import os, sys; opened = []\n"
         "sys.addaudithook(lambda event, args: event == 'open' and opened.append(str(args[0])))\n"
         "from mailbox_vault.__main__ import _dispatch\n"
-        "_dispatch(['load', 'scout']); print(*sys.modules, *{*opened}, file=sys.stderr)"
+        "_dispatch(['load', 'scout']); "
+        "print(*sys.modules, *{*map(os.path.normpath, opened)}, file=sys.stderr)"
     )
     used = subprocess.run([sys.executable, "-c", watch], capture_output=True, text=True).stderr
     assert used.count("_findings.md") == 10
