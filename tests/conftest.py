@@ -1,6 +1,7 @@
 """Every test gets a scratch HOME, a clean environment and a scratch folder to stand in."""
 
 import gc
+import io
 import os
 import shutil
 import subprocess
@@ -70,6 +71,8 @@ def _plain_text():
         if options.get("text"):
             options.setdefault("encoding", "utf-8")
         start(process, *arguments, **options)
+        if isinstance(process.stdin, io.TextIOWrapper):
+            process.stdin.reconfigure(newline="\n")
 
     with pytest.MonkeyPatch.context() as patch:
         if IS_WINDOWS:

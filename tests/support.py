@@ -86,6 +86,14 @@ def symlink(path, target):
         pytest.skip("no symbolic link can be made here")
 
 
+def needs_twin_folders():
+    """Skip the test where the current folder's disk takes `Scout` and `scout` for one name."""
+    from mailbox_vault.core import spelling
+
+    if spelling.ignores_case(os.getcwd()):
+        pytest.skip("this disk ignores case")
+
+
 def is_private(path):
     """Whether the mode lets only the owner in. On Windows it says nothing."""
     return IS_WINDOWS or path.stat().st_mode & 0o777 == (0o700 if path.is_dir() else 0o600)

@@ -8,6 +8,7 @@ from tests.support import (
     MAILBOX,
     commit_all,
     git,
+    needs_twin_folders,
     posix_only,
     put,
     run_mailbox,
@@ -103,9 +104,8 @@ def test_a_name_is_one_mailbox_however_it_is_cased_or_composed(vault, root):
 
 
 def test_folders_that_differ_only_in_case_are_read_as_one(vault, root):
+    needs_twin_folders()
     put(root / "Scout" / "standing-orders.md", "First rule.")
-    if (root / "scout").exists():
-        pytest.skip("this disk ignores case")
     put(root / "scout" / "2026-04-13_notes.md", "# Second folder")
     assert "First rule." in vault.load("scout") and "Second folder" in vault.load("SCOUT")
     assert [problem.kind for problem in vault.doctor()] == ["twin-mailboxes"]

@@ -14,7 +14,10 @@ from mailbox_vault import hosts
 from mailbox_vault.hosts import claude, codex, copilot, paths
 from tests.support import put
 
-PAYLOADS = {file.stem: file.read_text() for file in Path(__file__).with_name("payloads").iterdir()}
+PAYLOADS = {
+    file.stem: file.read_text(encoding="utf-8")
+    for file in Path(__file__).with_name("payloads").iterdir()
+}
 TASK = "Find the cache bug"
 COPILOTS_WAIT = copilot._FLUSH_SECONDS
 SAID = ": the cache key omits the tenant, so two customers share an entry."

@@ -253,7 +253,7 @@ def test_other_hosts_get_their_own_formats(project):
     copilot = json.loads(Path(".github/hooks/mailbox.json").read_text())
     assert copilot["version"] == 1
     shell = "powershell" if IS_WINDOWS else "bash"
-    assert " hook --host copilot " in copilot["hooks"]["subagentStart"][0][shell]
+    assert " hook --host copilot" in copilot["hooks"]["subagentStart"][0][shell]
     for folder in (".agents", ".gemini", ".github"):
         text = Path(folder, "skills/mailbox/SKILL.md").read_text()
         assert "$ARGUMENTS" not in text and "CLAUDE_" not in text

@@ -8,6 +8,7 @@ import pytest
 from mailbox_vault import MailboxError
 from mailbox_vault.mail import notices
 from mailbox_vault.mail.roster import UnknownRecipientError
+from tests.support import IS_WINDOWS
 
 
 def waiting(mail, agent=None):
@@ -115,7 +116,7 @@ def test_third_party_chases_the_recipient_and_the_reminder_does_not_pile_up(as_)
 
 @pytest.mark.parametrize("method", ["import_from", "export_to"])
 def test_failure_of_the_system_is_a_mailbox_error(as_, method):
-    with pytest.raises(MailboxError, match="file name too long"):
+    with pytest.raises(MailboxError, match="x" * 300 if IS_WINDOWS else "file name too long"):
         getattr(as_("scout"), method)("x" * 300)
 
 
