@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 else:
     import _signal as signal  # the module around it spends a millisecond on making enums
 
+CAN_DELETE_OPEN_FILES = sys.platform != "win32"
+"""Where not, a file that we keep open stops `git clean` half way, and any rename of its folders."""
+
 _OPEN_FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 _IN_USE_SECONDS = 2
 _IN_USE_PAUSE_SECONDS = 0.005

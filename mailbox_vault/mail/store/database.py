@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from mailbox_vault.core import system
 from mailbox_vault.core.errors import MailboxError, NewerFormatError
 from mailbox_vault.core.location import Location
 from mailbox_vault.mail.store import folder, safety, schema
@@ -127,6 +128,8 @@ class Database:
             finally:
                 if self._connection:
                     self._connection.rollback()
+                if not system.CAN_DELETE_OPEN_FILES:
+                    self.close()
 
     def _begin_reading(self) -> Connection:
         path = folder.find_database(self.location)
