@@ -146,6 +146,14 @@ def commit_all(message="save", **options):
     git("commit", "-m", message, **options)
 
 
+def remove_folder(folder):
+    """Delete a folder that may hold git's objects, which Windows keeps since they are read-only."""
+    for path in folder.rglob("*"):
+        if IS_WINDOWS and path.is_file():
+            path.chmod(0o666)
+    shutil.rmtree(folder)
+
+
 def snapshot(folder):
     """Every file's bytes, leaving out this machine's state."""
     files = (path for path in folder.rglob("*") if path.is_file() and ".vault" not in path.parts)

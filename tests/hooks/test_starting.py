@@ -116,7 +116,7 @@ def test_agent_whose_start_was_missed_is_briefed_at_its_next_step(session, vault
     vault.orders("scout", "Cite your sources.")
     agent = session.subagent()
     agent.start()
-    subprocess.run(["rm", "-r", root / ".vault"], check=True)
+    shutil.rmtree(root / ".vault")
     assert "Cite your sources." in agent.step()
     assert agent.step() == ""
 

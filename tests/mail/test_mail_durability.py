@@ -15,6 +15,7 @@ from mailbox_vault.mail import notices
 from mailbox_vault.mail.store import schema
 from mailbox_vault.mail.store.store import Ack, Draft, Query, Recipient
 from tests.support import (
+    IS_WINDOWS,
     KILLED_STATUS,
     MAILBOX,
     git,
@@ -247,6 +248,7 @@ def test_send_killed_in_its_commit_then_git_clean_loses_nothing(
         assert database.read_bytes() == before
 
 
+@posix_only("SIGXFSZ ends the sender")
 def test_kill_in_a_commit_then_the_strongest_clean_leaves_a_sound_copy(as_, database):
     as_("scout").send("builder", "Kept")
     limit = str(database.stat().st_size + 4096)
@@ -326,14 +328,21 @@ def test_renamed_vault_and_its_neighbour_each_keep_their_own_mail(as_, project):
 
 
 @pytest.mark.parametrize("command", [["mv"], ["cp", "-r"], ["cp", "-a"]], ids=" ".join)
-def test_moved_or_copied_repository_has_its_own_mail(as_, project, tmp_path, command):
+def test_moved_or_copied_repository_has_its_own_mail(as_, project, root, tmp_path, command):
     as_("scout").send("builder", "Before")
-    subprocess.run([*command, project, tmp_path / "other"], check=True)
+    os.chdir(tmp_path)  # Windows moves no folder in which a process stands
+    if command == ["mv"]:
+        project.rename(tmp_path / "other")
+    elif IS_WINDOWS:
+        copy = shutil.copy2 if "-a" in command else shutil.copy
+        shutil.copytree(project, tmp_path / "other", copy_function=copy)
+    else:
+        subprocess.run([*command, project, tmp_path / "other"], check=True)
     there = as_("scout", tmp_path / "other" / "ψ" / "memory" / "mailbox")
     there.send("builder", "After")
     git("clean", "-ffdx", cwd=tmp_path / "other")
     assert subjects(there) == ["After", "Before"]
-    assert command == ["mv"] or subjects(as_("scout")) == ["Before"]
+    assert command == ["mv"] or subjects(as_("scout", root)) == ["Before"]
 
 
 def test_old_backup_put_in_place_does_not_destroy_newer_mail(as_, project, database):

@@ -1,6 +1,5 @@
 """Mail that the hand-off scripts send is found under its recipient's name from any folder."""
 
-import shutil
 from datetime import timedelta
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from mailbox_vault import MailboxError
 from mailbox_vault.core.location import locate
 from mailbox_vault.mail import notices as hooks
-from tests.support import git, put
+from tests.support import git, put, remove_folder
 
 
 @pytest.fixture
@@ -80,7 +79,7 @@ def test_withdrawn_mail_and_a_project_that_is_gone_are_passed_over(
     later(2)
     assert [message.subject for message in builder.check(peek=True)] == ["Kept"]
     monkeypatch.chdir(other)
-    shutil.rmtree(project)
+    remove_folder(project)
     assert builder.check() == [] and not project.exists()
 
 

@@ -2,11 +2,12 @@
 
 import pytest
 
-from tests.support import put
+from tests.support import needs_twin_folders, put
 
 
 @pytest.fixture
 def twins(root):
+    needs_twin_folders()
     for name in ("standing-orders.md", "context.md"):
         put(root / "Scout" / name, "First rule.\n")
         put(root / "scout" / name, "Second rule.\n")

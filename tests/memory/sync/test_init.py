@@ -20,6 +20,7 @@ from tests.support import (
     old_entry,
     posix_only,
     put,
+    remove_folder,
     run_mailbox,
     symlink,
     unavailable,
@@ -70,7 +71,7 @@ def test_init_leaves_git_status_clean_can_be_repeated_and_brings_the_teams_memor
 
 def test_init_works_offline_and_outside_git(team, tmp_path):
     clone = team.clone("offline", untracked=False)
-    shutil.rmtree(team.remote)
+    remove_folder(team.remote)
     assert "was not fetched" in init(clone) and clone.location.is_untracked()
     (tmp_path / "plain").mkdir()
     run_mailbox("init", cwd=tmp_path / "plain")
