@@ -40,7 +40,8 @@ def install(root: Path, data: Path, log: Path) -> str:
 
         if not is_usable(data) and not run(sys.executable, "-m", "venv", "--clear", data / "venv"):
             return "Python's venv module"
-        pip = [program(data, "python"), "-Im", "pip", "install"]
+        # In a code page of Windows, pip would log an error for each path that it cannot write.
+        pip = [program(data, "python"), "-Xutf8", "-Im", "pip", "install"]
         if not run(*pip, root):
             return "to reach PyPI"
         # Memory and mail work without the servers, whose libraries lack builds for some machines.
