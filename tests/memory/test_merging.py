@@ -71,7 +71,7 @@ def test_random_merges_and_rebases_lose_and_mix_nothing(vault, root, project, dr
     if driver:
         put(project / ".git/info/attributes", "*_findings.md merge=entries\n")
         git("config", "merge.entries.driver", f"{shlex.quote(MAILBOX)} merge-driver %O %A %B")
-    git("config", "core.editor", "true")
+    git("config", "core.editor", ":")
     written = set()
 
     def write_some():

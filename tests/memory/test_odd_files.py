@@ -7,6 +7,7 @@ import pytest
 
 from mailbox_vault import MailboxError
 from tests.support import (
+    IS_WINDOWS,
     MAILBOX,
     every_finding,
     git,
@@ -61,5 +62,5 @@ def test_the_systems_failures_reach_python_callers_as_mailbox_errors(vault, root
     for name in ("standing-orders.md", "orders-history.md", "context.md"):
         (root / "scout" / name).mkdir(parents=True)
     for call in (vault.orders, vault.orders_history, vault.revert_orders, vault.context):
-        with pytest.raises(MailboxError, match="is a directory"):
+        with pytest.raises(MailboxError, match="denied" if IS_WINDOWS else "is a directory"):
             call("scout")
