@@ -160,12 +160,12 @@ def test_a_pipe_and_a_dead_link_are_skipped(vault, project):
 def test_the_command_counts_and_a_dry_run_creates_nothing(mailbox, project, root):
     assert "Found nothing" in mailbox("import").stdout
     put(project / "memory-bank" / "keys.md", f"# Key {made_up_token()}\nIt is {made_up_token()}")
-    put(project / "memory-bank" / (".png" if IS_WINDOWS else "\x1b[31m.png"), "")
+    put(project / "memory-bank" / ("a.png" if IS_WINDOWS else "a\x1b[31m.png"), "")
     dry = json.loads(mailbox("import", "--dry-run", "--json").stdout)
     assert dry["sources"][0]["written"] == 1 and not root.exists()
     assert mailbox("import").stdout.splitlines()[:2] == [
         "From the memory bank (2 files): 1 written",
-        "Skipped 1: the file is not Markdown (memory-bank/.png)",
+        "Skipped 1: the file is not Markdown (memory-bank/a.png)",
     ]
     [file] = root.glob("lead/*.md")
     assert made_up_token() not in file.read_text()
