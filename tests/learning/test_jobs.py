@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 import time
@@ -69,7 +70,7 @@ def test_a_job_has_the_sessions_words_subagents_edits_and_failures(new_session, 
     main.step(command="cat -A x", response="Exit code 1\ncat: illegal option -- A")
     main.subagent("Explore", "Find the clock").run("The clock is read in auth/time.py alone.")
     main.answer(FIXED)
-    assert vault.learning_job() is None and vault.learn("false").running == 1
+    assert vault.learning_job() is None and vault.learn(shlex.quote(MAILBOX)).running == 1
     main.end()
     record = vault.learning_job().partition("<record>")[2]
     for text in (WISH, FIXED, "auth/time.py alone", "<edited>auth/login.py", "illegal option"):
