@@ -37,6 +37,7 @@ def fill(root: Path, agents: int | list[str], findings_each: int) -> None:
     def words(count: int) -> str:
         return " ".join(chance.choices(WORDS, cum_weights=_ZIPF, k=count))
 
+    locate(root).prepare()
     for agent in names(agents) if isinstance(agents, int) else agents:
         folder = root / agent
         folder.mkdir(parents=True)

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -226,3 +227,8 @@ def resource_limit(name, amount):
     import resource
 
     return lambda: resource.setrlimit(getattr(resource, name), (amount, amount))
+
+
+def warning_in(answer):
+    """What a hook's answer tells the user, besides what was loaded."""
+    return re.sub(r"^mailbox-vault loaded .*\n?", "", answer.get("systemMessage", ""))

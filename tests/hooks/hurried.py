@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-from tests.support import without_write_access
+from tests.support import warning_in, without_write_access
 
 
 def hook_command(setup):
@@ -27,4 +27,4 @@ def send(event, setup="", **fields):
     assert (done.returncode, done.stderr) == (0, "")
     output = json.loads(done.stdout or "{}")
     context = output.get("hookSpecificOutput", {}).get("additionalContext", "")
-    return context, output.get("systemMessage", "")
+    return context, warning_in(output)

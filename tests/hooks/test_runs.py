@@ -73,6 +73,9 @@ def test_record_of_release_1_1_is_read_and_saved_with_the_same_keys(vault, root)
         "must_stop": False,
         "overlaps_seen": [],
         "vaults": [],
+        "agent_type": "",
+        "chars_recalled": 0,
+        "loaded": "",
     }
 
 

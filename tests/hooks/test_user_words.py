@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 
+from mailbox_vault.core.settings import Settings
 from mailbox_vault.hooks.recall import Recall
 from mailbox_vault.hooks.runs import Run
 from tests.support import capture, finding_lines, run_mailbox
@@ -29,7 +30,7 @@ def told(vault):
     def ask(prompt=LATER):
         run = Run("new")
         run.agent = "lead"
-        recall = Recall(vault.location, run, 4000)
+        recall = Recall(vault.location, run, 4000, Settings(vault.location))
         recall.add_prompt(prompt)
         return finding_lines(recall.text())
 

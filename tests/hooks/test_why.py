@@ -24,11 +24,11 @@ def test_it_gives_what_the_hooks_give_and_leaves_no_trace(session, vault, root, 
     vault.write("scout", "Workers never sleep", "See queue.py.")
     capture(vault, "scout", "earlier", REPORT)
     prompt = f"{ASKED} See @queue.py"
-    mailbox_json("why", prompt)  # the index is built
+    mailbox_json("why", prompt)  # after this, only the disposable index may change
     before = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
     found = mailbox_json("why", "-", input=prompt)
     after = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
-    assert {path.name for path, _ in after.items() ^ before.items()} <= {"last-scan.json"}
+    assert {path.name for path, _ in after.items() ^ before.items()} <= {"search.sqlite"}
     assert found["start"] == session.start() and found["loaded"] == "orders"
     assert found["text"] == session.prompt(prompt)
     assert sorted(line["reason"][:19] for line in found["told"]) == [

@@ -261,6 +261,7 @@ def test_an_unreadable_file_costs_that_file_only_and_the_block_says_so(vault, ro
 
 def test_a_plain_load_opens_only_recent_files_and_imports_nothing_heavy(vault, root):
     fill(root, days=28)
+    vault.location.prepare(), vault.load("scout")  # git is asked for its settings only once
     watch = (
         "import os, sys; opened = []\n"
         "sys.addaudithook(lambda event, args: event == 'open' and opened.append(str(args[0])))\n"

@@ -12,7 +12,7 @@ import pytest
 
 from mailbox_vault.core import system
 from tests.memory.sync.team import sync_all
-from tests.support import IS_WINDOWS, put, run_mailbox, wait_until
+from tests.support import IS_WINDOWS, put, run_mailbox, wait_until, warning_in
 
 
 class Backend(BaseHTTPRequestHandler):
@@ -69,7 +69,7 @@ def event(clone, name, session="one", env=None, **fields):
     payload = {"hook_event_name": name, "session_id": session, "cwd": str(clone.folder), **fields}
     answer = json.loads(run_mailbox("hook", input=json.dumps(payload), env=env).stdout or "{}")
     context = answer.get("hookSpecificOutput", {}).get("additionalContext", "")
-    return context, answer.get("systemMessage", "")
+    return context, warning_in(answer)
 
 
 def syncing(clone):
