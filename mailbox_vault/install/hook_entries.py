@@ -42,7 +42,7 @@ def hooks_of(target: Target) -> dict[str, Hook]:
     found: dict[str, Hook] = {}
     for file in target.settings_files():
         if mentions_us(file):
-            found = find_hooks(target.open_settings(file)) | found
+            found = find_hooks(target.open_settings(file, to_change=False)) | found
     return found
 
 

@@ -132,7 +132,7 @@ class CommentedSettings(Settings):
 
 
 class TomlSettings(Settings):
-    """`status` reads settings too, and must not wait for tomlkit unless a host has such a file."""
+    """It keeps comments and layout, by a library that is slow to import."""
 
     def _parse(self) -> dict[str, Any]:
         import tomlkit
@@ -149,6 +149,16 @@ class TomlSettings(Settings):
 
         ending = self._text[len(self._text.rstrip()) :] or "\n"
         return tomlkit.dumps(self.data).rstrip() + ending
+
+
+class _TomlToRead(Settings):
+    def _parse(self) -> dict[str, Any]:
+        import tomllib
+
+        try:
+            return tomllib.loads(self._text)
+        except tomllib.TOMLDecodeError as error:
+            self.refuse(f"it is not TOML ({error})")
 
 
 class ScriptSettings(Settings):
@@ -178,10 +188,10 @@ class ScriptSettings(Settings):
         return re.sub(SETTINGS_LINE, lambda _: line, script)
 
 
-def open_settings(path: Path, *, comments: bool) -> Settings:
+def open_settings(path: Path, *, comments: bool, to_change: bool = True) -> Settings:
     """Read a file of TOML or JSON. `comments` says whether the JSON may have them."""
     if path.suffix == ".toml":
-        return TomlSettings(path)
+        return TomlSettings(path) if to_change else _TomlToRead(path)
     if comments:
         return CommentedSettings(path)
     return Settings(path)

@@ -60,10 +60,10 @@ class Target:
             files.append(self.hooks_file.with_name(self.host.other_settings))
         return files
 
-    def open_settings(self, file: Path) -> Settings:
+    def open_settings(self, file: Path, *, to_change: bool = True) -> Settings:
         if file == self.hooks_file and self.host.hooks_script:
             return ScriptSettings(file, Path(self.host.hooks_script))
-        return open_settings(file, comments=self.host.allows_comments)
+        return open_settings(file, comments=self.host.allows_comments, to_change=to_change)
 
     def is_tracked(self) -> bool:
         """Whether installing here would change a file that git tracks."""
@@ -157,7 +157,7 @@ def effective_setting(targets: Iterable[Target], *keys: str) -> Any:
     for target in targets:
         for file in target.settings_files():
             try:
-                value = target.open_settings(file).get(*keys)
+                value = target.open_settings(file, to_change=False).get(*keys)
             except (MailboxError, OSError):
                 continue
             if value is not None:

@@ -25,7 +25,7 @@ from mailbox_vault.memory.sync.last_sync import LastSync
 _MOST_CHARS = 16_000
 """A session with more text than this is split, between two turns."""
 _RECENT = timedelta(days=7)
-_FILES_COUNTED = 200
+_FILES_COUNTED = 100
 
 
 class Piece(NamedTuple):

@@ -11,7 +11,7 @@ from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.json_text import json_object
 from mailbox_vault.core.location import Location
 from mailbox_vault.memory.backup import listing
-from mailbox_vault.memory.formats.filenames import is_captured
+from mailbox_vault.memory.formats.filenames import MARKER_END, is_captured
 from mailbox_vault.memory.sync.news import LAST_SYNC
 from mailbox_vault.memory.sync.outgoing import Outgoing
 
@@ -74,9 +74,12 @@ def may_have_sent_captured(location: Location) -> bool:
 
 
 def _has_text_to_send(outgoing: Outgoing, location: Location, file: str) -> bool:
-    if not outgoing.may_send_from(file):
-        return False
     try:
+        # Every run leaves a marker, and most have only their title, which is not worth sending.
+        if file.endswith(MARKER_END) and files.read_bytes(location.path(file)).count(b"#") <= 1:
+            return False
+        if not outgoing.may_send_from(file):
+            return False
         return bool(outgoing.text_to_send(file, files.read_text(location.path(file))))
     except OSError:
-        return True
+        return outgoing.may_send_from(file)
