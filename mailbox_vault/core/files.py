@@ -16,7 +16,7 @@ _ABANDONED_DRAFT_SECONDS = 3600
 
 def read_bytes(path: str) -> bytes:
     """A regular file's content. A pipe or device in its place is an error, not a hang."""
-    with open(path, "rb", opener=system.open_file) as file:
+    with open(path, "rb", buffering=0, opener=system.open_file) as file:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             raise OSError(errno.EINVAL, "Not a regular file", path)
         return file.read()

@@ -14,7 +14,6 @@ from mailbox_vault.core.file_stamp import FileStamp, file_stamp
 from mailbox_vault.core.location import Location
 from mailbox_vault.hooks import runs, sweep
 from mailbox_vault.learning.turns import Turn, is_turn, turn_of
-from mailbox_vault.memory.backup.git_objects import GitObjects
 from mailbox_vault.memory.formats.entries import stated_ids
 from mailbox_vault.memory.formats.filenames import folded
 from mailbox_vault.memory.store.captured import ids_captured_here
@@ -119,6 +118,8 @@ class Waiting:
     @cached_property
     def _shared_files(self) -> set[str]:
         """The files that `sync` or a commit may have brought."""
+        from mailbox_vault.memory.backup.git_objects import GitObjects  # `status` seldom needs it
+
         committed = GitObjects(self._location).tracked if self._location.home else {}
         return {*LastSync(self._location).blobs, *map(folded, committed)}
 
