@@ -8,7 +8,7 @@ import pytest
 from mailbox_vault.hooks.cost import Cost
 from mailbox_vault.status import facts, wording
 from tests.hooks.support import REPORT, Session
-from tests.support import capture, git, mailbox_json, put, run_mailbox
+from tests.support import capture, git, mailbox_json, old_entry, put, run_mailbox
 
 
 def status(vault):
@@ -113,3 +113,9 @@ def test_damaged_state_is_reported_or_passed_over(vault, root):
     assert status(vault)[0].problems == []
     put(root / "ledger.jsonl", "not a line\n")
     assert status(vault)[2] == "Some of the memory cannot be read. See: mailbox doctor"
+
+
+def test_a_large_vault_is_not_read_to_its_end(vault, root):
+    entries = "".join(old_entry(f"Finding {n}", "09:00", "") for n in range(501))
+    put(root / "scout/2026-01-01_findings.md", entries)
+    assert status(vault)[1]["Stored"] == ["At least 500 written findings"]

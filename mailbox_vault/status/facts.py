@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import heapq
 import time
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 from mailbox_vault.core import names, times
@@ -20,12 +22,13 @@ from mailbox_vault.mail import notices
 from mailbox_vault.memory.review import last_review
 from mailbox_vault.memory.store import newest
 from mailbox_vault.memory.store.mailboxes import Mailbox, all_mailboxes
-from mailbox_vault.memory.store.snapshot import Snapshot
+from mailbox_vault.memory.store.snapshot import Record, Snapshot
 from mailbox_vault.memory.sync.last_sync import unsent
 
 DAYS = 7
 MOST_TO_LEARN = 10
 """Sessions to learn from are counted up to this many."""
+_MOST_FINDINGS_READ = 500
 _DAY_SECONDS = 24 * 3600
 
 
@@ -51,6 +54,8 @@ class Stored(_Figures):
     """What stands in the project's vault."""
 
     findings: int
+    has_more_findings: bool
+    """Whether there are older ones, which were not counted."""
     pins: int
     lessons: int
     runs: int
@@ -107,13 +112,13 @@ def gather(snapshot: Snapshot, caller: str) -> Facts:
     if failures.logged_within(location, _DAY_SECONDS):
         problems.append("Hooks have failed in the last day. See: mailbox doctor")
     mailboxes = all_mailboxes(location)
+    entries = heapq.merge(*map(snapshot.written, mailboxes), key=Record.order, reverse=True)
     written = [
         record.time
-        for mailbox in mailboxes
-        for record in snapshot.written(mailbox)
+        for record in islice(entries, _MOST_FINDINGS_READ)
         if not record.is_captured() and not snapshot.is_withdrawn(record)
     ]
-    stored = _stored(snapshot, mailboxes, len(written))
+    stored = _stored(snapshot, mailboxes, len(written), has_more=next(entries, None) is not None)
     waiting = _waiting(snapshot, caller, written, problems)
     if snapshot.problems:
         problems.append("Some of the memory cannot be read. See: mailbox doctor")
@@ -142,13 +147,16 @@ def _hosts(location: Location) -> list[HostState]:
     return found
 
 
-def _stored(snapshot: Snapshot, mailboxes: list[Mailbox], findings: int) -> Stored:
+def _stored(
+    snapshot: Snapshot, mailboxes: list[Mailbox], findings: int, *, has_more: bool
+) -> Stored:
     lessons = [lesson for mailbox in mailboxes for lesson in newest.lessons(mailbox, snapshot)]
     orders = [box.name for box in mailboxes if not box.is_for_all() and snapshot.orders(box)]
     if snapshot.orders():
         orders.insert(0, names.EVERYONE)
     return Stored(
         findings=findings,
+        has_more_findings=has_more,
         pins=len({pin for mailbox in mailboxes for pin in snapshot.pins(mailbox)}),
         # Whether a lesson has gone with its answer would take a look at that run.
         lessons=sum(lesson.id not in snapshot.ledger.withdrawals for lesson in lessons),

@@ -53,11 +53,10 @@ def _stored(stored: Stored) -> str:
     phrases = []
     if stored.runs:
         phrases.append(f"the answers of {counted(stored.runs, 'run')}")
-    for number, noun in (
-        (stored.findings, "written finding"),
-        (stored.lessons, "lesson"),
-        (stored.pins, "pin"),
-    ):
+    if stored.findings:
+        at_least = "at least " if stored.has_more_findings else ""
+        phrases.append(at_least + counted(stored.findings, "written finding"))
+    for number, noun in ((stored.lessons, "lesson"), (stored.pins, "pin")):
         if number:
             phrases.append(counted(number, noun))
     if stored.orders:
