@@ -45,7 +45,7 @@ autogc = false
 def pytest_configure(config):
     """Keep the scratch folders in memory if there is room, so that no sync waits for a disk."""
     # The real clients' sandboxes have rules of their own for /dev and /tmp.
-    is_without_clients = config.option.markexpr.startswith(("not real_client", "browser"))
+    is_without_clients = config.option.markexpr.startswith(("not real_client", "browser", "slow"))
     if not is_without_clients or IS_WINDOWS or not os.access(_IN_MEMORY, os.W_OK):
         return
     can_run_scripts = not os.statvfs(_IN_MEMORY).f_flag & os.ST_NOEXEC

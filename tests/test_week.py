@@ -5,12 +5,16 @@ import re
 from datetime import timedelta
 from pathlib import Path
 
+import pytest
+
 from mailbox_vault.core import times
 from tests.hosts.sessions import run_entry
 from tests.server.clients import connected, process
 from tests.server.dashboard.visiting import signed_in, text
 from tests.server.serving import serving
 from tests.support import commit_all, finding_lines, git, mailbox_json, put, run_mailbox
+
+pytestmark = pytest.mark.slow
 
 
 def host(folder, event, agent, **fields):

@@ -27,6 +27,8 @@ from tests.support import (
     source_of_release,
 )
 
+pytestmark = pytest.mark.slow
+
 ORDERS = "Delegate the reading."
 
 

@@ -3,9 +3,13 @@
 import time
 from itertools import permutations
 
+import pytest
+
 from tests.mail.test_mail_wake import tmux  # noqa: F401
 from tests.server.clients import connected, process
 from tests.support import mailbox_json
+
+pytestmark = pytest.mark.slow
 
 
 class Command:

@@ -17,6 +17,8 @@ from tests.server.clients import Bridge
 from tests.server.serving import Served, serving
 from tests.support import git, posix_only, put
 
+pytestmark = pytest.mark.slow
+
 
 def lock_of(served):
     return json.loads(Path(served.started["projectDir"], ".mailbox-bridge.lock").read_text())

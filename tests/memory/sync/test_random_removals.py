@@ -16,6 +16,8 @@ from mailbox_vault.memory.backup import tracking
 from tests.memory.importers import made_up
 from tests.support import capture, old_entry, put, run_mailbox
 
+pytestmark = pytest.mark.slow
+
 STEPS = 50
 MARK = r"mk\d{4}x"
 FILLER = "the a queue cache worker drops keeps every job when after it restarts locks row"

@@ -14,6 +14,8 @@ import pytest
 from tests.memory.sync.team import sync_all
 from tests.support import IS_WINDOWS
 
+pytestmark = pytest.mark.slow
+
 STEPS = 45
 KILLED = 9
 

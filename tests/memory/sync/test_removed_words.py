@@ -8,6 +8,8 @@ from tests.memory.sync.team import sync_all
 from tests.memory.sync.test_forgetting import THREE_PARTS, as_a_report, by_a_script, written
 from tests.support import capture, put, run_release
 
+pytestmark = pytest.mark.slow
+
 REPORT = "scout/2026-04-13_services.md"
 ANSWER = "The zebra account is billed twice because the retry has no idempotency key."
 
