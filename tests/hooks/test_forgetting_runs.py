@@ -11,6 +11,8 @@ from tests.hooks.support import bodies
 from tests.memory.sync.test_forgetting import THREE_PARTS
 from tests.support import capture, mailbox_json, put
 
+pytestmark = pytest.mark.slow
+
 PROMPT = "Why is the Globex account billed twice every month?"
 ANSWER = "Globex is billed twice because the retry in billing.py has no idempotency key."
 NEXT = "The retry now sends an idempotency key, and a test covers it."

@@ -8,6 +8,8 @@ import pytest
 from tests.hooks.support import hook_log
 from tests.support import commit_all, git, put, run_mailbox
 
+pytestmark = pytest.mark.slow
+
 TASK = "Move the Globex invoices to the new exporter"
 TOKEN = "_".join(["ghp", "Zq8Lm3Xv7Tb1Nk5Rc9Wd2Hf6Js4Py0Ue8Ga7"])
 

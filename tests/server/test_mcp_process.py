@@ -18,6 +18,8 @@ from mailbox_vault.server.mcp import framing
 from tests.server.clients import NOTE, connected, process
 from tests.support import MAILBOX, posix_only, put
 
+pytestmark = pytest.mark.slow
+
 
 def request(id, method, **params):
     return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}

@@ -26,6 +26,8 @@ from tests.support import (
     unavailable,
 )
 
+pytestmark = pytest.mark.slow
+
 DAY = "scout/2026-04-13_findings.md"
 ORDERS = "scout/standing-orders.md"
 
