@@ -42,6 +42,10 @@ class Settings:
         modes = (self.mode_of_project(), mode_of_environment())
         return min(modes, key=(OFF, READ, ON).index)
 
+    def may_keep(self) -> bool:
+        """Whether hooks may keep and send what sessions say and do."""
+        return self.mode() == ON
+
     def mode_of_project(self) -> str:
         return _mode(self._last(HOOKS, ON)) or READ
 

@@ -18,7 +18,7 @@ def start_learning(location: Location) -> None:
 
 
 def start_sync(location: Location) -> None:
-    if not news.syncs_by_itself(location) or settings.Settings(location).mode() != settings.ON:
+    if not news.syncs_by_itself(location) or not settings.Settings(location).may_keep():
         return
     if not location.is_locked(NEXT_SYNC):
         system.start_detached("mailbox_vault.auto_sync", location.root)

@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 import time
 
-from mailbox_vault.core import system
+from mailbox_vault.core import rolling_log
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.location import Location
 
 _LOG = "told.txt"
-_OLD_LOG = "told.txt.old"
-_MOST_BYTES = 1 << 20
 _BYTES_IN_A_TOKEN = 3.8
 """docs/figures.md says how this was measured."""
 
@@ -39,21 +37,14 @@ def tokens_in(size: int) -> int:
 def note(location: Location, session: str, text: str) -> None:
     """Log the size of what a session or one of its subagents was told. This never fails."""
     cost = Cost(text)
-    try:
-        with open(location.state(_LOG), "ab") as log:
-            log.write(f"{time.time():.0f} {session} {cost.lines} {cost.size}\n".encode())
-            is_full = log.tell() > _MOST_BYTES
-        if is_full:
-            system.replace(location.state(_LOG), location.state(_OLD_LOG))
-    except OSError:
-        pass
+    line = f"{time.time():.0f} {session} {cost.lines} {cost.size}\n"
+    rolling_log.append(location.state(_LOG), line.encode())
 
 
 def of_sessions(location: Location, since: float) -> list[Cost]:
     """What each session has been told since then, with its subagents."""
     sessions: dict[bytes, Cost] = {}
-    for name in (_LOG, _OLD_LOG):
-        path = location.state(name)
+    for path in rolling_log.parts(location.state(_LOG)):
         if not os.path.isfile(path) or os.path.getmtime(path) < since:
             continue
         for line in read_bytes(path).splitlines():

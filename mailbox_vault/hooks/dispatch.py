@@ -65,14 +65,10 @@ def respond(call: HookCall, message: str = "") -> str:
 
 def handle(location: Location, host: Host, event: HookEvent, message: str = "") -> str:
     """Do the work of one event, and give the hook's output for it."""
-    loaded = sync_news = ""
-    if event.kind == START:
-        context, loaded = _start(location, host, event)
-    else:
-        context = _work(location, host, event)
+    context, loaded = _work(location, host, event)
     if context:
         cost.note(location, event.session_key, context)
-    receipt = ""
+    receipt = sync_news = ""
     if event.kind == START and not event.agent_id:
         from mailbox_vault.hooks.start import keep_in_step
 
@@ -86,21 +82,20 @@ def handle(location: Location, host: Host, event: HookEvent, message: str = "") 
     return host.answer(event, context, "\n".join(messages), receipt)
 
 
-def _work(location: Location, host: Host, event: HookEvent) -> str:
-    """Do the work of one event, and give what the agent is to be told."""
+def _work(location: Location, host: Host, event: HookEvent) -> tuple[str, str]:
+    """Do the work of one event. Give what the agent is to be told, and what a start has loaded."""
     if event.kind == START:
-        context, _loaded = _start(location, host, event)
-        return context
+        return _start(location, host, event)
     if event.kind == END:
         with system.OneFlush(location.root):
             _end(location, event)
     elif runs.find(location, event.key) or host.is_agent(event):
         if event.kind == STOP:
-            return _stop(location, host, event)
+            return _stop(location, host, event), ""
         if event.kind != COMPACTED:
-            return _step(location, host, event)
+            return _step(location, host, event), ""
         _note_compaction(location, host, event)
-    return ""
+    return "", ""
 
 
 def _repair(call: HookCall) -> None:
@@ -195,7 +190,7 @@ def _load_run(location: Location, host: Host, event: HookEvent) -> Run:
         from mailbox_vault.hooks.identity import new_run  # it loads the secret rules
 
         return new_run(location, host, event)
-    run.captures = settings.Settings(location).mode() == settings.ON
+    run.captures = settings.Settings(location).may_keep()
     if event.kind == START:
         run.ended = False
     return run

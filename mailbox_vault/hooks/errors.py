@@ -58,8 +58,9 @@ class Errors:
 
             traps = Traps(location, Snapshot(location).has_removed_words)
             line = traps.at_failure(mistake, run.key)
-            if line and len(f"{text or _HEADING}\n{line}") <= run.recall_room(Settings(location)):
-                text = f"{text or _HEADING}\n{line}"
+            longer = f"{text or _HEADING}\n{line}"
+            if line and len(longer) <= run.recall_room(Settings(location)):
+                text = longer
                 run.mistakes_told.append(mistake.key)
         run.chars_recalled += len(text)
         return text

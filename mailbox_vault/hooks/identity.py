@@ -25,7 +25,7 @@ def new_run(location: Location, host: Host, event: HookEvent) -> Run:
     run.session = event.session
     run.cwd = event.cwd
     run.host = host.name
-    run.captures = settings.Settings(location).mode() == settings.ON
+    run.captures = settings.Settings(location).may_keep()
     run.process = processes.describe(host.process_id(event))
     identify(location, host, event, run)
     return run

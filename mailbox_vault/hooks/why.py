@@ -83,10 +83,12 @@ def explain(
     """
     session = _MadeUpSession(location, agent, agent_type, without)
     text = session.ask(prompt, files)
-    later = _MadeUpSession(location, agent, agent_type, without)
-    later.run.has_topic = True
-    later.ask(prompt, files)
-    also_later = {record.id for record, _, _ in later.trial.taken}
+    also_later = set()
+    if session.trial.taken:
+        later = _MadeUpSession(location, agent, agent_type, without)
+        later.run.has_topic = True
+        later.ask(prompt, files)
+        also_later = {record.id for record, _, _ in later.trial.taken}
     told = [
         Line(record.id, line, reason if record.id in also_later else reason + _ONLY_AT_FIRST)
         for record, line, reason in session.trial.taken
@@ -122,7 +124,7 @@ class _MadeUpSession:
         self.run.agent = identity.mailbox_for(location, agent)
         self.run.agent_type = agent_type
         self.run.cwd = location.folder or os.getcwd()
-        self.run.captures = settings.Settings(location).mode() == settings.ON
+        self.run.captures = settings.Settings(location).may_keep()
         event = self._event(START)
         event.cause = NEW
         self.start = welcome.spawn_block(location, self._host, event, self.run)

@@ -38,7 +38,7 @@ def restore_if_missing(host: Host) -> None:
     from mailbox_vault.install.target import Target, has_plugin
 
     location = locate(start=folder)
-    if settings.Settings(location).mode() == settings.ON and not has_plugin(host, location):
+    if settings.Settings(location).may_keep() and not has_plugin(host, location):
         replace_restoring_hook(Target(host, None))
         message = _MOVED if host.reloads_hooks else _MOVED + _RESTART
         dispatch.answer(["--host", host.name], data, message)

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from contextlib import suppress
 
-from mailbox_vault.core import system
+from mailbox_vault.core import rolling_log
 from mailbox_vault.core.location import Location
 from mailbox_vault.memory.block.rows import Row
 
 _LOG = "recalled.txt"
-_OLD_LOG = "recalled.txt.old"
-_MOST_BYTES = 1 << 20
 
 
 def log_path(location: Location) -> str:
@@ -21,22 +18,16 @@ def log_path(location: Location) -> str:
 
 def note_told(location: Location, rows: list[Row]) -> None:
     """Note that these rows were told. It takes no lock and never fails: a count may be lost."""
-    path = log_path(location)
     lines = "".join(f"{row.id} {row.file}\n" for row in rows)
-    with suppress(OSError):
-        with open(path, "ab") as log:
-            log.write(os.fsencode(lines))
-            is_full = log.tell() > _MOST_BYTES
-        if is_full:
-            system.replace(path, location.state(_OLD_LOG))
+    rolling_log.append(log_path(location), os.fsencode(lines))
 
 
 def times_told(location: Location) -> dict[tuple[str, str], int]:
     """How often each was told, by id and file, of the last 15,000 or more rows that were."""
     told: Counter[tuple[str, str]] = Counter()
-    for name in (_OLD_LOG, _LOG):
+    for path in rolling_log.parts(log_path(location)):
         try:
-            with open(location.state(name), "rb") as log:
+            with open(path, "rb") as log:
                 lines = os.fsdecode(log.read()).split("\n")
         except OSError:
             continue

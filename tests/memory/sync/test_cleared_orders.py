@@ -4,7 +4,7 @@ import pytest
 
 from mailbox_vault import MailboxError, Vault
 from tests.memory.sync.team import sync_all
-from tests.support import mailbox_json, put, run_release
+from tests.support import mailbox_json, put
 
 RULES = "Use npm.\nRun the tests."
 
@@ -82,12 +82,7 @@ def test_only_the_lines_that_a_teammate_adds_or_changes_meanwhile_stay(ann, bob)
     assert "conflict" in block and "quick tests" in block and not has_rules(ann)
 
 
-def test_the_second_release_takes_the_clear_and_can_give_new_orders(ann, bob, second_release):
-    def old(*arguments):
-        done = run_release(second_release, *arguments, cwd=bob.folder)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
+def test_the_second_release_takes_the_clear_and_can_give_new_orders(ann, bob, old):
     ann.orders("scout", RULES)
     sync_all(ann, bob)
     ann.clear_orders("scout")

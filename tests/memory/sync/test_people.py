@@ -78,12 +78,7 @@ def test_a_hand_off_that_is_edited_by_hand_stays_its_editors(ann, bob):
     assert "nearly done" in ann.load("lead")
 
 
-def test_hand_offs_are_told_apart_beside_a_clone_on_the_second_release(ann, bob, second_release):
-    def old(*arguments):
-        done = run_release(second_release, *arguments, cwd=bob.folder)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
+def test_hand_offs_are_told_apart_beside_a_clone_on_the_second_release(ann, bob, old):
     ann.context("lead", ANNS)
     ann.write("lead", "Refunds need a key")
     ann.sync()
