@@ -1,10 +1,11 @@
-"""The nudge against the real Claude Code client's prompt."""
+"""The nudge against the real clients' prompts."""
 
 import re
 
 import pytest
 
-from tests.real_client.harness import claude, claude_program
+from tests.real_client.clients import Codex, Copilot
+from tests.real_client.harness import claude, claude_program, installed, running
 from tests.real_client.model import bash
 
 __all__ = ["claude", "claude_program"]
@@ -45,3 +46,26 @@ def test_real_client_is_nudged_only_at_an_empty_prompt(claude, mailbox):
     assert "half a thought goes on" in claude.model.heard()
     assert claude.model.heard().count("check mailbox") == 2
     assert not (claude.project / "needs-permission").exists()
+
+
+@pytest.mark.parametrize(("kind", "sign"), [(Codex, "›"), (Copilot, "❯")], ids=["codex", "copilot"])
+def test_the_other_clients_are_nudged_too(kind, sign, home, project, mailbox):
+    with running(kind, installed(kind), home, project) as client:
+
+        def send():
+            inside_tmux = {"TMUX": f"{client.tmux_socket},0,0"}
+            return mailbox("send", "builder", "Hi", "--as", "scout", env=inside_tmux).stdout
+
+        def shows(text):
+            client.wait_for(lambda: text in client.screen("builder"))
+
+        client.open(session="builder")
+        shows(sign)
+        client.type("hello", "builder")
+        shows("Done.")
+        assert "(verified)" in send()
+        client.wait_for(lambda: "check mailbox; skip if empty" in client.model.heard())
+
+        client.tmux("send-keys", "-t", "builder:", "-l", "half a thought")
+        shows("half a thought")
+        assert "(NOT verified)" in send()
