@@ -8,10 +8,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.docs import shop
+from tests.docs.examples import Terminal, steps
 from tests.support import MAILBOX, REPOSITORY, skip_on_windows
 from tests.surface import commands
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
+
+
+def name_of(page):
+    return page.relative_to(REPOSITORY).as_posix()
 
 
 def examples(page):
@@ -20,7 +26,7 @@ def examples(page):
     return [(language, code) for language, code in blocks if ".venv" not in code]
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=name_of)
 def test_the_examples_run(page, project):
     if any(language == "sh" for language, _ in examples(page)):
         skip_on_windows("examples for a POSIX shell")
@@ -38,7 +44,22 @@ def test_the_examples_run(page, project):
         assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
+@pytest.mark.parametrize("page", list(filter(steps, PAGES)), ids=name_of)
+def test_commands_print_what_the_page_shows(page, home, monkeypatch):
+    skip_on_windows("examples for a POSIX shell")
+    folder, path = shop.make_shop(home)
+    monkeypatch.setenv("PATH", path)
+    monkeypatch.chdir(folder)
+    if page.name != "setup.md":
+        shop.work_in(folder)
+    terminal = Terminal()
+    for command, shown in steps(page):
+        printed = terminal.run(command)
+        assert terminal.agrees(shown, printed), f"$ {command}\n{printed}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_to_a_page_and_a_heading(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / file if file else page
@@ -52,3 +73,9 @@ def test_every_command_and_flag_is_in_the_manual():
     manual = "\n".join(page.read_text() for page in PAGES)
     named = {word for name, flags in commands().items() for word in (name, *flags)}
     assert {word for word in named if not re.search(rf"(?<![\w-]){word}(?![\w-])", manual)} == set()
+
+
+def test_pages_that_the_code_names_exist():
+    sources = [*REPOSITORY.glob("mailbox_vault/**/*.py"), *REPOSITORY.glob("benchmarks/*.py")]
+    named = {page for file in sources for page in re.findall(r"docs/[\w/]+\.md", file.read_text())}
+    assert named and named <= set(map(name_of, PAGES))
