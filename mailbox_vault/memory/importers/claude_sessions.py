@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from mailbox_vault import hosts
 from mailbox_vault.core.ids import short_hash
@@ -20,15 +21,25 @@ _HOUSEKEEPING_FILES = ("agent-acompact-", "agent-aprompt_suggestion-")
 _NOT_TYPED = ("<system-reminder>", "<task-notification>", "<local-command-", "<bash-", "<ide_")
 """How texts begin that the host has put into a user's message."""
 _MARKUP = r"<command-message>[^<]*</command-message>|</?(?:command-\w+|teammate-message)\b[^<>\n]*>"
-_SKIPPED_PROMPTS = ("/mailbox", "Warmup")
-"""Answers to our own skill repeat the memory, and those to a warm-up say nothing."""
+_OUR_SKILL = "/mailbox"
+_WARM_UP = "Warmup"
 _UNKNOWN_TYPE = "subagent"
+
+
+class _Speaker(NamedTuple):
+    """Whose a line is. Early versions wrote subagents' lines among those of their session."""
+
+    is_subagent: bool
+    session: str
+    agent_id: str
+    name: str
 
 
 @dataclass
 class _Message:
     """A message of the assistant's, put together from the transcript's line for each block."""
 
+    speaker: _Speaker
     asked: str
     timestamp: str
     branch: str
@@ -38,19 +49,24 @@ class _Message:
     reports: list[str] = field(default_factory=list)
     """What a subagent handed over in a tool call."""
 
-    def add(self, content: JsonObject, *, with_reports: bool) -> None:
+    def add(self, content: JsonObject) -> None:
         """Take in what one of its lines has under "message"."""
         self.texts |= dict.fromkeys(_texts_in(content))
         calls = [block for block in blocks_of(content) if block.get("type") == "tool_use"]
         if calls or content.get("stop_reason") == "tool_use":
             self.ends_turn = False
             self.texts = {}
-        if with_reports:
-            self.reports += map(_report_in, calls)
+        self.reports += map(_report_in, calls)
+
+    def is_noise(self) -> bool:
+        """Whether it answers a warm-up, which says nothing, or our skill, which repeats memory."""
+        return self.asked == _WARM_UP or self.asked.partition(" ")[0] == _OUR_SKILL
 
     def turns(self) -> list[Turn]:
-        """Its reports, and its text if that ends the turn."""
-        texts = list(self.reports)
+        """Its reports if it has a lead to report to, and its text if that ends the turn."""
+        texts = []
+        if self.speaker.is_subagent or self.speaker.name:
+            texts += self.reports
         if self.ends_turn:
             texts.append("\n".join(self.texts))
         return [Turn(text, self.asked, self.timestamp) for text in texts if text]
@@ -80,23 +96,28 @@ class ClaudeSessions:
     def read(self, file: Path) -> Reading:
         if file.name.startswith(_HOUSEKEEPING_FILES):
             raise SkipError(transcripts.HOUSEKEEPING)
-        first = next(filter(_is_message, transcripts.head_of(file)), {})
-        reading = Reading(run=short_hash(text_of(first, "sessionId"), text_of(first, "agentId")))
-        kind = ""  # what an agent without a name of its own is
-        if first.get("isSidechain"):
+        reading = Reading()
+        messages = _messages(transcripts.lines_of(file, reading.left_out))
+        if not messages:
+            return reading
+        # The file is a subagent's only if the session itself never speaks in it.
+        speakers = [message.speaker for message in messages]
+        owner = next((one for one in speakers if not one.is_subagent), speakers[0])
+        reading.run = short_hash(owner.session, owner.agent_id)
+        subagent_kind = _UNKNOWN_TYPE  # what a subagent without a name of its own is
+        if owner.is_subagent:
             description = read_json(file.with_suffix(".meta.json"))
             agent_type = text_of(description, "agentType") or _UNKNOWN_TYPE
             reading.agent = _subagent_name(description, agent_type)
             reading.possible_agents = (agent_type,)
-            if not reading.agent:
-                kind = agent_type
+            subagent_kind = "" if reading.agent else agent_type
         else:
-            reading.agent = text_of(first, "agentName")
+            reading.agent = owner.name
 
-        lines = transcripts.lines_of(file, reading.left_out)
-        for message in _messages(lines, with_reports=bool(kind or reading.agent)):
-            if message.asked.partition(" ")[0] in _SKIPPED_PROMPTS:
+        for message in messages:
+            if message.is_noise():
                 continue
+            kind = subagent_kind if message.speaker.is_subagent else ""
             reading.texts += [
                 answer_from(file, turn, branch=message.branch, kind=kind, source="claude session")
                 for turn in message.turns()
@@ -117,15 +138,24 @@ def _is_message(line: JsonObject) -> bool:
     return line.get("type") in ("user", "assistant") and isinstance(line.get("message"), dict)
 
 
-def _messages(lines: Iterator[JsonObject], *, with_reports: bool) -> Iterable[_Message]:
-    """The assistant's messages, each with the prompt that came before it."""
+def _speaker_of(line: JsonObject) -> _Speaker:
+    return _Speaker(
+        is_subagent=bool(line.get("isSidechain")),
+        session=text_of(line, "sessionId"),
+        agent_id=text_of(line, "agentId"),
+        name=text_of(line, "agentName"),
+    )
+
+
+def _messages(lines: Iterator[JsonObject]) -> list[_Message]:
+    """The assistant's messages, each with the prompt that came before it in its own thread."""
     messages: dict[str | int, _Message] = {}
-    # Early versions wrote a subagent's lines among those of its session, so each has its prompt.
-    prompts: dict[str, str] = {}
+    prompts: dict[tuple[bool, str], str] = {}
     latest = None
     for number, line in enumerate(filter(_is_message, lines)):
         content = line["message"]
-        thread = "subagent" if line.get("isSidechain") else "session"
+        speaker = _speaker_of(line)
+        thread = (speaker.is_subagent, speaker.agent_id)
         if line["type"] == "user":
             typed = _typed_text(content)
             if typed.startswith("[Request interrupted"):
@@ -139,10 +169,10 @@ def _messages(lines: Iterator[JsonObject], *, with_reports: bool) -> Iterable[_M
             if key not in messages:
                 asked = prompts.get(thread, "")
                 timestamp = text_of(line, "timestamp")
-                messages[key] = _Message(asked, timestamp, text_of(line, "gitBranch"))
+                messages[key] = _Message(speaker, asked, timestamp, text_of(line, "gitBranch"))
             latest = messages[key]
-            latest.add(content, with_reports=with_reports)
-    return messages.values()
+            latest.add(content)
+    return list(messages.values())
 
 
 def _texts_in(content: JsonObject) -> list[str]:

@@ -90,6 +90,30 @@ def test_a_subagents_report_goes_to_its_name_or_type_or_else_to_the_lead(vault, 
     assert "Explore" in str(vault.search("tenant")[0].labels) + vault.load("lead")
 
 
+def test_a_session_that_opens_with_a_warm_up_is_still_the_sessions(vault, home, project):
+    def aside(agent, lines):
+        return [line | {"isSidechain": True, "agentId": agent} for line in lines]
+
+    ready = "I have read the layout of the repository and can search it for you."
+    lines = [
+        *aside("w1", [prompt("Warmup")]),
+        prompt("Warmup of the cache is slow. Why?"),
+        *aside("a1", [prompt("Find the port")]),
+        *aside("w1", said(ready)),
+        *aside("a1", said(PORT)),
+        *said(TENANT),
+    ]
+    claude(home, project, lines)
+    claude(home, project, turn("Warmup", ready), agent="w2")
+    vault.import_from()
+    assert stored(vault) == {
+        ("lead", TENANT, "Warmup of the cache is slow. Why?"),
+        ("lead", PORT, "Find the port"),
+    }
+    assert f"(imported) {TENANT}" in vault.load("lead", task="cache key tenant")
+    assert f"(imported) (subagent) {PORT}" in vault.load("lead", task="preview port")
+
+
 def test_codex_gives_final_answers_and_a_subagent_only_its_own(vault, home, project):
     first = codex_turn("Open: a.py\n## My request for Codex:\nWhy?", TENANT)
     cut = [message("user", "More"), message("assistant", "The claim of"), event("turn_aborted")]
