@@ -21,6 +21,7 @@ from mailbox_vault.memory.importers.claude_memory import ClaudeMemory
 from mailbox_vault.memory.importers.claude_sessions import ClaudeSessions
 from mailbox_vault.memory.importers.codex_sessions import CodexSessions
 from mailbox_vault.memory.importers.destination import Destination
+from mailbox_vault.memory.importers.host_instructions import HostInstructions
 from mailbox_vault.memory.importers.importer import Importer, Reading, SkipError
 from mailbox_vault.memory.importers.notes import Notes
 from mailbox_vault.memory.importers.project import Project, files_below
@@ -31,6 +32,7 @@ from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Notify, check_agent
 
 _INDEX_SECONDS = 10
+_LOADED_BY_HOST = "a host loads this file by itself, so agents would be told it twice"
 # A named file goes to the first that claims it. The last claims any file.
 _IMPORTERS: Sequence[Importer] = (
     CodexSessions(),
@@ -77,7 +79,9 @@ class Imported:
 
 def describe_importable(location: Location) -> str | None:
     """A sentence about what there is to import, if there is anything."""
-    file_counts = Counter(_usual_files(Project(location)).values())
+    project = Project(location)
+    files, _ = _without_instructions(project, _usual_files(project))
+    file_counts = Counter(files.values())
     if not file_counts:
         return None
     listed = ", ".join(
@@ -106,6 +110,8 @@ def import_memory(
         files, result.skipped = _named_files(location, project, paths)
     else:
         files = _usual_files(project)
+    files, instructions = _without_instructions(project, files)
+    result.skipped += instructions
     shareable = project.shareable([file for file in files if file.suffix != ".jsonl"])
     only_shared = not paths and location.choices().get("share_captured")
     tallies = {importer: Tally(importer.title) for importer in files.values()}
@@ -162,6 +168,18 @@ def _named_files(
             else:
                 files[file] = importer
     return files, skipped
+
+
+def _without_instructions(
+    project: Project, files: dict[Path, Importer]
+) -> tuple[dict[Path, Importer], list[Skipped]]:
+    """The files that no host loads by itself, and those that are left out because one does."""
+    instructions = HostInstructions(project)
+    rest = {file: importer for file, importer in files.items() if file not in instructions}
+    skipped = [
+        Skipped(project.name_of(file), _LOADED_BY_HOST) for file in files if file not in rest
+    ]
+    return rest, skipped
 
 
 def _files_at(given: str) -> list[Path]:

@@ -24,20 +24,21 @@ class Project:
         self._top = _project_top(current, location)
         self.main_top = _project_top(main, location)
         """The main checkout's folder. Without git, it is the one above the vault."""
-        self._tops = list(dict.fromkeys([self._top, self.main_top]))
+        self.tops = list(dict.fromkeys([self._top, self.main_top]))
+        """The folders of the current work tree and of the main one."""
 
     @cached_property
     def work_trees(self) -> list[Path]:
         """The top folder of every work tree, some perhaps twice."""
         listed = self._repo.work_trees() if self._repo else []
-        return self._tops + [Path(top) for top in listed]
+        return self.tops + [Path(top) for top in listed]
 
     def folder(self, name: str) -> Path:
         """The folder of this name in the current work tree, unless only the main one has it.
 
         An untracked folder is often only in the main one.
         """
-        for top in self._tops:
+        for top in self.tops:
             if (top / name).is_dir():
                 return top / name
         return self._top / name
@@ -54,7 +55,7 @@ class Project:
 
     def name_of(self, file: Path) -> str:
         """The file's path from the project's top or else from `~`, so that it names no user."""
-        for top in self._tops:
+        for top in self.tops:
             if file.is_relative_to(top):
                 return file.relative_to(top).as_posix()
         if file.is_relative_to(Path.home()):
@@ -65,7 +66,7 @@ class Project:
         """Those files that are in the project, and that git would let anyone commit."""
         real_paths = {file: os.path.realpath(file) for file in files}
         allowed: set[str] = set()
-        for top in self._tops:
+        for top in self.tops:
             inside = {path for path in real_paths.values() if self._top_of(path) == top}
             if self._repo and inside:
                 inside = _not_ignored(top, inside)

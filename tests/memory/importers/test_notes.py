@@ -199,3 +199,30 @@ def test_an_unclosed_private_tag_is_listed_among_what_is_left_out(mailbox, vault
     assert "Skipped 3: a <private> tag is not closed" in shown and "notes/a.md" in shown
     stored = [found.subject + found.body for found in findings(vault).values()]
     assert len(stored) == 3 and "zebra" not in "".join(stored)
+
+
+def test_what_a_host_loads_by_itself_is_skipped_also_when_named(mailbox, vault, project):
+    loaded = [
+        "AGENTS.md",
+        "CLAUDE.local.md",
+        "GEMINI.md",
+        "api/AGENTS.override.md",
+        "api/CLAUDE.md",
+        ".claude/rules/api/style.md",
+        ".github/copilot-instructions.md",
+        ".github/instructions/api.instructions.md",
+        "memory-bank/included.md",
+        "memory-bank/nested.md",
+    ]
+    for name in loaded:
+        put(project / name, "Run the linter. See @nested.md and @included.md.")
+    put(project / "CLAUDE.md", "@memory-bank/included.md\n\n```\n@docs/agents.md\n```\n")
+    put(project / "docs/agents.md", "Agents poll the queue each minute.")
+    assert describe_importable(vault.location) is None
+    assert {skipped.path for skipped in vault.import_from().skipped} == set(loaded[-2:])
+    assert mailbox("import", "CLAUDE.md", *loaded, "docs").stdout.splitlines()[:2] == [
+        "From Markdown notes (1 file): 1 written",
+        "Skipped 11: a host loads this file by itself, so agents would be told it twice "
+        "(CLAUDE.md and 10 more)",
+    ]
+    assert list(findings(vault)) == ["agents"]
