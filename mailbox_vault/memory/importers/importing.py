@@ -20,6 +20,7 @@ from mailbox_vault.core.text import counted, one_line
 from mailbox_vault.memory.importers.claude_memory import ClaudeMemory
 from mailbox_vault.memory.importers.claude_sessions import ClaudeSessions
 from mailbox_vault.memory.importers.codex_sessions import CodexSessions
+from mailbox_vault.memory.importers.cursor_rules import CursorRules
 from mailbox_vault.memory.importers.destination import Destination
 from mailbox_vault.memory.importers.host_instructions import HostInstructions
 from mailbox_vault.memory.importers.importer import Importer, Reading, SkipError
@@ -37,6 +38,7 @@ _LOADED_BY_HOST = "a host loads this file by itself, so agents would be told it 
 _IMPORTERS: Sequence[Importer] = (
     CodexSessions(),
     ClaudeSessions(),
+    CursorRules(),
     ClaudeMemory(),
     Learnings(),
     Serena(),

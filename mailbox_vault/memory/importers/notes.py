@@ -20,7 +20,7 @@ from mailbox_vault.memory.importers.importer import Reading, SkipError
 from mailbox_vault.memory.importers.project import Project, files_below
 from mailbox_vault.memory.store.captured import Answer
 
-_EXTENSIONS = (".md", ".markdown")
+_EXTENSIONS = (".md", ".markdown", ".mdc")
 _LONGEST_SUBJECT = 200
 """`Answer` cuts a subject there, so what a longer one says has to be in the body too."""
 _DATE_KEYS = ("updated", "modified", "created", "date")
@@ -68,7 +68,7 @@ class Notes:
     def parse(self, file: Path, text: str, title: str = "", summary: str = "") -> Answer:
         """Make a finding of a note. `title` and `summary` count only if it has none of its own."""
         front_matter, lines = split_front_matter(text.split("\n"))
-        fields = _fields(front_matter)
+        fields = front_matter_fields(front_matter)
         body = "\n".join(lines).strip("\n")
         dates = [fields.pop(key, "") for key in _DATE_KEYS]
         title = fields.pop("title", "") or fields.pop("name", "") or reports.title(body) or title
@@ -115,7 +115,7 @@ def _is_prose(line: str) -> bool:
     return has_words(line) and not heading_level
 
 
-def _fields(front_matter: list[str]) -> dict[str, str]:
+def front_matter_fields(front_matter: list[str]) -> dict[str, str]:
     """Read front matter, with each value on one line.
 
     It is not read as YAML, which would refuse `a: b` or cut `a #1`: agents seldom quote a value.

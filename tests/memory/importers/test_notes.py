@@ -226,3 +226,27 @@ def test_what_a_host_loads_by_itself_is_skipped_also_when_named(mailbox, vault, 
         "(CLAUDE.md and 10 more)",
     ]
     assert list(findings(vault)) == ["agents"]
+
+
+@pytest.mark.parametrize(
+    ("front_matter", "subject"),
+    [
+        ("description: Money: rounding\nglobs: *.ts,*.tsx\n", "api money: Money: rounding"),
+        ("description:\nglobs: *.ts\nalwaysApply: true\n", "api money"),
+        ('\nglobs:[\n"*.ts"\n]\nalwaysApply:false\n', "api money"),
+        ("description: \nglobs: \n---\n---\ndescription: Prices\n", "api money: Prices"),
+        ("", "api money"),
+    ],
+)
+def test_a_cursor_rule_is_found_and_keeps_only_its_description(
+    vault, project, front_matter, subject
+):
+    rule = "Keep cents in [money.ts](mdc:src/money.ts).\n\n---\n\nSee [the rates](mdc:rates.csv)."
+    put(project / ".cursor/rules/api/010-api-money.mdc", f"---\n{front_matter}---\n{rule}")
+    put(project / ".cursor/rules/new.mdc", "---\ndescription:\nglobs:\nalwaysApply: false\n---")
+    assert [skipped.path for skipped in vault.import_from().skipped] == [".cursor/rules/new.mdc"]
+    assert {s: f.body for s, f in findings(vault).items()} == {
+        subject: "Keep cents in src/money.ts.\n\n---\n\nSee the rates (rates.csv)."
+    }
+    copy = put(project / "010-api-money.mdc", f"---\n{front_matter}---\n{rule}")
+    assert vault.import_from(copy).sources[0].already_there == 1
