@@ -30,8 +30,7 @@ def has_more_than_marks(text: str) -> bool:
 
 def has_own_subject(record: Record) -> bool:
     """Whether somebody chose the subject. Otherwise it was taken from the body."""
-    source = record.field("source")
-    if source and record.field("run") in (None, source):  # an imported note, and no session
+    if record.is_note():
         return True
     if record.is_lesson() or record.field(lessons.KIND):  # or the kept copy of one
         return True

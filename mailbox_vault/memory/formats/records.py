@@ -101,6 +101,11 @@ class Record:
     def is_lesson(self) -> bool:
         return is_learned(self.file)
 
+    def is_note(self) -> bool:
+        """Whether it was imported from a note, and not from a session."""
+        source = self.field("source")
+        return bool(source) and self.field("run") in (None, source)
+
     def is_kept(self) -> bool:
         """Whether it is the written copy that `keep` made of captured text."""
         return bool(self.entry.fields.get("kept"))

@@ -53,6 +53,8 @@ class Lineup:
         self._resolver = Resolver(snapshot)
         self._said: list[set[str]] = []
         """The stems of each part that the agent has, or that only repeats one of those."""
+        self._titled: set[str] = set()
+        """The findings that it has given a line of, with their whole subject."""
 
     def matches(self, parts: list[_Found], most_captured: int) -> Iterator[Match]:
         """The parts that are new to the agent. A correction stands in for what it corrects.
@@ -143,8 +145,12 @@ class Lineup:
         yield from self._give(match, stems)
 
     def _give(self, match: Match, stems: list[str]) -> Iterator[Match]:
+        record = match.record
+        if record.span and record.is_note() and record.whole.id in self._titled:
+            match.quote = passages.further_quote(record)
         yield match
-        self._told.add(match.record.id)
+        self._titled.add(record.whole.id)
+        self._told.add(record.id)
         self._said.append(set(stems))
 
     def _new_record(self, index: Index, part: PartScore) -> Record | None:

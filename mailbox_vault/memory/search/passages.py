@@ -39,6 +39,22 @@ def quote(record: Record) -> str:
     return _line(subject, record.heading, text) or record.subject
 
 
+def further_quote(part: Record) -> str:
+    """The quote of a note's part for an agent that has its subject: that is cut to a reminder."""
+    reminder = clip(one_line(part.entry.subject).partition(": ")[0], _SHORTEST_CLIPPED_TITLE)
+    return _line(reminder, _heading_below_title(part), _text(part))
+
+
+def _heading_below_title(part: Record) -> str:
+    """A part's heading, without the title that an imported note has above all its sections."""
+    if not part.is_note():
+        return part.heading
+    from mailbox_vault.memory.formats.reports import title
+
+    top, _, below = part.heading.partition(" > ")
+    return below if holds(title(part.whole.entry.body) or "", top) else part.heading
+
+
 def stating_prompt(answer: Record) -> Record | None:
     """The user's prompt for a whole answer, if it states a rule, a wish or a fact."""
     prompt = prompt_of(answer)
@@ -67,7 +83,7 @@ def quote_of_rest(record: Record, told: str) -> str:
     rest = sentences.without(text, is_told)
     if not has_words(rest) or (is_answer(record) and is_courtesy(rest)):
         return ""
-    return _line("", record.heading, rest)
+    return _line("", _heading_below_title(record), rest)
 
 
 def summary(record: Record) -> tuple[str, str]:
@@ -117,9 +133,9 @@ def _only_has_gaps(text: str) -> bool:
 
 def is_answer(record: Record) -> bool:
     """Whether it is what an agent said, captured or imported, and not a note."""
-    source = record.field("source")
-    is_note = source and record.field("run") in (None, source)
-    return record.is_captured() and not (is_note or is_prompt(record) or record.is_lesson())
+    return record.is_captured() and not (
+        record.is_note() or is_prompt(record) or record.is_lesson()
+    )
 
 
 def holds(line: str, text: str) -> bool:

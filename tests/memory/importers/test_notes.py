@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -250,3 +251,21 @@ def test_a_cursor_rule_is_found_and_keeps_only_its_description(
     }
     copy = put(project / "010-api-money.mdc", f"---\n{front_matter}---\n{rule}")
     assert vault.import_from(copy).sources[0].already_there == 1
+
+
+def test_a_notes_long_subject_is_told_with_only_the_first_of_its_parts(mailbox, project, tmp_path):
+    about = "All that we know of shipping the billing service, from its order to its checks"
+    title = "How the billing service gets to its users"
+    steps = {"Order": "migrates first", "Locks": "locks one region", "Checks": "probes thrice"}
+    sections = "".join(
+        f"## {name}\n\nThe staging deploy {step}. {f'{name} matter. ' * 15}\n\n"
+        for name, step in steps.items()
+    )
+    front_matter = f"---\nname: Shipping\ndescription: {about}\n---\n"
+    mailbox("import", put(tmp_path / "a.md", f"{front_matter}# {title}\n\n{sections}"))
+    told = mailbox("load", "lead", "--task", "staging deploy").stdout
+    lines = [line.partition("(imported) ")[2] for line in told.splitlines() if "staging" in line]
+    first, *others = filter(None, lines)
+    assert first.startswith(f"Shipping: {about}: {title} > ")
+    assert len(others) == 2
+    assert all(re.match(r"Shipping: (Order|Locks|Checks): The staging", line) for line in others)
