@@ -1,4 +1,4 @@
-"""Claude Code's memory: each subagent's in its three scopes, and the project's auto-memory."""
+"""Claude Code's memory: each subagent's in its three scopes, and the project's own."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from mailbox_vault.core.private import without_private
 from mailbox_vault.hosts.events import text_of
+from mailbox_vault.memory.formats.markdown import split_front_matter
 from mailbox_vault.memory.importers.claude_files import (
     LONGEST_FOLDER_NAME,
     claude_home,
@@ -18,13 +19,17 @@ from mailbox_vault.memory.importers.claude_files import (
     read_json,
 )
 from mailbox_vault.memory.importers.importer import Reading, SkipError
-from mailbox_vault.memory.importers.notes import Notes, read_markdown
+from mailbox_vault.memory.importers.notes import EMPTY, Notes, read_markdown
 from mailbox_vault.memory.importers.project import Project, files_below
+from mailbox_vault.memory.importers.templates import is_unfilled
+from mailbox_vault.memory.store.captured import Answer
 
 _INDEX = "MEMORY.md"
 _SHARED_SCOPE = "agent-memory"
 _LOCAL_SCOPE = "agent-memory-local"
 _SCOPES = (_SHARED_SCOPE, _LOCAL_SCOPE)
+_KEPT_BY_HAND = ".claude/memory"
+"""No folder of the host's own. Many projects keep notes there, often begun from templates."""
 _INDEX_LINE = re.compile(
     r"(?m)^ {0,8}[-*+] {1,4}\[(?P<title>.{0,300}?)\]\((?P<link>[^)\n]{1,300})\)"
     r"[ —–:-]*(?P<summary>.*)\n?"
@@ -38,13 +43,14 @@ class ClaudeMemory(Notes):
 
     def find(self, project: Project) -> Iterator[Path]:
         folders = [project.folder(f".claude/{scope}") for scope in _SCOPES]
-        folders.append(claude_home() / _SHARED_SCOPE)
+        folders += [project.folder(_KEPT_BY_HAND), claude_home() / _SHARED_SCOPE]
         folders += _auto_memory_folders(project)
         for folder in folders:
             yield from files_below(folder)
 
     def claims(self, file: Path) -> bool:
-        return any(scope in file.parts for scope in _SCOPES) or file.with_name(_INDEX).is_file()
+        is_in_scope = any(scope in file.parts for scope in _SCOPES)
+        return is_in_scope or _is_kept_by_hand(file) or file.with_name(_INDEX).is_file()
 
     def read_text(self, file: Path, text: str) -> Reading:
         if file.name == _INDEX:
@@ -59,8 +65,18 @@ class ClaudeMemory(Notes):
         agents = (below for above, below in pairwise(folders) if above in _SCOPES)
         return Reading([note], agent=next(agents, ""), is_personal=_LOCAL_SCOPE in folders)
 
+    def parse(self, file: Path, text: str, title: str = "", summary: str = "") -> Answer:
+        _, lines = split_front_matter(text.split("\n"))
+        if _is_kept_by_hand(file) and is_unfilled("\n".join(lines)):
+            raise SkipError(EMPTY)
+        return super().parse(file, text, title, summary)
+
     def title_from(self, name: str) -> str:
         return "Notes from Claude Code's memory" if f"{name}.md" == _INDEX else name
+
+
+def _is_kept_by_hand(file: Path) -> bool:
+    return f"/{_KEPT_BY_HAND}/" in file.as_posix()
 
 
 def _without_listed_notes(index: Path, text: str) -> str:

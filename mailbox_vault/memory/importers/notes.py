@@ -15,9 +15,10 @@ from mailbox_vault.core import limits, times
 from mailbox_vault.core.git import run_git
 from mailbox_vault.core.private import has_unclosed_tag, without_private
 from mailbox_vault.memory.formats import reports
-from mailbox_vault.memory.formats.markdown import has_words, heading, split_front_matter
+from mailbox_vault.memory.formats.markdown import heading, split_front_matter
 from mailbox_vault.memory.importers.importer import Reading, SkipError
 from mailbox_vault.memory.importers.project import Project, files_below
+from mailbox_vault.memory.importers.templates import is_written, without_comments
 from mailbox_vault.memory.store.captured import Answer
 
 _EXTENSIONS = (".md", ".markdown", ".mdc")
@@ -26,6 +27,7 @@ _LONGEST_SUBJECT = 200
 _DATE_KEYS = ("updated", "modified", "created", "date")
 _FIELD = re.compile(r"(?m)^([\w-]+):(.*(?:\n(?![\w-]+:).*)*)")
 """A key of the front matter, and its value up to the next key."""
+EMPTY = "the note is empty, or has only headings and blanks to fill in"
 _NOT_TEXT = "the note is not in UTF-8, or holds a NUL. Save it as UTF-8 text"
 _UNCLOSED = "a <private> tag is not closed, so the rest of the note is left out"
 
@@ -73,8 +75,8 @@ class Notes:
         dates = [fields.pop(key, "") for key in _DATE_KEYS]
         title = fields.pop("title", "") or fields.pop("name", "") or reports.title(body) or title
         summary = fields.pop("description", "") or summary
-        if not summary and not any(map(_is_prose, lines)):
-            raise SkipError("the note is empty, or has only headings")
+        if not summary and not any(map(is_written, without_comments(body).split("\n"))):
+            raise SkipError(EMPTY)
 
         subject = ": ".join(filter(None, (title or self.title_from(file.stem), summary)))
         subject_is_cut = len(subject) > _LONGEST_SUBJECT
@@ -84,8 +86,17 @@ class Notes:
         if subject_is_cut or not body:
             body = f"{summary}\n\n{body}"
         other_fields = "\n".join(f"{key}: {value}" for key, value in fields.items() if value)
-        time = _stated_time(file, dates, body) or _last_changed(file)
-        return Answer(f"{body}\n\n{other_fields}", subject=subject, time=min(time, times.now()))
+        time = (
+            stated_time([*dates, file.stem.replace("_", " ")])
+            or _in_users_zone(reports.field_time(body, "updated date created time"))
+            or last_changed(file)
+        )
+        note = Answer(f"{body}\n\n{other_fields}", subject=subject, time=min(time, times.now()))
+        shown = without_comments(note.text).strip()
+        if shown != note.text:
+            note.as_said = note.text  # so its id is the one that earlier releases gave it
+            note.text = shown
+        return note
 
     def title_from(self, name: str) -> str:
         """Make a title of a file's name, for a note that has no other."""
@@ -110,11 +121,6 @@ def read_markdown(file: Path) -> str:
     return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
-def _is_prose(line: str) -> bool:
-    heading_level, _ = heading(line)
-    return has_words(line) and not heading_level
-
-
 def front_matter_fields(front_matter: list[str]) -> dict[str, str]:
     """Read front matter, with each value on one line.
 
@@ -137,16 +143,18 @@ def _field_value(value: str) -> str:
     return value
 
 
-def _stated_time(file: Path, dates: list[str], body: str) -> datetime | None:
-    """The time that a note gives: in its front matter, else in its name, else in its body."""
-    parsed = map(times.parse_time, [*dates, file.stem.replace("_", " ")])
-    time = next(filter(None, parsed), None) or reports.field_time(body, "updated date created time")
+def stated_time(texts: list[str]) -> datetime | None:
+    """The time in the first of these texts that has one."""
+    return _in_users_zone(next(filter(None, map(times.parse_time, texts)), None))
+
+
+def _in_users_zone(time: datetime | None) -> datetime | None:
     if time and times.stamp(time).endswith("T00:00:00Z"):  # only a day, so the user's own
         return time.replace(tzinfo=None).astimezone()
     return time
 
 
-def _last_changed(file: Path) -> datetime:
+def last_changed(file: Path) -> datetime:
     """The time of the file's last commit, which a clone does not change, or else its own."""
     log = ("--literal-pathspecs", "log", "-1", "--format=%at", "--", file.name)
     committed = run_git(str(file.parent), *log) or ""

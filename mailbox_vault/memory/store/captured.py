@@ -57,7 +57,7 @@ class Answer:
         self.sources = Sources({}, self.time.timestamp())
         """What of our memory it may quote."""
         self.as_said = ""
-        """The text as it came, once it has been searched for echoes."""
+        """The text as it came, if that may differ. Its id is made from this."""
 
     def is_worth_keeping(self) -> bool:
         if self.subject:

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mailbox_vault import MailboxError, Vault
-from mailbox_vault.memory.importers import claude_memory
+from mailbox_vault.memory.importers import claude_memory, notes
 from mailbox_vault.memory.importers.importer import SkipError
 from mailbox_vault.memory.importers.importing import describe_importable
 from tests.memory.importers.made_up import claude_folder
@@ -251,6 +251,37 @@ def test_a_cursor_rule_is_found_and_keeps_only_its_description(
     }
     copy = put(project / "010-api-money.mdc", f"---\n{front_matter}---\n{rule}")
     assert vault.import_from(copy).sources[0].already_there == 1
+
+
+def test_a_projects_own_memory_folder_is_found_without_its_templates(vault, project):
+    about = "# Decisions\n\nWhy things are as they are.\n\n"
+    templates = {
+        "comments": "## Data\n\n<!-- Such as:\n- All reads use src/db.py\n-->\n\n## Web\n",
+        "brackets": "## [Title]\n- **Date:** [YYYY-MM-DD]\n- **Why:** [the reason]\n\n[More]\n",
+        "none": "---\n\n_(No decisions logged yet)_\n",
+        "table": "## Log\n\n| Date | Choice |\n|---|---|\n",
+        "sample": "```\n## YYYY-MM-DD: title\nThe reason\n```\n",
+    }
+    for name, form in templates.items():
+        put(project / f".claude/memory/{name}.md", about + form)
+    put(project / ".claude/memory/ports.md", "# Ports\n\nThe preview has 4173.\n")
+    put(project / ".claude/memory/used.md", about + "## Data\n<!-- Advice -->\nKeep `<!-- x -->`.")
+    skipped = {skipped.path for skipped in vault.import_from().skipped}
+    assert skipped == {f".claude/memory/{name}.md" for name in templates}
+    assert {subject: f.body for subject, f in findings(vault).items()} == {
+        "Ports": "The preview has 4173.",
+        "Decisions": "Why things are as they are.\n\n## Data\n\nKeep `<!-- x -->`.",
+    }
+
+
+def test_a_note_that_was_imported_with_its_comments_does_not_come_again(
+    vault, project, monkeypatch
+):
+    put(project / "memory-bank/ports.md", "<!-- Advice -->\nThe preview has 4173.")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(notes, "without_comments", str)
+        vault.import_from()
+    assert vault.import_from().sources[0].already_there == 1
 
 
 def test_a_notes_long_subject_is_told_with_only_the_first_of_its_parts(mailbox, project, tmp_path):
