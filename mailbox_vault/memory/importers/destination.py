@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 from mailbox_vault.core.location import Location
+from mailbox_vault.core.text import one_line
 from mailbox_vault.memory.formats.filenames import is_captured
 from mailbox_vault.memory.formats.quotations import cited_ids
+from mailbox_vault.memory.formats.records import Record
+from mailbox_vault.memory.importers.importer import LogEntry
+from mailbox_vault.memory.search.passages import holds
 from mailbox_vault.memory.store import captured, findings, ledger_edits
-from mailbox_vault.memory.store.captured import Answer
+from mailbox_vault.memory.store.captured import Answer, cleaned
 from mailbox_vault.memory.store.echoes import Sources
+from mailbox_vault.memory.store.ledger import UNDO
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 from mailbox_vault.memory.store.snapshot import Snapshot
 from mailbox_vault.memory.store.writer import Notify, Writer
+
+_WHY_REPLACED = "Its entries were imported one by one."
 
 
 class _Stored(NamedTuple):
@@ -65,10 +73,43 @@ class Destination:
                 captured.capture(writer, agent, run, new, are_new=True)
         return len(new)
 
-    def add_note(self, note: Answer, agent: str, source: str, *, is_shared: bool) -> bool:
+    def add_entries(
+        self, entries: list[LogEntry], agent: str, source: str, *, is_shared: bool
+    ) -> int:
+        """Store those of a log's entries that are new, and give their number.
+
+        They take the place of a finding that holds the whole log, as earlier releases made. If a
+        person has chosen that one, it stays, and only the entries that it lacks are added.
+        """
+        wholes = self._standing_versions(source)
+        chosen = [whole for whole in wholes if _is_chosen(self._snapshot, whole)]
+        current = {entry.note.id(agent) for entry in entries}  # a log may use one name twice
+        added = 0
+        for name, note, claims in entries:
+            is_held = any(all(holds(one.entry.body, text) for text in claims) for one in chosen)
+            if not is_held and not any(map(self._snapshot.has_removed_words, claims)):
+                place = f"{source}#{one_line(cleaned(name))}"
+                added += self.add_note(note, agent, place, is_shared=is_shared, spared=current)
+        for whole in wholes:
+            if whole not in chosen and not self._dry_run:
+                with self._writer as writer:
+                    # As its own twin it withdraws no words, so the entries can go on saying them.
+                    ledger_edits.retract(writer, whole, agent, _WHY_REPLACED, twins=[whole])
+        return added
+
+    def add_note(
+        self,
+        note: Answer,
+        agent: str,
+        source: str,
+        *,
+        is_shared: bool,
+        spared: Collection[str] = (),
+    ) -> bool:
         """Store a note if it is new, and say whether it was. It supersedes its earlier versions.
 
         `source` names its file. A shared note is written as a finding, and any other is captured.
+        `spared` has the ids of findings from the same source that are no versions of it.
         """
         if not self._admit(note, agent):
             return False
@@ -83,10 +124,23 @@ class Destination:
             else:
                 stored = _capture_note(writer, note, agent, source)
             for earlier in self._versions[agent, source]:
+                if earlier.id in spared:
+                    continue
                 # A shared ledger must not point at text that stays on this machine.
                 if stored and (is_shared or is_captured(earlier.file)):
                     _supersede(writer, earlier, stored, agent)
         return True
+
+    def _standing_versions(self, source: str) -> list[Record]:
+        """What stands of a whole file in any mailbox: its import, or the kept copy of that."""
+        found = {}
+        for agent in self._agents:
+            for version in self._versions[agent, source]:
+                record = self._snapshot.find(*version)
+                standing = self._snapshot.standing(record) if record else None
+                if standing and (standing.is_kept() or standing.field("source") == source):
+                    found[standing.id] = standing.whole
+        return list(found.values())
 
     def _admit(self, answer: Answer, agent: str) -> bool:
         """Take out what must not be stored, and say whether the rest is new to the vault."""
@@ -99,6 +153,14 @@ class Destination:
         if id in self._files or not captured.admit(self._snapshot, answer, id, agent):
             return False
         return answer.text == text or _text_hash(answer.text) not in self._text_hashes
+
+
+def _is_chosen(snapshot: Snapshot, record: Record) -> bool:
+    """Whether a person has kept the finding, pinned any of it, or undone its retraction."""
+    ledger = snapshot.ledger_for(record)
+    is_pinned = any(key.partition(".")[0] == record.id for key in ledger.pins)
+    is_restored = any(line.op == UNDO for line in ledger.about(record.id))
+    return record.is_kept() or is_pinned or is_restored
 
 
 def _text_hash(text: str) -> int:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from mailbox_vault.memory.importers.project import Project
 from mailbox_vault.memory.store.captured import Answer
@@ -16,11 +16,22 @@ class SkipError(Exception):
     """Why a whole file is left out."""
 
 
+class LogEntry(NamedTuple):
+    """One of the many notes in a log."""
+
+    name: str
+    """What the log calls it, which stays when it is edited."""
+    note: Answer
+    claims: list[str]
+    """Its heading and its summary as the log words them. If one was removed, it stays out."""
+
+
 @dataclass
 class Reading:
-    """What one file holds: a note, which has a subject, or the answers of a run."""
+    """What one file holds: a note, which has a subject, a log's entries, or a run's answers."""
 
     texts: list[Answer] = field(default_factory=list)
+    entries: list[LogEntry] = field(default_factory=list)
     run: str = ""
     """The run's name, as its hooks would have given it. A note has none."""
     agent: str = ""

@@ -24,6 +24,7 @@ from mailbox_vault.memory.importers.cursor_rules import CursorRules
 from mailbox_vault.memory.importers.destination import Destination
 from mailbox_vault.memory.importers.host_instructions import HostInstructions
 from mailbox_vault.memory.importers.importer import Importer, Reading, SkipError
+from mailbox_vault.memory.importers.learning_logs import LearningLogs
 from mailbox_vault.memory.importers.notes import Notes
 from mailbox_vault.memory.importers.project import Project, files_below
 from mailbox_vault.memory.importers.tool_notes import Learnings, MemoryBank, Serena
@@ -39,6 +40,7 @@ _IMPORTERS: Sequence[Importer] = (
     CodexSessions(),
     ClaudeSessions(),
     CursorRules(),
+    LearningLogs(),
     ClaudeMemory(),
     Learnings(),
     Serena(),
@@ -136,8 +138,8 @@ def import_memory(
         else:
             if reading.run:
                 _add_answers(destination, reading, agent, tally)
-            elif reading.texts:
-                _add_note(destination, reading, agent, tally, name, is_shared=is_shared)
+            elif reading.texts or reading.entries:
+                _add_notes(destination, reading, agent, tally, name, is_shared=is_shared)
             result.skipped += [Skipped(name, why, count) for why, count in reading.left_out.items()]
         bytes_read += sizes[file]
         if progress:
@@ -260,7 +262,7 @@ def _add_answers(destination: Destination, reading: Reading, agent: str, tally: 
     tally.already_there += len(answers) - added
 
 
-def _add_note(
+def _add_notes(
     destination: Destination,
     reading: Reading,
     agent: str,
@@ -269,13 +271,15 @@ def _add_note(
     *,
     is_shared: bool,
 ) -> None:
-    is_new = destination.add_note(reading.texts[0], agent, source, is_shared=is_shared)
-    if not is_new:
-        tally.already_there += 1
-    elif is_shared:
-        tally.written += 1
+    if reading.entries:
+        added = destination.add_entries(reading.entries, agent, source, is_shared=is_shared)
     else:
-        tally.captured += 1
+        added = int(destination.add_note(reading.texts[0], agent, source, is_shared=is_shared))
+    tally.already_there += len(reading.texts) + len(reading.entries) - added
+    if is_shared:
+        tally.written += added
+    else:
+        tally.captured += added
 
 
 def _update_index(location: Location, notify: Notify) -> None:

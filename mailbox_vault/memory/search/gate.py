@@ -10,6 +10,7 @@ from functools import cached_property
 from mailbox_vault.core.text import listed
 from mailbox_vault.core.words import is_unspaced
 from mailbox_vault.memory.search.everyday import EVERYDAY, FILLERS, is_among
+from mailbox_vault.memory.search.mentions import LISTED
 from mailbox_vault.memory.search.part_ranking import ABOUT_THE_FILE, PartScore
 from mailbox_vault.memory.search.substance import are_several, substance, total_substance
 from mailbox_vault.memory.search.terms import Term, WeightedQuery, inverse_frequency
@@ -128,6 +129,8 @@ class Gate:
         """
 
         def says_something(part: PartScore) -> bool:
+            if focus[part.hit.row][part.number] == LISTED:
+                return True
             if not _is_about_the_file(part, focus):
                 return False
             names_no_other = focus[part.hit.row][part.number] == 1

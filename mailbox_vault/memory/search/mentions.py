@@ -23,6 +23,9 @@ _USUAL_NAMES = frozenset(
 _USUAL_PACKAGE_DEPTH = 2
 """Where no folder has a manifest, the package is taken to be this deep, as `packages/web` is."""
 
+LISTED = 2.0
+"""The focus of a note's first part on a file that the note lists as one that it concerns."""
+
 
 class Mention:
     """A path that a part of a finding names."""
@@ -35,7 +38,7 @@ class Mention:
         """What the index finds it by, on any disk."""
         self.part = part
         self.among = among
-        """How many files that part names."""
+        """How many files that part names, or 0 if a note lists this one as a file it concerns."""
 
 
 class NamingFindings:
@@ -55,8 +58,12 @@ def in_finding(record: Record, parts: list[str], location: Location) -> list[Men
     recorded = {_without_tops(location, p).replace("\\", "/") for p in _recorded_paths(record)}
     subject = "" if record.is_captured() and not record.is_lesson() else record.entry.subject
     found = []
+    if record.is_note():  # its first part has its point, wherever else the file is named
+        found = [Mention(path, 0, 0) for path in recorded]
     for number, text in enumerate([f"{subject}\n{parts[0]}", *parts[1:]]):
         paths = _paths_in(_without_tops(location, text), recorded, project_top(location))
+        if record.is_note():
+            paths -= recorded
         found += [Mention(path, number, len(paths)) for path in paths]
     in_text = {mention.path for mention in found}
     return found + [Mention(path, 0, len(recorded)) for path in recorded - in_text]
@@ -159,7 +166,7 @@ def findings_naming(db: sqlite3.Connection, paths: list[str], scope: Scope) -> N
         found += db.execute(sql, {**values, "name": _file_name(path), "path": path})
     naming = NamingFindings()
     for _, row, length, part, among in sorted(found, reverse=True):
-        naming.focus.setdefault(row, {})[part] = 1 / max(among, 1)
+        naming.focus.setdefault(row, {})[part] = 1 / among if among else LISTED
         naming.lengths[row] = length
     return naming
 

@@ -10,7 +10,7 @@ from mailbox_vault.memory.formats.cutting import (
     spans_in_body,
 )
 from mailbox_vault.memory.formats.fingerprints import Fingerprints, Found, Span
-from mailbox_vault.memory.formats.markdown import has_words
+from mailbox_vault.memory.formats.markdown import flatten, has_words
 from mailbox_vault.memory.formats.part_records import part_named
 from mailbox_vault.memory.formats.records import Record
 from mailbox_vault.memory.formats.reports import subject_of
@@ -41,6 +41,9 @@ def without_withdrawn_parts(ledger: Ledger, record: Record, repeated: list[Found
     needs_new_subject = whole.is_captured() or any(
         place.start < len(whole.entry.subject) for place in repeated
     )
+    if whole.is_note():  # whose subject may be its first sentence
+        subject = whole.entry.subject.rstrip("….")
+        needs_new_subject |= any(subject in flatten(body[first:last]) for (first, last), _ in cuts)
     if position == start and not record.span:
         return record
     shown += body[position:end]
