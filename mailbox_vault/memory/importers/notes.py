@@ -29,6 +29,7 @@ _FIELD = re.compile(r"(?m)^([\w-]+):(.*(?:\n(?![\w-]+:).*)*)")
 """A key of the front matter, and its value up to the next key."""
 EMPTY = "the note is empty, or has only headings and blanks to fill in"
 _NOT_TEXT = "the note is not in UTF-8, or holds a NUL. Save it as UTF-8 text"
+_NO_TRANSCRIPT = "it holds no session of Claude Code or Codex, as UTF-8 with a JSON object a line"
 _UNCLOSED = "a <private> tag is not closed, so the rest of the note is left out"
 
 
@@ -107,7 +108,13 @@ def read_markdown(file: Path) -> str:
     """A note's whole text, private passages included. Raises `SkipError` if it is not a note."""
     if os.path.isdir(file):  # `files_below` could not list it
         raise SkipError("the folder cannot be read")
-    if file.suffix.lower() not in _EXTENSIONS or not file.is_file():
+    if not file.is_file():
+        raise SkipError("it is no regular file, or a link that leads nowhere")
+    if not os.access(file, os.R_OK):
+        raise SkipError("it cannot be read: permission denied")
+    if file.suffix == ".jsonl":  # no reader of sessions has claimed it
+        raise SkipError(_NO_TRANSCRIPT)
+    if file.suffix.lower() not in _EXTENSIONS:
         raise SkipError("the file is not Markdown")
     if file.stat().st_size > limits.TEXT_BYTES:
         raise SkipError("the note is over 1 MiB. Split it")

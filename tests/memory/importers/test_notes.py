@@ -133,6 +133,8 @@ def test_a_note_saved_on_windows_is_the_same_note_and_other_files_say_why_not(va
         "latin.md": (b"caf\xe9", "not in UTF-8"),
         "big.md": (b"x" * 1_100_000, "over 1 MiB"),
         "bare.md": (b"# Title\n\n<private>zebra</private>", "empty"),
+        "array.jsonl": (b'[{"type": "user"}]', "no session of Claude Code or Codex"),
+        "empty.jsonl": (b"", "no session of Claude Code or Codex"),
         "plan.pdf": (b"%PDF", "not Markdown"),
     }
     for name, (content, _) in unusable.items():
@@ -156,6 +158,7 @@ def test_a_pipe_and_a_dead_link_are_skipped(vault, project):
     result = vault.import_from("notes")
     assert result.sources[0].written == 1
     assert {skipped.path for skipped in result.skipped} == {"notes/pipe.md", "notes/dead.md"}
+    assert all("no regular file" in skipped.reason for skipped in result.skipped)
 
 
 def test_the_command_counts_and_a_dry_run_creates_nothing(mailbox, project, root):
