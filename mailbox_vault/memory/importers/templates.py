@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 
 from mailbox_vault.memory.formats.markdown import has_words, heading, is_item
 
@@ -17,6 +18,8 @@ _PLACEHOLDER = re.compile(
     r"|(?:no \w+ (?:recorded |logged )?|none |nothing (?:here )?)yet|tbd|todo|\.\.\.)?[.*_\s]*",
     re.IGNORECASE,
 )
+_INTRODUCTION = re.compile(r"[^\d`]{0,200}")
+"""An opening that is longer, or has a number or code in it, is taken to state something."""
 _DATE_TO_FILL_IN = re.compile(r"YYYY-?MM-?DD")
 
 
@@ -32,17 +35,16 @@ def is_written(line: str) -> bool:
 
 
 def is_unfilled(body: str) -> bool:
-    """Whether a note is a form with nothing in it, below one paragraph that says what it is for."""
+    """Whether a note is a form with nothing in it, below a few words that say what it is for."""
     lines = without_comments(body).strip().split("\n")
     if heading(lines[0])[0] == 1:
         lines = "\n".join(lines[1:]).strip().split("\n")
-    has_introduction = is_written(lines[0]) and not is_item(lines[0])
-    if has_introduction:
-        while lines and is_written(lines[0]) and not is_item(lines[0]):
-            del lines[0]
-        if not any(map(has_words, lines)) and "<!--" not in body:
-            return False  # that paragraph is the note
-    return not any(map(is_written, _without_examples(lines)))
+    opening = list(takewhile(lambda line: is_written(line) and not is_item(line), lines))
+    rest = lines[len(opening) :]
+    is_form = "<!--" in body or any(map(has_words, rest))
+    if not is_form or not _INTRODUCTION.fullmatch(" ".join(opening)):
+        return False
+    return not any(map(is_written, _without_examples(rest)))
 
 
 def _without_examples(lines: list[str]) -> list[str]:

@@ -267,12 +267,16 @@ def test_a_projects_own_memory_folder_is_found_without_its_templates(vault, proj
     }
     for name, form in templates.items():
         put(project / f".claude/memory/{name}.md", about + form)
-    put(project / ".claude/memory/ports.md", "# Ports\n\nThe preview has 4173.\n")
+    put(project / ".claude/memory/ports.md", "# Ports\n\nThe preview has 4173.\n\n## Others\n")
+    put(project / ".claude/memory/tabs.md", "---\ndescription: Indent with tabs\n---\n")
+    put(project / ".claude/memory/tone.md", "# Tone\n\nKeep errors polite.\n")
     put(project / ".claude/memory/used.md", about + "## Data\n<!-- Advice -->\nKeep `<!-- x -->`.")
     skipped = {skipped.path for skipped in vault.import_from().skipped}
     assert skipped == {f".claude/memory/{name}.md" for name in templates}
     assert {subject: f.body for subject, f in findings(vault).items()} == {
-        "Ports": "The preview has 4173.",
+        "Ports": "The preview has 4173.\n\n## Others",
+        "tabs: Indent with tabs": "Indent with tabs",
+        "Tone": "Keep errors polite.",
         "Decisions": "Why things are as they are.\n\n## Data\n\nKeep `<!-- x -->`.",
     }
 
