@@ -103,6 +103,81 @@ def test_a_password_that_begins_like_a_variable_is_still_one(value):
     assert find_secrets("pass" + "word=" + value)
 
 
+TAGGED = [
+    "!secret db_pw",
+    "!secret db_password2",
+    "!vault |",
+    "!env_var DB_PASSWORD",
+    "!ENV ${DB_PASSWORD}",
+    "!Ref Db2Password",
+    "!GetAtt Db.Secret",
+    "!Sub '{{resolve:secretsmanager:${Db}:SecretString:password}}'",
+    "!Join ['', [a, b]]",
+    "!include secrets/db.yaml",
+    "`!secret db_pw`",
+    "`pass show db`",
+    "`cat /run/secrets/db`",
+    "\n  secretKeyRef:\n    name: db\n    key: password",
+]
+ADDRESSES = [
+    "${{ secrets.DB_PW }}",
+    "{{ vault_db_password }}",
+    "${DB_PW:?required}",
+    "$(pass show db)",
+    "%env(DB_PW)%",
+    "op://vault/item/field",
+    "vault:kv2/data/s3/prod#key2",
+    "ref+awssecrets://prod/db2",
+    "arn:aws:secretsmanager:us-east-1:123456789012:secret:prod/db-AbC1dE",
+    "arn:aws:ssm:eu-west-1:123456789012:parameter/prod/db",
+    "{{resolve:secretsmanager:prod/db:SecretString:password:AWSCURRENT}}",
+    "projects/shop-1234/secrets/db-pw/versions/latest",
+    "/var/run/secrets/k8s/s3Key",
+    "secret/prod/db#password",
+    "file:secrets/db.txt",
+    "env:DB2_PASSWORD",
+    "keyring:shop",
+    ".env.local",
+    "secretKeyRef",
+    "os.environ['DB_PW']",
+    "process.env.S3_PW2",
+    "data.aws_ssm_parameter.db2.value",
+]
+CHOSEN = "Tr0ub" + "4dor&3"
+
+
+@pytest.mark.parametrize("name", ["password", "api_key", "client_secret"])
+def test_text_that_says_where_a_secret_is_passes(name):
+    texts = [f"{name}: {reference}" for reference in TAGGED]
+    for form in (f"{name}: @", f'{name} = "@"', f"{name.upper()}=@", f"--{name} @"):
+        texts += [form.replace("@", address) for address in ADDRESSES]
+    assert [text for text in texts if find_secrets(text)] == []
+
+
+def test_a_reference_hides_no_secret_after_it():
+    for reference in TAGGED + ADDRESSES:
+        for gap in (" ", ", ", ";"):
+            text = f"password: {reference}{gap}db_password={CHOSEN}"
+            assert CHOSEN not in guard(text, "", redact=True), text
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("!secret", "!secret1", "!Summer", "!Ref2024x", ".env2024", "secret/hunter2024"),
+        *("vault:hunter2", f"env:{CHOSEN}", f"file:{NOISE}", f"vault:kv/{NOISE}/db"),
+    ],
+)
+def test_a_password_that_looks_like_a_reference_is_still_one(value):
+    assert guard(f"password: {value}\nnext", "", redact=True) == "password: [REDACTED]\nnext"
+
+
+@pytest.mark.parametrize("tag", ["!!str", "!unsafe", "!Sub", "!secret", "!vault"])
+@pytest.mark.parametrize("value", [CHOSEN, NOISE])
+def test_a_password_after_a_tag_is_masked(tag, value):
+    assert guard(f"password: {tag} {value}", "", redact=True) == f"password: {tag} [REDACTED]"
+
+
 @pytest.mark.parametrize("name", ["pass" + "word", "api_" + "key"])
 def test_a_secret_is_found_among_the_parameters_of_a_url(name):
     url = f"https://app.test/?token=none&{name}={{}}&page=2"

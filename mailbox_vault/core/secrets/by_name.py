@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from mailbox_vault.core.secrets.names import KEY, PASS, PASSWORD, TOKEN, kind_of, telling_names
+from mailbox_vault.core.secrets.references import INSIDE_AN_ADDRESS, LOOKUP_TAG, PATH, VALUE_TAG
 from mailbox_vault.core.secrets.values import (
     Scan,
     Secret,
@@ -41,6 +42,8 @@ _SIGN = (
     r"|(?:, ?|\()(?=[\"'])"  # an argument of a call
     r"|[ \t]{1,24}(?:is |was |to |\| {1,24})?)"  # a flag, prose or a table's cell
 )
+# A YAML tag between the sign and the value.
+_TAG = rf"(?:(?<=[ \t])(?:(?P<lookup>{LOOKUP_TAG})|{VALUE_TAG}) {{1,24}})?"
 _LONGEST_VALUE = 256  # where `_VALUE` stops
 _VALUE = (
     r"(?:(?:[bru]|Secret\w{0,8}\(|Some\()?"  # a string's prefix or wrapper
@@ -110,7 +113,7 @@ def _after_name(scan: Scan, start: int, end: int) -> Secret | None:
         return None
     before = text[max(start - 40, 0) : start].rpartition("\n")[2]
     kind = kind_of(name, before)
-    if kind is None:
+    if kind is None or _is_inside_a_reference(text, start, end):
         return None
     if has_value and (secret := _value_of(text, name, end, kind)):
         if kind != PASSWORD and _is_id(text[secret.start : secret.end], lowered, before.lower()):
@@ -119,6 +122,16 @@ def _after_name(scan: Scan, start: int, end: int) -> Secret | None:
     if has_long_word and kind != PASS:
         return _key_nearby(text, end)
     return None
+
+
+def _is_inside_a_reference(text: str, start: int, end: int) -> bool:
+    """Whether the name and its colon belong to `${NAME:?message}` or to an AWS address."""
+    if text.startswith(":?", end):
+        return text.endswith("${", 0, start)
+    if not text.endswith(":", 0, start) or not text.startswith(":", end):
+        return False
+    is_followed = bool(text[end + 1 : end + 2].strip())
+    return is_followed and bool(re.search(INSIDE_AN_ADDRESS, text[max(start - 200, 0) : start]))
 
 
 def _may_have_value(after: str, *, takes_words: bool) -> bool:
@@ -203,7 +216,7 @@ def _refers_to_name(gap: str) -> bool:
 
 def _value_of(text: str, name: str, at: int, kind: str) -> Secret | None:
     """The value that is given to the name which ends `at`, if it is a secret."""
-    match = re.compile(f"(?P<sign>{_SIGN}){_VALUE}").match(text, at)
+    match = re.compile(f"(?P<sign>{_SIGN}){_TAG}{_VALUE}").match(text, at)
     if not match:
         return None
     if match["quote"]:
@@ -212,6 +225,8 @@ def _value_of(text: str, name: str, at: int, kind: str) -> Secret | None:
     else:
         start, end = match.span("bare")
         value = re.split(_NEXT_SETTING, match["bare"], maxsplit=1)[0].rstrip(".;)]}>:")
+    if match["lookup"] and re.fullmatch(PATH, value) and not is_key(value):
+        return None  # `!secret db_pw`
     if kind == PASS and name.endswith("_PASS") and b"a" in cases(value):
         kind = PASSWORD  # GRAFANA_PASS=tiger, but NUM_PASS=1042
     if len(value) < 4 or not _is_secret(value, name, kind, match):

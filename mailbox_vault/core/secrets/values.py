@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from mailbox_vault.core.secrets import references
+
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -29,7 +31,7 @@ _SAMPLE = 400  # how many characters of a value are judged for randomness
 _NO_PASSWORDS = word_set(
     "admin disabled empty enabled failed false guest hidden masked mysql nil no none null optional "
     "pass passed passwd password pending postgres pw pwd required root secret skipped str string "
-    "test token true undefined unset user value yes"
+    "test token true undefined unset user value yes 1password"
 )
 # How a value begins that only points to the real one.
 _REFERENCE = (
@@ -150,10 +152,25 @@ def may_be_password(value: str) -> bool:
 
 
 def _stands_for_a_value(value: str) -> bool:
-    """Whether it is a placeholder, or the name of a variable."""
-    is_variable = value.isupper() and "_" in value and value.isidentifier()
-    if is_variable and not looks_random(value):
+    """Whether it is a placeholder, the name of a variable, or a secret's address."""
+    if _is_variable(value) and not looks_random(value):
         return True
     if re.match(_REFERENCE, value) and not looks_scrambled(value[1:]):
         return True
-    return bool(re.search(_PLACEHOLDER, value.lower()))
+    return bool(re.search(_PLACEHOLDER, value.lower())) or _is_address(value)
+
+
+def _is_variable(value: str) -> bool:
+    return value.isupper() and "_" in value and value.isidentifier()
+
+
+def _is_address(value: str) -> bool:
+    """Whether the value says where a secret is kept, and has no piece that is like one."""
+    if re.fullmatch(references.ARN, value):  # it ends in random letters
+        return True
+    if not re.fullmatch(references.REFERENCE, value):
+        return False
+    pieces = re.findall(r"[\w-]+", value)
+    if any(len(piece) >= 16 and looks_scrambled(piece) for piece in pieces):
+        return False
+    return _is_variable(pieces[-1]) or not looks_chosen(pieces[-1])
