@@ -74,6 +74,8 @@ def init(
         _switch_meaning_on(location, outcome, model, progress)
     elif semantic is not None:
         _switch_meaning_off(location, outcome)
+    else:
+        _mention_trouble_with_meaning(location, outcome)
 
     if location.root != locate().root:
         outcome.notes.append(
@@ -270,6 +272,13 @@ def _switch_meaning_on(
     except MailboxError as error:
         raise MailboxError(f"all is set up except search by meaning: {error}") from error
     outcome.changes.append(f"Search by meaning is on, with {model_name}")
+
+
+def _mention_trouble_with_meaning(location: Location, outcome: Outcome) -> None:
+    trouble = search_by_meaning.trouble(location)
+    if trouble:
+        message, remedy = trouble
+        outcome.notes.append(f"Warning: {message}. {remedy}")
 
 
 def _switch_meaning_off(location: Location, outcome: Outcome) -> None:

@@ -136,6 +136,56 @@ def test_a_missing_or_damaged_model_falls_back_to_words_and_says_why(on, folder,
         semantic.switch_on(on.location, None)
 
 
+MEAN = '{"pooling_mode_cls_token": false, "pooling_mode_mean_tokens": true, "include_prompt": true}'
+PROMPTS = "config_sentence_transformers.json"
+
+
+def test_a_model_whose_settings_ask_for_more_than_we_do_is_refused(on, folder):
+    semantic.switch_on(on.location, semantic.MODEL)
+    before = on.location.choices()
+    for file, text, cause in [
+        ("1_Pooling/config.json", '{"pooling_mode_cls_token": true}', '"cls_token" pooling'),
+        ("1_Pooling/config.json", '{"pooling_mode": "lasttoken"}', '"lasttoken" pooling'),
+        ("1_Pooling/config.json", MEAN[:-1], "1_Pooling/config.json is not JSON"),
+        (PROMPTS, '{"prompts": {"query": "query: "}}', 'the prefix "query:"'),
+        ("modules.json", '[{"type": "sentence_transformers.models.Dense"}]', 'the step "Dense"'),
+        ("modules.json", "{}", "modules.json is not as"),
+    ]:
+        put(folder / file, text)
+        with pytest.raises(MailboxError, match=f"{cause}.*--model {semantic.MODEL}"):
+            semantic.switch_on(on.location, str(folder))
+        assert on.location.choices() == before
+        (folder / file).unlink()
+
+
+def test_a_model_whose_settings_ask_for_what_we_do_is_taken(on, folder):
+    put(folder / "1_Pooling/config.json", "\ufeff" + MEAN)
+    put(folder / PROMPTS, '{"prompts": {"query": "", "clustering": "Group: "}}')
+    put(folder / "modules.json", '[{"type": "sentence_transformers.models.Normalize"}]')
+    assert semantic.switch_on(on.location, str(folder)) == str(folder)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [(lambda vector: vector[:1], "cross-encoder"), (lambda vector: vector + 0.08, "as 0.7. alike")],
+)
+def test_a_model_without_settings_is_judged_by_what_it_gives(notes, monkeypatch, change, cause):
+    from mailbox_vault.memory.search.model import Model, unit
+
+    embed = Model.embed
+    monkeypatch.setattr(Model, "embed", lambda model, text: unit(change(embed(model, text))))
+    with pytest.raises(MailboxError, match=cause):
+        semantic.switch_on(notes.location, None)
+    assert "semantic" not in notes.location.choices()
+
+
+def test_an_unsuitable_model_that_was_chosen_earlier_works_on_and_is_reported(on, folder, mailbox):
+    put(folder / "1_Pooling/config.json", '{"pooling_mode_cls_token": true}')
+    assert told(on, SYMPTOM) == [*NOTES][:1]
+    assert '"cls_token" pooling' in semantic.trouble(on.location)[0]
+    assert '"cls_token" pooling' in mailbox("init").stdout
+
+
 def test_a_missing_extra_or_a_time_out_falls_back_to_words_and_says_why(on, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "mailbox_vault.memory.search.model", None)

@@ -13,6 +13,7 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, one_line, well_formed
+from mailbox_vault.memory.search import model_fitness
 from mailbox_vault.memory.search.index import (
     SEMANTIC,
     VECTORS,
@@ -33,6 +34,10 @@ _TOKENIZER = "tokenizer.json"
 _NO_EXTRA = "the extra `semantic` is not installed"
 _INSTALL = "Install mailbox-vault again with it, as in: pipx install '.[semantic]' --force"
 _RUN_INIT_AGAIN = "Run: mailbox init --semantic"
+_CHOOSE_ANOTHER = (
+    "Choose a sentence model with mean pooling and no prefixes, such as ours: "
+    f"mailbox init --semantic --model {MODEL}"
+)
 _LAST_FAILURE = "semantic-failure.txt"
 """In the vault's state: why the last question was answered by words alone."""
 _LONGEST_REASON = 300
@@ -119,6 +124,9 @@ def switch_on(location: Location, name: str | None, progress: Progress | None = 
     except ImportError as error:
         raise MailboxError(f"cannot search by meaning: {_NO_EXTRA}. {_INSTALL}") from error
     model = _load(files)
+    flaw = _flaw(files)
+    if flaw:
+        raise MailboxError(f"{one_line(name)} does not suit: {flaw}. {_CHOOSE_ANOTHER}")
     settings = {
         "model": name,
         "weights": files.weights,
@@ -143,12 +151,16 @@ def switch_off(location: Location) -> None:
 
 
 def trouble(location: Location) -> tuple[str, str] | None:
-    """For `doctor`: why search by meaning is on but words alone are used, and the way out."""
+    """For `doctor`: why search by meaning is on but unused or poor, and the way out."""
     settings = _settings(location)
     if not settings:
         return None
     try:
         _load(_chosen_files(settings)).embed("a trial")
+        flaw = _flaw(_chosen_files(settings))  # earlier releases took any model
+        if flaw:
+            name = one_line(settings["model"])
+            return f"search by meaning uses {name}, which does not suit: {flaw}", _CHOOSE_ANOTHER
         reason = one_line(read_text(location.state(_LAST_FAILURE)))
     except Exception as error:
         reason = _reason(error)
@@ -211,6 +223,10 @@ def _check_usable(files: _ModelFiles) -> None:
         ) from error
 
 
+def _flaw(files: _ModelFiles) -> str | None:
+    return model_fitness.flaw(_load(files), os.path.dirname(files.tokenizer))
+
+
 def _from_folder(folder: str) -> _ModelFiles:
     paths = [os.path.join(folder, file) for file in _WEIGHTS]
     weights = next(filter(os.path.isfile, paths), paths[-1])
@@ -246,6 +262,10 @@ def _from_hub(name: str) -> _ModelFiles:
     except MailboxError:
         files = _ModelFiles(fetch_first(_WEIGHTS, anew=True), fetch_first((_TOKENIZER,), anew=True))
         _check_usable(files)
+    if repo != MODEL:  # ours has none
+        for file in model_fitness.SETTINGS_FILES:
+            with suppress(MailboxError):  # many models lack them
+                fetch_first((file,), anew=False)
     return files
 
 
