@@ -612,9 +612,10 @@ class Mail:
             self._note_presence()
 
     def _note_presence(self) -> None:
+        """Record the caller as running, unless that would create a vault."""
         # What the caller asked for is done, and presence is not worth failing it.
         with suppress(MailboxError):
-            if self._store.database.exists():
+            if self._store.location.exists() or self._store.database.exists():
                 presence.touch(self._store.database, self.name)
 
 

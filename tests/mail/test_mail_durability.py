@@ -353,3 +353,22 @@ def test_old_backup_put_in_place_does_not_destroy_newer_mail(as_, project, datab
     as_("scout").send("builder", "Next")
     [kept] = project.glob(".git/mailbox-vault/.mail-*/replaced-*.db")
     assert b"Newer than the backup" in kept.read_bytes()
+
+
+@pytest.mark.parametrize("command", [["check"], ["wait", "--timeout", "0.05"]])
+def test_looking_for_mail_counts_as_being_seen_before_the_first_mail(vault, mailbox, root, command):
+    vault.write("scout", "Ghosts")
+    mailbox(*command, "--as", "scout", check=False)
+    mailbox(*command, "--as", "builder", check=False)
+    assert [(one.agent, one.online) for one in vault.mail.who()] == [
+        ("builder", True),
+        ("scout", True),
+    ]
+    assert not (root / "builder").exists()
+
+
+def test_peeking_before_the_first_mail_changes_nothing(vault, as_, project):
+    vault.write("scout", "Ghosts")
+    before = snapshot(project)
+    assert as_("scout").check(peek=True) == []
+    assert snapshot(project) == before
