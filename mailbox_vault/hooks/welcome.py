@@ -136,7 +136,8 @@ def changes_since_start(location: Location, run: Run) -> str:
     material.leave_out(run.shown_ids)
     material.runs = []
     material.teammates = []
-    material.has_older = False
+    material.older_ids = []
+    material.has_uncounted = False
     material.more_pins = 0
     material.newest = [
         row

@@ -85,7 +85,34 @@ def test_short_orders_leave_room_for_twenty_findings_across_days(vault, root, ru
     assert (
         shown == [f"Day {d} no {n}" for d in (21, 20, 19) for n in range(9, -1, -1)][: len(shown)]
     )
-    assert "Left out: older findings (mailbox read scout --all)" in block
+    assert (
+        f"Left out: at least {80 - len(shown)} older findings (mailbox read scout --all)" in block
+    )
+
+
+@pytest.mark.parametrize("total", [27, 28, 31, 80])
+def test_the_findings_that_are_left_out_are_counted(vault, root, total):
+    fill(root, days=1, each=min(total, 40))
+    for number in range(40, total):
+        vault.write("scout", f"Later {number}")
+    block = vault.load("scout")
+    left_out = total - len(finding_lines(block))
+    assert re.search(rf"Left out: {left_out} older findings? \(mailbox read scout --all\)", block)
+
+
+def test_withdrawn_findings_are_not_counted_and_a_corrected_one_counts_once(vault, root):
+    fill(root, days=4, body="")
+    *_, corrected, retracted = vault.read("scout", limit=None).findings
+    vault.retract(retracted.id, "wrong")
+    vault.write("scout", "Put right", supersedes=corrected.id)
+    block = vault.load("scout")
+    assert f"Left out: {39 - len(finding_lines(block))} older findings (" in block
+
+
+def test_entries_that_were_not_read_are_not_said_to_stand():
+    material = Material("scout")
+    material.has_uncounted = True
+    assert "Left out: perhaps older findings (" in compose(material).text
 
 
 def test_orders_of_a_usual_size_load_whole_and_unjoined_without_front_matter(vault, root):

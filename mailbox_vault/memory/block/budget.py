@@ -64,13 +64,16 @@ class Material:
         self.matches: list[Row] = []
         self.runs: list[Row] = []
         self.newest: list[Row] = []
-        self.has_older = False
-        """Whether there are findings beyond those in `newest`."""
+        self.older_ids: list[str] = []
+        """The findings beyond those in `newest`, as far as they were counted."""
+        self.has_uncounted = False
+        """Whether the counting stopped before the oldest entry."""
 
     def leave_out(self, ids: list[str]) -> None:
         """Drop the pins, rules, runs and newest findings that have these ids."""
         for rows in (self.pins, self.rules, self.runs, self.newest):
             rows[:] = [row for row in rows if row.id not in ids]
+        self.older_ids = [id for id in self.older_ids if id not in ids]
 
 
 class Block:
@@ -116,10 +119,9 @@ class _Layout:
         self._rules = Findings("learned rules", _RULES_HEADING, material.rules)
         self._unfinished = Findings("unfinished work", _UNFINISHED_HEADING, material.unfinished)
         self._traps = Findings("traps", _TRAPS_HEADING, material.traps)
-        older = "older findings"
-        self._matches = Findings(older, _FINDINGS_HEADING, material.matches)
-        self._runs = Findings(older, _FINDINGS_HEADING, material.runs)
-        self._newest = Findings(older, _FINDINGS_HEADING, material.newest)
+        self._matches = Findings("matching finding", _FINDINGS_HEADING, material.matches)
+        self._runs = Findings("earlier answer", _FINDINGS_HEADING, material.runs)
+        self._newest = Findings("older finding", _FINDINGS_HEADING, material.newest)
         self._unpinned = [self._matches, self._runs, self._newest]
         self._findings = [self._pins, *self._unpinned]
         self._mail = Notice("mail", MAIL, material.mail)
@@ -133,11 +135,11 @@ class _Layout:
 
     def compose(self) -> Block:
         has_memory = any(section is not self._mail for section in self._sections)
-        if has_memory or self._material.has_older:
+        if has_memory or self._older_findings():
             title = f"## Previous Context for {self._agent}"
         else:
             title = f"No previous context for {self._agent}."
-        longest_last_line = self._last_line([self._name_of(section) for section in self._sections])
+        longest_last_line = self._last_line(self._left_out())  # nothing is shown yet
         spare_chars = (
             self._chars - (utf16_length(title) + 1) - (utf16_length(longest_last_line) + 1)
         )
@@ -243,9 +245,7 @@ class _Layout:
         ):
             if shown:
                 body += [*gap, Row(FRAME, heading), *shown]
-        left_out = [self._name_of(section) for section in self._sections if section.is_left_out()]
-        if self._material.has_older:
-            left_out.append(self._newest.name)
+        left_out = self._left_out()
         if left_out or _shown(self._findings):
             body.append(Row(FRAME, self._last_line(left_out)))
         notices = _shown(self._notices)
@@ -253,10 +253,29 @@ class _Layout:
             body += [*gap, *notices]
         return body
 
+    def _left_out(self) -> list[str]:
+        """Words for each thing that is not shown."""
+        others = [section for section in self._sections if section is not self._newest]
+        names = [self._name_of(section) for section in others if section.is_left_out()]
+        older = self._older_findings()
+        if older:
+            names.append(older)
+        return names
+
+    def _older_findings(self) -> str:
+        """Words for how many written findings are not shown. Empty if there are none."""
+        number = self._newest.wanted_lines - len(self._newest.shown) + len(self._material.older_ids)
+        words = counted(number, self._newest.name)
+        if not self._material.has_uncounted:
+            return words if number else ""
+        return f"at least {words}" if number else "perhaps older findings"
+
     def _name_of(self, section: Section) -> str:
         """What the last line calls a section that is left out."""
         if section is self._pins:
             return counted(self._pins_left_out(), "pin")
+        if section in self._unpinned:
+            return counted(section.wanted_lines - len(section.shown), section.name)
         return section.name
 
     def _pins_left_out(self) -> int:
@@ -269,7 +288,7 @@ class _Layout:
         more = f"More: mailbox search WORDS --agent {agent} · mailbox show ID"
         if not left_out:
             return "More: mailbox show ID" if is_short else more
-        missing = f"Left out: {', '.join(dict.fromkeys(left_out))} (mailbox read {agent} --all)"
+        missing = f"Left out: {', '.join(left_out)} (mailbox read {agent} --all)"
         return missing if is_short else f"{more} · {missing}"
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from mailbox_vault.core import people
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
     from mailbox_vault.memory.search.matches import Match
 
 _MOST_FINDINGS_READ = 2000
+_MOST_COUNTED = 50
+"""How many more entries are read only to count them, so that a load stays quick in any vault."""
 _USUAL_MAIL_CHARS = 200
 _LONGEST_PROBLEMS = 250
 _LOCK_SECONDS = 0.2
@@ -146,12 +149,14 @@ class _Selection:
                 material.matches.append(
                     self._row(rows.MATCHES, match.record, match.quote, label=label)
                 )
-        reports = self._add_newest(material)
+        written = self._written()
+        reports = self._add_newest(material, written)
         last_run = LastRun(self._snapshot, self._mailbox)
         if own_run:
             self._add_answers(material, last_run.ending_of(own_run))
         else:
             self._add_answers(material, last_run.ending(work, reports))
+        self._count_older(material, written)
         material.trouble = self._trouble()
         return material
 
@@ -188,21 +193,30 @@ class _Selection:
                 elif fold(agent_of(file)) not in cleared_agents(vault.location):
                     vault.problems.setdefault(file, "a pinned finding is not there")
 
-    def _add_newest(self, material: Material) -> list[Record]:
+    def _add_newest(self, material: Material, written: Iterator[Record]) -> list[Record]:
         """Add the newest written findings, and give the captured reports that lay among them.
 
         Format 1 kept those reports in the day's file.
         """
         reports = []
-        for number, record in enumerate(self._written()):
-            if len(material.newest) >= self._lines or number >= _MOST_FINDINGS_READ:
-                material.has_older = True
-                break
+        for record in islice(written, _MOST_FINDINGS_READ):
             if record.is_captured():
                 reports.append(record)
             else:
                 self._add_if_standing(material.newest, rows.FINDINGS, self._snapshot, record)
+            if len(material.newest) >= self._lines:
+                break
         return reports
+
+    def _count_older(self, material: Material, rest: Iterator[Record]) -> None:
+        """Note the next findings that stand and have no row, and whether any entry follows them."""
+        for found in islice(rest, _MOST_COUNTED):
+            if found.is_captured():
+                continue
+            record = self._snapshot.standing(found)
+            if record and self._admit(record):
+                material.older_ids.append(record.id)
+        material.has_uncounted = next(rest, None) is not None
 
     def _add_answers(self, material: Material, answers: list[Record]) -> None:
         """Add a run's answers, newest first. None is told without those that followed it."""
