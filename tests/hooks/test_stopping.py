@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mailbox_vault.hooks import capture
-from mailbox_vault.memory.formats.reports import subject_of
+from mailbox_vault.memory.formats.reports import subject_after_cut, subject_of
 from mailbox_vault.memory.store.captured import Answer
 from tests.hooks.hurried import send
 from tests.hooks.support import REPORT, bodies, hook_log, markers
@@ -269,7 +269,17 @@ def test_short_fact_is_a_report(text):
     [
         (f"Here is what I found. {REPORT}", REPORT),
         (f"{REPORT * 90}\n\n## Verdict: DO NOT MERGE\n", "Verdict: DO NOT MERGE."),
-        ("| Port | Use |\n|---|---|\n| 8443 | TLS |", "Port, Use; 8443, TLS;"),
+        ("| Port | Use |\n|---|---|\n| 8443 | TLS |", "8443: TLS"),
+        (
+            "| | Old | New |\n|-|-:|:-|\n| **Load** | 9 s | 2 s |\n| Save | 1 s | |",
+            "Load: 9 s, 2 s; Save: 1 s",
+        ),
+        (
+            "# Ports\n\nPort | Use\n--- | ---\n80 | a\\|b\n\nBoth are open.",
+            "Ports: 80: a|b; Both are open.",
+        ),
+        ("| 8443 | TLS |\n| 80 | plain |", "8443: TLS; 80: plain"),
+        ("| Port | Use |\n|---|---|", "Port: Use"),
         (f"**Role:** reviews the\nqueue\n\n{REPORT}", REPORT),
         (f"**Root cause:** {REPORT}", f"Root cause: {REPORT}"),
         (f"Perfect! Now I have everything I need.\n\n## Summary\n\n- {REPORT}", REPORT),
@@ -280,3 +290,7 @@ def test_short_fact_is_a_report(text):
 )
 def test_subject_is_the_verdict_or_else_the_first_real_claim(report, subject):
     assert subject_of(report) == subject
+
+
+def test_a_table_that_forget_has_cut_gets_the_subject_that_earlier_releases_give():
+    assert subject_after_cut("| Port | Use |\n|---|---|\n| 8443 | TLS |") == "Port, Use; 8443, TLS;"

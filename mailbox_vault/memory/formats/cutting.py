@@ -11,7 +11,7 @@ from mailbox_vault.memory.formats.fingerprints import Fingerprints, Found, Span,
 from mailbox_vault.memory.formats.marks import GAP
 from mailbox_vault.memory.formats.parser import Entry
 from mailbox_vault.memory.formats.records import Record, files_named_in
-from mailbox_vault.memory.formats.reports import subject_of
+from mailbox_vault.memory.formats.reports import subject_after_cut
 
 _LETTER = r"[^\W_]"
 # All that may stand before the first word of a line that goes whole: marks, and an item's number.
@@ -76,7 +76,7 @@ def without_words(record: Record, found: list[Found]) -> Record | None:
         subject = cut(old.subject, [(start, end) for start, end in in_subject if start < end])
     if not has_letters(subject + body):
         return None
-    entry = Entry(subject if has_letters(subject) else subject_of(body))
+    entry = Entry(subject if has_letters(subject) else subject_after_cut(body))
     entry.body = body
     entry.fields = {name: value for name, value in old.fields.items() if name != "asked"}
     if isinstance(old.fields.get("files"), dict):

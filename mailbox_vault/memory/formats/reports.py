@@ -30,6 +30,7 @@ _LONGEST_SUBJECT = 120
 # Words that may stand before a field's label, as in `Review date:`.
 _OWN_QUALIFIERS = ("last", "report", "review", "git")
 _BOLD_LABEL = r"[-* ]{0,3}\*\*([^*]{1,30})(:\*\*|\*\*:)"  # `**Date:**` or `- **Date**:`
+_BELOW_COLUMN_NAMES = r"-:? ?\| ?:?-"  # as in `|---|---|`
 _FIRST_SENTENCE = r"(?s)(.{1,200}?[.!:])\s+(?=\S)"  # but not if it is the only one
 # The last words of labels whose fields are about the report itself, and not what it found.
 _METADATA_WORDS = (
@@ -84,9 +85,27 @@ def verdict(text: str, *, titled: bool = True) -> str:
 
 
 def subject_of(text: str) -> str:
-    """A subject for an answer that has none."""
-    lines = verdict(text, titled=False)[:1000].split("\n")
-    said = " ".join(map(_with_commas, lines)).removeprefix("- ")
+    """A subject for an answer that has none. A table gives its rows, without its column names."""
+    lines = _opening_lines(text)
+    if re.search(_BELOW_COLUMN_NAMES, text[:_LONGEST_READ]):
+        lines = _without_column_names(lines)
+    said = " ".join(map(_with_label, lines))
+    if is_flat_row(lines[-1]):
+        said = said.removesuffix(";")
+    return _as_subject(said)
+
+
+def subject_after_cut(text: str) -> str:
+    """A subject for what `forget` leaves of an answer. All releases must give the same one."""
+    return _as_subject(" ".join(map(_with_commas, _opening_lines(text))))
+
+
+def _opening_lines(text: str) -> list[str]:
+    return verdict(text, titled=False)[:1000].split("\n")
+
+
+def _as_subject(said: str) -> str:
+    said = said.removeprefix("- ")
     return clip(one_line(said.replace("**", "")), _LONGEST_SUBJECT) or "(no subject)"
 
 
@@ -106,10 +125,32 @@ def branch(text: str) -> str | None:
 
 
 def _with_commas(line: str) -> str:
-    """A row as a subject has it. That is stored, so clones with other releases must agree on it."""
+    """A table's row as `a, b, c;`. Any other line stays as it is."""
     if not is_flat_row(line):
         return line
-    return ", ".join(cell for cell in line[:-1].split(" | ") if cell.strip("-: ")) + ";"
+    return ", ".join(_cells(line)) + ";"
+
+
+def _with_label(line: str) -> str:
+    """A table's row as `a: b, c;`. Any other line stays as it is."""
+    cells = [cell.replace("\\|", "|") for cell in _cells(line)]
+    if not is_flat_row(line) or len(cells) < 2:
+        return _with_commas(line)
+    label = cells[0].replace("**", "").removesuffix(":")
+    return f"{label}: {', '.join(cells[1:])};"
+
+
+def _cells(row: str) -> list[str]:
+    return [cell for cell in row[:-1].split(" | ") if cell.strip("-: ")]
+
+
+def _without_column_names(lines: list[str]) -> list[str]:
+    """The flat lines without the first row of each table that has more rows."""
+    kept = []
+    for above, line, below in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        if is_flat_row(above) or not (is_flat_row(line) and is_flat_row(below)):
+            kept.append(line)
+    return kept
 
 
 def _field(text: str, labels: str) -> str | None:
