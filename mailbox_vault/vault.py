@@ -656,6 +656,15 @@ class Vault:
 
         return finding(self._snapshot_as_it_is(), record)
 
+    def _for_people(self, findings: builtins.list[Finding]) -> builtins.list[Finding]:
+        """The findings with `kept` or `confirmed` where the released word is `superseded`."""
+        if not any(change.correction for found in findings for change in found.history):
+            return findings
+        from mailbox_vault.memory.store.copies import marked
+
+        snapshot = self._snapshot_as_it_is()
+        return [marked(snapshot, found) if found.history else found for found in findings]
+
     def _change(
         self, record: Record, change: Callable[[Writer, Record, str], Record | None]
     ) -> Finding:

@@ -229,3 +229,25 @@ def test_a_branch_that_lacks_a_retraction_and_an_order_serves_them_and_says_so(v
     block = vault.load("lead", "run seed.sh on prod")
     assert "is safe" not in block and "Never run seed.sh." in block and "files lack" in block
     assert vault.search("safe prod") == []
+
+
+def test_a_kept_answer_is_shown_as_kept_and_stays_superseded_in_json(vault, mailbox):
+    answer = capture(vault, "lead", "run", "The pool leaks under load.")
+    kept = vault.keep(answer).id
+    pages = [("show", answer), ("read", "lead", "--all"), ("search", "pool", "--withdrawn")]
+    for page in (mailbox(*command).stdout for command in pages):
+        assert f"(kept as {kept})" in page and "supersede" not in page
+    assert f": kept from {answer} (" in mailbox("show", kept).stdout
+    as_json = json.loads(mailbox("show", answer, "--json").stdout)
+    assert (as_json["status"], as_json["history"][0]["action"]) == ("superseded", "supersede")
+
+
+def test_a_kept_part_is_shown_as_kept_and_a_corrected_one_as_superseded(vault, mailbox):
+    answer = capture(vault, "lead", "run", SEVEN)
+    kept = vault.keep(f"{answer}.1").id
+    right = vault.write("lead", "Bravo is gone", supersedes=f"{answer}.2").id
+    page = mailbox("show", answer).stdout
+    assert f"{answer}.1 kept as {kept}" in page and f"{answer}.2 superseded by {right}" in page
+    assert f"(kept as {kept})" in mailbox("show", f"{answer}.1").stdout
+    assert "(superseded)" in mailbox("show", f"{answer}.2").stdout
+    assert f"[{answer}.1] (kept)" in mailbox("search", "alpha", "--withdrawn").stdout

@@ -97,6 +97,8 @@ def search(
     if call.as_json or not hits:
         call.answer(hits, f"No findings match: {asked}")
     else:
+        if withdrawn:
+            hits = call.vault._for_people(hits)
         for pieces in pages.format_hits(hits):
             say_styled(pieces)
 
@@ -120,7 +122,8 @@ def show(call: Invocation, id: Id) -> None:
             raise
         _show_message(call, id)
     else:
-        call.answer(finding, pages.format_finding(finding), markdown=True)
+        (shown,) = call.vault._for_people([finding])
+        call.answer(finding, pages.format_finding(shown), markdown=True)
 
 
 def _show_message(call: Invocation, message_id: str) -> None:

@@ -15,7 +15,7 @@ from mailbox_vault.memory.store.archive import UNKNOWN_TEAM
 from mailbox_vault.vault import LATEST
 
 if TYPE_CHECKING:
-    from mailbox_vault.memory.store.results import Summary
+    from mailbox_vault.memory.store.results import Contents, Summary
 
 
 All = Annotated[bool, Option("--all", "Every finding, withdrawn ones too.")]
@@ -54,7 +54,7 @@ def _no_mailboxes(call: Invocation) -> str:
 def read(call: Invocation, agent: Agent, everything: All = False, since: Since = None) -> None:
     """Show an agent's orders, context and latest findings."""
     contents = call.vault.read(agent, since=given_moment(since), limit=_limit(everything, since))
-    call.answer(contents, pages.format_mailbox(contents), markdown=True)
+    call.answer(contents, _page(call, contents), markdown=True)
 
 
 @verb("read-all")
@@ -62,9 +62,14 @@ def read_all(call: Invocation, everything: All = False, since: Since = None) -> 
     """Read every mailbox."""
     mailboxes = call.vault.read_all(since=given_moment(since), limit=_limit(everything, since))
     if mailboxes:
-        call.answer(mailboxes, "\n\n".join(map(pages.format_mailbox, mailboxes)), markdown=True)
+        text = "\n\n".join(_page(call, contents) for contents in mailboxes)
+        call.answer(mailboxes, text, markdown=True)
     else:
         call.answer(mailboxes, _no_mailboxes(call))
+
+
+def _page(call: Invocation, contents: Contents) -> str:
+    return pages.format_mailbox(contents, call.vault._for_people(contents.findings))
 
 
 def _limit(everything: bool, since: str | None) -> int | None:

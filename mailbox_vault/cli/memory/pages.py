@@ -30,8 +30,8 @@ _OPENING_LENGTH = 400
 """How far into a body we look for its subject."""
 
 
-def format_mailbox(mailbox: Contents) -> str:
-    """A mailbox's orders, context and findings, as Markdown."""
+def format_mailbox(mailbox: Contents, findings: list[Finding]) -> str:
+    """A mailbox's orders and context, and these findings, as Markdown."""
     sections = {"Standing Orders for all": mailbox.shared_orders, "Standing Orders": mailbox.orders}
     if all(other.text != mailbox.context for other in mailbox.hand_offs):
         sections["Saved Context"] = mailbox.context
@@ -39,12 +39,12 @@ def format_mailbox(mailbox: Contents) -> str:
         sections[f"Saved Context of {one_line(other.person)}, {local_date(other.time)}"] = (
             other.text
         )
-    sections["Findings"] = "\n\n".join(map(_format_entry, mailbox.findings))
+    sections["Findings"] = "\n\n".join(map(_format_entry, findings))
     blocks = [f"# 📬 Mailbox: {mailbox.agent}"]
     blocks += [f"## {title}\n\n{text}" for title, text in sections.items() if text.strip()]
     if mailbox.more:
         command = f"mailbox read {shell_word(mailbox.agent)} --all"
-        if any(finding.user for finding in mailbox.findings):
+        if any(finding.user for finding in findings):
             command += " --user"
         blocks.append(f"Older findings: {command}")
     blocks.append(f"Total files: {mailbox.files}")
@@ -197,7 +197,10 @@ def _letters(text: str) -> str:
 def _marks(finding: Finding) -> list[str]:
     """What is shown in brackets beside a finding's title."""
     marks = []
-    if finding.status != "current":
+    copies = [change.correction for change in finding.history if change.action == "keep"]
+    if finding.status == "kept" and copies:
+        marks.append(f"kept as {copies[-1]}")
+    elif finding.status != "current":
         marks.append(finding.status)
     if finding.pinned:
         marks.append("pinned")
@@ -212,6 +215,12 @@ def _format_change(change: Change, finding: Finding) -> str:
     """What was done to the finding or one of its parts, by whom and why."""
     if change.action in _PAST_TENSES:
         text = _PAST_TENSES[change.action]
+    elif change.action == "keep" and change.correction == finding.id:
+        text = f"kept from {change.id}"
+    elif change.action == "keep":
+        text = f"kept as {change.correction}"
+    elif finding.status == "confirmed" and change.id == finding.id:
+        text = f"confirmed as {change.correction}"
     elif change.correction == finding.id:
         text = f"supersedes {change.id}"
     else:

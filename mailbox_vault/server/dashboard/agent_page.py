@@ -9,9 +9,9 @@ from starlette.responses import Response
 from mailbox_vault.core import names
 from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.memory.formats.filenames import ORDERS
+from mailbox_vault.memory.store.copies import status_if_copied
 from mailbox_vault.memory.store.hand_offs import SavedContext
 from mailbox_vault.memory.store.snapshot import Record
-from mailbox_vault.server.dashboard.copies import status_if_copied
 from mailbox_vault.server.dashboard.links import address
 from mailbox_vault.server.dashboard.team_page import read_problems, teammate_without_mail
 from mailbox_vault.server.dashboard.visit import Visit

@@ -16,10 +16,10 @@ from mailbox_vault.core.errors import InvalidError
 from mailbox_vault.core.human_times import parse_moment
 from mailbox_vault.core.words import query_words
 from mailbox_vault.memory.search.substance import STOP_WORDS
+from mailbox_vault.memory.store.copies import status_if_copied
 from mailbox_vault.memory.store.lessons import every_lesson
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
-from mailbox_vault.server.dashboard.copies import status_if_copied
 from mailbox_vault.server.dashboard.hits import Hit, with_targets
 from mailbox_vault.server.dashboard.visit import Visit
 

@@ -15,11 +15,11 @@ from mailbox_vault.core import names
 from mailbox_vault.core.ids import short_hash
 from mailbox_vault.core.location import VAULT_PATH, Location, locate
 from mailbox_vault.mail.board import Board
-from mailbox_vault.memory.store import results
+from mailbox_vault.memory.store import copies, results
 from mailbox_vault.memory.store.mailboxes import all_mailboxes
 from mailbox_vault.memory.store.reader import FileCache
 from mailbox_vault.memory.store.snapshot import Record, Snapshot
-from mailbox_vault.server.dashboard import copies, links, rendering
+from mailbox_vault.server.dashboard import links, rendering
 from mailbox_vault.server.dashboard.reviewer import BackgroundReviewer
 from mailbox_vault.server.dashboard.usage import BlockUsage
 from mailbox_vault.vault import Vault

@@ -30,14 +30,30 @@ def status_if_copied(snapshot: Snapshot, record: Record) -> str | None:
 
 def describe(snapshot: Snapshot, record: Record) -> Finding:
     """Describe a finding. Its status may be `kept` or `confirmed`, and a change may be `keep`."""
-    finding = results.finding(snapshot, record)
+    return _marked(snapshot, record, results.finding(snapshot, record))
+
+
+def marked(snapshot: Snapshot, finding: Finding) -> Finding:
+    """Give a finding that is described already the status and changes that `describe` would."""
+    home = snapshot.user if finding.user and snapshot.user else snapshot
+    record = home.find(finding.id, finding.file)
+    return _marked(snapshot, record, finding) if record else finding
+
+
+def _marked(snapshot: Snapshot, record: Record, finding: Finding) -> Finding:
     history = []
     for change in finding.history:
         if _is_keeping(snapshot, record, change):
             change = replace(change, action="keep")
         history.append(change)
     status = status_if_copied(snapshot, record) or finding.status
-    return replace(finding, status=status, history=tuple(history))
+    kept_parts = [change.id for change in history if change.action == "keep"]
+    passages = []
+    for passage in finding.passages:
+        if passage.label == "superseded" and passage.id in kept_parts:
+            passage = replace(passage, label="kept")
+        passages.append(passage)
+    return replace(finding, status=status, history=tuple(history), passages=tuple(passages))
 
 
 def _is_keeping(snapshot: Snapshot, record: Record, change: Change) -> bool:
