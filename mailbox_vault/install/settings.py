@@ -100,8 +100,7 @@ class Settings:
         try:
             data = json.loads(text, object_pairs_hook=self._refuse_repeated_keys)
         except json.JSONDecodeError as error:
-            place = f"line {error.lineno}, column {error.colno}"
-            self.refuse(f"it is not plain JSON at {place} ({error.msg.lower()})")
+            self.refuse(f"it is not plain JSON at {_place_and_cause(error)}")
         except (ValueError, RecursionError):
             self.refuse("it is not plain JSON")
         if not isinstance(data, dict):
@@ -200,6 +199,16 @@ def open_settings(path: Path, *, comments: bool, to_change: bool = True) -> Sett
 def mentions_us(file: Path) -> bool:
     """Whether the file has our name in it. If not, it need not be parsed, or even be valid."""
     return file.is_file() and program.NAME in _read_as_saved(file)
+
+
+def _place_and_cause(error: json.JSONDecodeError) -> str:
+    """Say where JSON goes wrong and why. For the two usual slips, `json` names neither."""
+    before = error.doc[: error.pos].rstrip()
+    if before.endswith(",") and error.doc.startswith(("}", "]"), error.pos):
+        error = json.JSONDecodeError("a comma after the last item", error.doc, len(before) - 1)
+    elif error.doc.startswith(("//", "/*"), error.pos):
+        error = json.JSONDecodeError("a comment", error.doc, error.pos)
+    return f"line {error.lineno}, column {error.colno} ({error.msg.lower()})"
 
 
 def _read_as_saved(path: Path) -> str:

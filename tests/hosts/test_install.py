@@ -284,6 +284,21 @@ def test_gemini_settings_keep_their_comments_and_its_home_can_be_moved(
     assert file.read_bytes() == text.encode()
 
 
+@pytest.mark.parametrize(
+    ("host", "file", "text", "cause"),
+    [
+        ("opencode", ".opencode/opencode.json", '{\n"a": 1, // mine\n}', "2, column 7 .*comma"),
+        ("gemini", ".gemini/settings.json", '{"a": [1,\n]}', "1, column 9 .*comma"),
+        ("copilot", ".github/mcp.json", "{\n// mine\n}", "2, column 1 .a comment"),
+    ],
+)
+def test_a_slip_in_settings_is_named_with_its_place(project, host, file, text, cause):
+    put(project / file, text)
+    with pytest.raises(MailboxError, match=f"at line {cause}"):
+        install(host, mcp=True)
+    assert (project / file).read_text() == text
+
+
 def test_codex_in_a_worktree_gets_hooks_from_the_main_checkout_and_only_granted_verbs(
     project, tmp_path, monkeypatch
 ):
