@@ -158,6 +158,17 @@ def test_a_model_whose_settings_ask_for_more_than_we_do_is_refused(on, folder):
         (folder / file).unlink()
 
 
+def test_the_settings_of_a_model_on_the_hub_are_fetched_with_it(on, folder, monkeypatch):
+    def download(repo, file, **options):
+        if file == "1_Pooling/config.json":
+            put(folder / file, '{"pooling_mode_max_tokens": true}')
+        return (folder / file).resolve(strict=True)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    with pytest.raises(MailboxError, match='some/model does not suit: it needs "max_tokens"'):
+        semantic.switch_on(on.location, "some/model")
+
+
 def test_a_model_whose_settings_ask_for_what_we_do_is_taken(on, folder):
     put(folder / "1_Pooling/config.json", "\ufeff" + MEAN)
     put(folder / PROMPTS, '{"prompts": {"query": "", "clustering": "Group: "}}')

@@ -7,14 +7,12 @@ from __future__ import annotations
 
 import json
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mailbox_vault.core.errors import MailboxError, reason
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.text import clip, one_line
-
-if TYPE_CHECKING:
-    from mailbox_vault.memory.search.model import Model
+from mailbox_vault.memory.search.model import Model
 
 _MODULES = "modules.json"
 _POOLING = "1_Pooling/config.json"

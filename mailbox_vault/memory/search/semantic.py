@@ -1,6 +1,7 @@
 """Search by meaning: switching it on, and falling back to words whenever it cannot be had."""
 
 # `model`, `vectors` and huggingface_hub need the extra, so they are imported where they are used.
+# So is `model_fitness`, which no hook needs.
 
 from __future__ import annotations
 
@@ -13,7 +14,6 @@ from mailbox_vault.core.errors import MailboxError
 from mailbox_vault.core.files import read_text
 from mailbox_vault.core.location import Location
 from mailbox_vault.core.text import clip, one_line, well_formed
-from mailbox_vault.memory.search import model_fitness
 from mailbox_vault.memory.search.index import (
     SEMANTIC,
     VECTORS,
@@ -224,7 +224,9 @@ def _check_usable(files: _ModelFiles) -> None:
 
 
 def _flaw(files: _ModelFiles) -> str | None:
-    return model_fitness.flaw(_load(files), os.path.dirname(files.tokenizer))
+    from mailbox_vault.memory.search.model_fitness import flaw
+
+    return flaw(_load(files), os.path.dirname(files.tokenizer))
 
 
 def _from_folder(folder: str) -> _ModelFiles:
@@ -238,6 +240,8 @@ def _from_folder(folder: str) -> _ModelFiles:
 def _from_hub(name: str) -> _ModelFiles:
     """Fetch a model, whose name may end in `@REVISION`. A copy that is damaged is fetched again."""
     from huggingface_hub import hf_hub_download  # type: ignore[import-not-found, unused-ignore]
+
+    from mailbox_vault.memory.search.model_fitness import SETTINGS_FILES
 
     repo, _, revision = name.partition("@")
     if not revision:
@@ -263,7 +267,7 @@ def _from_hub(name: str) -> _ModelFiles:
         files = _ModelFiles(fetch_first(_WEIGHTS, anew=True), fetch_first((_TOKENIZER,), anew=True))
         _check_usable(files)
     if repo != MODEL:  # ours has none
-        for file in model_fitness.SETTINGS_FILES:
+        for file in SETTINGS_FILES:
             with suppress(MailboxError):  # many models lack them
                 fetch_first((file,), anew=False)
     return files
