@@ -145,6 +145,12 @@ def read_only(folder, *command):
     return subprocess.run([*sandbox, *command], **pipes)
 
 
+def test_read_only_vault_without_mail_can_be_checked(vault, root):
+    vault.write("scout", "Ghosts")
+    checked = read_only(root, MAILBOX, "check", "--as", "scout")
+    assert (checked.stdout, checked.stderr) == ("no pending mail for scout\n", "")
+
+
 def test_read_only_vault_shows_mail_and_refuses_to_send(as_, project, root):
     as_("scout").send("builder", "Still here")
     checked = read_only(root, MAILBOX, "check", "--as", "builder")

@@ -35,6 +35,11 @@ def test_each_tier_adds_tools_and_a_higher_one_cannot_be_called(mcp_client):
     assert "no tool" in reader.error("mailbox_explode")
 
 
+def test_a_heartbeat_counts_as_being_seen_before_the_first_mail(mcp_client, vault):
+    mcp_client("scout").call("mailbox_manage", action="heartbeat_self")
+    assert [(one.agent, one.online) for one in vault.mail.who()] == [("scout", True)]
+
+
 def test_reading_creates_no_vault(mcp_client, root):
     reader = mcp_client("scout", Tier.READ)
     assert reader.read("inbox") == {"messages": []}
