@@ -1,4 +1,4 @@
-"""Reproduce the figures in docs/figures.md: `python -m benchmarks [NAME...] [--data FOLDER]`."""
+"""Reproduce docs/reference/figures.md: `python -m benchmarks [NAME...] [--data FOLDER]`."""
 
 import argparse
 import importlib

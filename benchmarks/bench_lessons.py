@@ -2,7 +2,8 @@
 
 `LESSON_REPLIES` names a folder with `sessions.jsonl` and `entire.jsonl`. A line has a `session` and
 the `lessons` that a model gave for it, in which `replaces` has claims in place of ids. Each goes
-through `learn --job` and `learn --reply` when its session ends. docs/figures.md has the method.
+through `learn --job` and `learn --reply` when its session ends.
+docs/reference/figures.md has the method.
 """
 
 import json

@@ -1,6 +1,6 @@
 """Whether the needed fact reaches the agent, how often we speak out of turn, and Recall@10.
 
-The hook's own code answers each event, in this process. docs/recall.md describes the data.
+The hook's own code answers each event, in this process. docs/reference/figures.md has the method.
 """
 
 import io

@@ -1,6 +1,6 @@
 """Whether `mailbox search TASK` prints the fact that the task needs, and how much it prints.
 
-docs/recall.md describes the data.
+docs/reference/figures.md describes the data.
 """
 
 import subprocess

@@ -1,7 +1,7 @@
 """How much a session is told in real work, and how much of that is off its topic.
 
 Recorded sessions go through the hook's own code in time order, with their prompts, steps and
-answers. docs/recall.md describes the data.
+answers. docs/reference/figures.md describes the data.
 """
 
 import re

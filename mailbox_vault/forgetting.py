@@ -211,11 +211,12 @@ def _remains(location: Location, outcome: Outcome) -> list[str]:
         if messages:
             remains.append(
                 f"Some of the words still stand in mail: {listed(messages)}. "
-                "See 'Scrub a secret' in docs/removal.md."
+                "See 'Erase a message' in docs/reference/mail.md."
             )
     if outcome.is_in_git:
         remains.append(
-            "git's history may still hold the text. See 'Scrub a secret' in docs/removal.md."
+            "git's history may still hold the text. "
+            "See 'Remove a name everywhere' in docs/guide/remove.md."
         )
     return remains
 

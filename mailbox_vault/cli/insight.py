@@ -68,16 +68,20 @@ def _in_full(file: str, top: str) -> str:
 
 def _say_recall(found: Explanation) -> None:
     loaded = found.loaded or "no memory, only how to use it"
-    say(f"At its start, {found.agent} is told {loaded} (about {found.start_tokens:,} tokens).\n")
+    say(f"At its start, {found.agent} is told {loaded} (about {found.start_tokens:,} tokens).")
+    if found.told_at_start():
+        _say_heading("That includes:")
+    for line in found.told_at_start():
+        say(clip(line.text, _MISSED_CHARS))
     if found.told:
-        _say_heading(f"Then it is told (about {found.tokens:,} tokens):")
+        _say_heading(f"\nThen it is told (about {found.tokens:,} tokens):")
     else:
-        _say_heading("Then it is told nothing more.")
+        _say_heading("\nThen it is told nothing more.")
     for line in found.told:
         _say_line(line, sys.maxsize)
-    if found.missed:
+    if found.never_told():
         _say_heading("\nThe nearest misses:")
-    for line in found.missed:
+    for line in found.never_told():
         _say_line(line, _MISSED_CHARS)
 
 

@@ -11,7 +11,7 @@ from mailbox_vault.core.location import Location
 
 _LOG = "told.txt"
 _BYTES_IN_A_TOKEN = 3.8
-"""docs/figures.md says how this was measured."""
+"""docs/reference/figures.md says how this was measured."""
 
 
 class Cost:

@@ -58,9 +58,16 @@ class Explanation:
     tokens: int
     told: list[Line]
     missed: list[Line]
-    """The nearest misses."""
+    """What came nearest, and is not told for the prompt and the files."""
     notes: list[str]
     """Whatever else keeps memory from it."""
+
+    def told_at_start(self) -> list[Line]:
+        """Those of `missed` that the session has already."""
+        return [line for line in self.missed if line.reason == _AT_THE_START]
+
+    def never_told(self) -> list[Line]:
+        return [line for line in self.missed if line.reason != _AT_THE_START]
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -31,8 +31,8 @@ _SET_TO_OFF = (
 _RECENT_SECONDS = 7 * 24 * 3600
 _NEVER_HEARD = (
     "{0} is set up, but no hook has arrived from it in this project yet. If you have started a "
-    "session here since then, it had no memory: check that {0} loads our hooks, and that the "
-    "manual's page on hosts lists its version."
+    "session here since then, it had no memory: check that {0} loads our hooks, and that "
+    "docs/reference/hosts.md lists its version."
 )
 _UNKNOWN_HOST = (
     "Events arrive from {0}, which runs another host's hooks. We do not know that host, so its "

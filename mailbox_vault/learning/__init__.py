@@ -1,1 +1,1 @@
-"""Having the user's own model turn finished sessions into lessons. docs/lessons.md describes it."""
+"""Having the user's own model turn finished sessions into lessons (docs/reference/lessons.md)."""

@@ -1,4 +1,4 @@
-"""What the model is asked to do. Changing it changes the figures in docs/figures.md."""
+"""What the model is asked to do. Changing it changes the figures in docs/reference/figures.md."""
 
 MOST_LESSONS = 6
 LONGEST_CLAIM = 400

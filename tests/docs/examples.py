@@ -19,7 +19,9 @@ _VARYING = {
 def steps(page):
     """Each command of the page, with the output that the page shows for it."""
     blocks = re.findall(r"(?ms)^```console\n(.*?)^```", page.read_text(encoding="utf-8"))
-    return [step for block in blocks for step in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block)]
+    return [
+        step for block in blocks for step in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block)
+    ]
 
 
 class Terminal:

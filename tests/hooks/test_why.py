@@ -96,6 +96,13 @@ def test_the_command_explains_silence(vault, arguments, said):
     assert said in printed and "\x1b" not in printed
 
 
+def test_what_the_start_holds_is_not_shown_as_a_miss(vault):
+    finding = vault.write("lead", "The retry queue loses jobs when Redis restarts")
+    start, _, rest = run_mailbox("why", ASKED).stdout.partition("\n\n")
+    assert f"That includes:\n- [{finding.id}]" in start
+    assert rest == "Then it is told nothing more.\n"
+
+
 def test_it_creates_no_vault(project):
     assert "Then it is told nothing more." in run_mailbox("why", ASKED).stdout
     assert [path.name for path in project.iterdir()] == [".git"]

@@ -72,7 +72,7 @@ def _check_file(file: str, text: str) -> Iterator[Fault]:
             "secret",
             f"{file} holds a secret: {places}",
             "Revoke it. Then edit it out of the file and of every copy: see "
-            "'Scrub a secret' in docs/removal.md.",
+            "'Remove a name everywhere' in docs/guide/remove.md.",
         )
     in_conflict = len(sides(text)) > 1
     if holds_entries(file):

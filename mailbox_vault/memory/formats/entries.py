@@ -1,4 +1,4 @@
-"""How we write an entry, so that any body comes back exactly. docs/formats.md describes it."""
+"""How we write an entry, so that any body comes back exactly (docs/reference/formats.md)."""
 
 from __future__ import annotations
 

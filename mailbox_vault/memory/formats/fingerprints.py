@@ -1,7 +1,8 @@
 """Fingerprints of removed words, by which those words are found again without being kept.
 
 A fingerprint is one line: `words`, the id of what was removed, its size, and a token for each of
-its paragraphs and sentences. docs/formats.md describes it. Sizes count the UTF-8 bytes of words.
+its paragraphs and sentences. Sizes count the UTF-8 bytes of words.
+docs/reference/formats.md describes it.
 """
 
 # Annotations are not postponed here: a NamedTuple would compile them, which every hook would feel.

@@ -1,7 +1,8 @@
 """Splitting a file of entries: ours, the old script's, and those typed by hand.
 
 An entry's head is its `##` heading, its Time line and, in ours, the comment with its fields. "The
-script" is `mailbox.sh`, which writes no comment and escapes nothing. docs/formats.md has the rules.
+script" is `mailbox.sh`, which writes no comment and escapes nothing.
+docs/reference/formats.md has the rules.
 """
 
 from __future__ import annotations

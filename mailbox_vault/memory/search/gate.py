@@ -76,7 +76,7 @@ _WORDS_NAMED = 5
 
 
 class Gate:
-    """Lets parts through by how much of the query they hold. docs/recall.md gives the reasons."""
+    """Lets parts through by how much of the query they hold (docs/reference/ranking.md)."""
 
     def __init__(self, query: WeightedQuery) -> None:
         self._query = query

@@ -1,4 +1,4 @@
-"""The first stage of ranking: whole findings, by their words. docs/recall.md gives the reasons."""
+"""The first stage of ranking: whole findings, by their words (docs/reference/ranking.md)."""
 
 from __future__ import annotations
 
