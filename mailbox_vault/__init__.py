@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from mailbox_vault.memory.store.results import Finding
     from mailbox_vault.vault import Vault
 
-__version__ = "1.2.0"
+__version__ = "1.3.0"
 __all__ = ["Finding", "MailboxError", "Message", "Vault"]
 
 _MODULES = {

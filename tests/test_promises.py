@@ -8,7 +8,7 @@ import pytest
 
 from mailbox_vault import Vault
 from tests import surface
-from tests.support import snapshot
+from tests.support import git, put, run_mailbox, snapshot
 
 FIXTURES = Path(__file__).with_name("fixtures")
 PROMISED = set((FIXTURES / "surface.txt").read_text().splitlines())
@@ -68,3 +68,65 @@ def test_released_mail_opens_whole_and_can_be_answered(released):
     assert handed.attachments[0].path.read_text() == "the plan\n"
     builder.reply(handed.id, "Done now.")
     assert builder.get(handed.id).status == "done"
+
+
+RELEASE = FIXTURES / "release-1.3"
+
+
+@pytest.fixture
+def origin(project, tmp_path):
+    """The remote that version 1.3 synced with."""
+    git("init", "--bare", tmp_path / "origin.git")
+    refs = "refs/mailbox/v1:refs/mailbox/v1"
+    git("fetch", RELEASE / "remote.bundle", refs, cwd=tmp_path / "origin.git")
+    git("remote", "add", "origin", tmp_path / "origin.git")
+
+
+@pytest.fixture
+def upgraded(project, root):
+    """A clone as version 1.3 left it. Never edit its fixture."""
+    shutil.copytree(RELEASE / "mailbox", root)
+    shutil.copytree(RELEASE / "in-git", project / ".git/mailbox-vault")
+    git("config", "user.name", "dev")
+    return Vault(root)
+
+
+def without_labels(mailboxes):
+    """Labels depend on the code that is checked out."""
+    for finding in (finding for box in mailboxes for finding in box["findings"]):
+        del finding["labels"]
+    return mailboxes
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_clone_of_1_3_opens_whole_also_from_its_copies(upgraded, is_deleted):
+    expected = json.loads((RELEASE / "expected.json").read_text(encoding="utf-8"))
+    if is_deleted:
+        shutil.rmtree(upgraded.path)
+    found = [box.to_json() for box in upgraded.read_all(limit=None)]
+    assert holds(found, without_labels(expected["mailboxes"]))
+    assert holds([message.to_json() for message in upgraded.mail.messages()], expected["mail"])
+    assert "(learned) Use pnpm, never npm." in upgraded.load("lead")
+    assert [old.text for old in upgraded.orders_history("scout")] == ["Cite line numbers."]
+    (entry,) = upgraded.search("", file="billing/export.py")
+    assert entry.subject == "Round an invoice once, after tax."
+
+
+def test_what_1_3_removed_or_dismissed_stays_so_in_a_new_clone(project, origin):
+    run_mailbox("init")
+    vault = Vault()
+    block = vault.load("scout")
+    assert "Never push to main." in block and "Cite line numbers." not in block
+    assert "(pinned)" in block and "Sessions last 600 s" in block and "last 900 s" not in block
+    assert vault.search("Staging cron") == []
+    pairs = [set(concern.ids) for concern in vault.review() if concern.kind == "contradiction"]
+    assert {"cregyxg8", "x6aft8ks"} not in pairs and len(vault.search("5173 4174")) == 2
+    put(project / "note.md", "Globex is billed monthly from the Zurich office\n\nInvoices are PDFs.")
+    vault.import_from("note.md")
+    assert vault.search("Zurich") == [] and vault.search("PDFs")
+
+
+def test_a_clone_of_1_3_goes_on_syncing(upgraded, origin):
+    upgraded.write("lead", "Written after the upgrade")
+    synced = upgraded.sync()
+    assert synced.sent.findings == 1 and synced.received.findings == 0
