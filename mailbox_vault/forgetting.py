@@ -211,7 +211,7 @@ def _remains(location: Location, outcome: Outcome) -> list[str]:
         if messages:
             remains.append(
                 f"Some of the words still stand in mail: {listed(messages)}. "
-                "See 'Erase a message' in docs/reference/mail.md."
+                "See 'Erase a message' in docs/guide/remove.md."
             )
     if outcome.is_in_git:
         remains.append(
