@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from mailbox_vault.core.encoding import decode
 from mailbox_vault.core.files import read_bytes
 from mailbox_vault.core.ids import digest
 from mailbox_vault.core.location import Location
@@ -37,10 +38,13 @@ class Forgotten:
 
     @classmethod
     def load(cls, location: Location) -> Forgotten:
-        listed = b"".join(_read_from_each_place(location, REMOVALS)).decode(errors="replace")
+        listed = "\n".join(map(decode, _read_from_each_place(location, REMOVALS)))
         if not listed:
             return cls([])
-        return cls(re.findall(rf'"unit": "([^"]+)", "count": {FOR_GOOD}', listed))
+        # The count stands before or after the unit, if a tool has put the fields in another order.
+        count = rf'"count": ?{FOR_GOOD}'
+        after = re.findall(rf'"unit": ?"([^"]+)", ?{count}', listed)
+        return cls(after + re.findall(rf'{count}.*"unit": ?"([^"]+)"', listed))
 
     def __contains__(self, id: str) -> bool:
         """Whether the finding with this id was forgotten, whole or in part."""

@@ -1,5 +1,7 @@
 """`forget` and `rename`, in one clone and across two."""
 
+import json
+
 import pytest
 
 from mailbox_vault import MailboxError
@@ -164,3 +166,22 @@ def test_a_rename_that_cannot_be_changes_nothing(ann, old, new):
     with pytest.raises(MailboxError):
         ann.rename(old, new)
     assert ann.files() == before
+
+
+@pytest.mark.parametrize(
+    ("layout", "encoding"),
+    [({"sort_keys": True}, "utf-8"), ({"separators": (",", ":")}, "utf-8"), ({}, "utf-16")],
+    ids=["sorted", "compact", "wide"],
+)
+def test_a_list_of_removals_that_another_tool_saved_still_hides_what_was_forgotten(
+    vault, root, project, layout, encoding
+):
+    vault.write("scout", "Unrelated")
+    gone = vault.write("scout", "Services", THREE_PARTS)
+    before = (root / gone.file).read_text()
+    vault.forget(gone.id)
+    (removals,) = project.glob(".git/mailbox-vault/*/removals.jsonl")
+    lines = [json.dumps(json.loads(line), **layout) for line in removals.read_text().splitlines()]
+    removals.write_bytes("\r\n".join(lines).encode(encoding))
+    put(root / gone.file, before)  # as an older branch has it
+    assert [found.subject for found in vault.read("scout").findings] == ["Unrelated"]
