@@ -194,3 +194,12 @@ def test_long_paths_do_not_push_the_doubt_out_of_a_label(vault, project):
     for path in paths:
         put(path, "after")
     assert "(pay.ts, tax.ts changed since) Rates" in vault.load("scout")
+
+
+def test_a_ledger_line_that_was_edited_counts_once_and_as_it_now_reads(vault, root):
+    wrong = vault.write("scout", "The port is 8080")
+    vault.retract(wrong.id, "it has mvoed")
+    ledger = root / "ledger.jsonl"
+    put(ledger, ledger.read_text().replace("mvoed", "moved"))
+    (found,) = every_finding(vault)
+    assert (found.status, [one.why for one in found.history]) == ("retracted", ["it has moved"])

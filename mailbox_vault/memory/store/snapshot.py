@@ -189,6 +189,11 @@ class Snapshot(Reader):
                 self.problems.setdefault(file, "a line is damaged")
         # A branch that is older than a retraction must not bring the wrong finding back.
         only_copied = LedgerFile("\n".join(lacking_lines(self.location, self._shared_ledger_text)))
+        if only_copied.lines:  # a line that was edited, or laid out anew, is not lacking
+            present = {(line.op, line.id, line.when) for line in lines}
+            only_copied.lines = [
+                line for line in only_copied.lines if (line.op, line.id, line.when) not in present
+            ]
         withdrawals = [line for line in only_copied.lines if line.op not in (PIN, UNPIN, DISMISS)]
         if any(os.path.lexists(self.location.path(line.file)) for line in withdrawals):
             self.lacking.add("a retraction or correction")
