@@ -128,3 +128,17 @@ def test_orders_rewritten_in_a_worktree_are_kept_in_the_history(vault, tmp_path)
     assert kinds(vault, fix=True) == [("stranded", True)]
     assert [version.text for version in vault.orders_history("scout")] == ["Stranded."]
     assert vault.orders("scout") == "Home."
+
+
+def test_a_comment_that_an_edit_has_broken_is_named_until_it_is_mended(vault, mailbox, root):
+    found = vault.write("scout", "The port is 8080", "See the log.")
+    path = root / found.file
+    sound = path.read_text()
+    put(path, sound.replace('"by":"lead"', '"by":“ann”'))
+    read = mailbox("read", "scout")
+    assert "See the log." in read.stdout
+    assert f"{found.file} (an entry's comment is damaged)" in read.stderr
+    assert [hit.subject for hit in vault.search("port")] == ["The port is 8080"]
+    assert "comment is not JSON (line 5)" in mailbox("doctor", status=1).stdout
+    put(path, sound)
+    assert [one.id for one in vault.read("scout").findings] == [found.id] and kinds(vault) == []

@@ -14,6 +14,7 @@ from mailbox_vault.memory.block.select import orders_fit
 from mailbox_vault.memory.doctor import reformatted
 from mailbox_vault.memory.doctor.fault import Fault
 from mailbox_vault.memory.formats.conflicts import is_nested, sides
+from mailbox_vault.memory.formats.entries import FIELDS_MARK, read_fields
 from mailbox_vault.memory.formats.filenames import (
     HISTORIES,
     LEDGER,
@@ -113,6 +114,18 @@ def _check_entries(file: str, text: str, *, in_conflict: bool) -> Iterator[Fault
         )
     else:
         yield from reformatted.check(file, entries)
+    if any(entry.ours and not entry.fields and entry.is_readable() for entry in entries):
+        places = ", ".join(
+            f"line {number}"
+            for number, line in enumerate(text.split("\n"), 1)
+            if line.startswith(FIELDS_MARK) and not read_fields(line)
+        )
+        yield Fault(
+            "unreadable",
+            f"{file} has an entry whose comment is not JSON ({places}), so it has lost its id, "
+            "and any pin or retraction with it",
+            "Edit the comment: look at its quotes and commas.",
+        )
     if TORN in flaws:
         yield Fault(
             "torn-entry",
