@@ -243,3 +243,18 @@ def test_letters_in_the_psi_inbox_and_outbox_need_no_subject(as_, project):
     assert second.refs["original_to"] == "builder (cc: lead)"
     assert (third.sender, third.to) == (project.name, "tester")
     assert [message.id for message in as_("builder").check()] == [first.id]
+
+
+@pytest.mark.parametrize(
+    ("line", "subject"),
+    [
+        ("subject: Fix bug #12 today", "Fix bug #12 today"),
+        ("Subject: #12 is fixed", "#12 is fixed"),
+        ("ref: PR #12", "PR #12"),
+        ('subject: "Fix #12" # quoted', "Fix #12"),
+    ],
+)
+def test_a_letters_subject_keeps_what_follows_a_number_sign(as_, project, line, subject):
+    put(project / "ψ/inbox/a.md", f"---\nfrom: scout\nto: lead # a comment\n{line}\n---\nText\n")
+    as_("lead").import_from()
+    assert [(one.to, one.subject) for one in as_("lead").messages()] == [("lead", subject)]

@@ -91,7 +91,8 @@ def from_record(record: object, *, mailbox: str, delivered: bool) -> Arrival:
 def from_markdown(text: str, *, mailbox: str | None, outbox: bool, loose: bool = False) -> Arrival:
     """Read Markdown with YAML front matter. `mailbox` stands in for a missing `to` or `from`.
 
-    With `loose`, a value may hold `: ` without quotes, as in `to: builder (cc: lead)`.
+    With `loose`, a value may hold `: ` without quotes, as in `to: builder (cc: lead)`, and a
+    subject may hold ` #`.
     """
     fields, body = _split_front_matter(text, loose)
     version = _text(fields, "format") if "uuid" in fields else None
@@ -212,7 +213,7 @@ def _split_front_matter(text: str, loose: bool) -> tuple[dict[str, Any], str]:
         raise InvalidError("it has no front matter between two '---' lines")
     head = _mend_white_space(match[1])
     if loose:
-        head = _quote_values_with_colons(head)
+        head = _quote_loose_values(head)
     try:
         loaded = yaml.load(head, _Loader)
     except Exception as error:  # a value such as `!!bool x` gives whatever PyYAML trips over
@@ -236,8 +237,11 @@ def _mend_white_space(head: str) -> str:
     return re.sub(r"(?m)^([\w -]+:)[\t\xa0]+", r"\1 ", head)  # after a field's name
 
 
-def _quote_values_with_colons(head: str) -> str:
-    unquoted = r"""(?m)^([\w-]+: ++)((?!["'\[{])(?=.*: )[^\r\n]+)"""
+def _quote_loose_values(head: str) -> str:
+    """Quote what YAML would refuse for its `: `, and a subject that it would cut off at ` #`."""
+    has_colon = r"[\w-]+: ++(?=.*: )"
+    has_number_sign = r"(?:subject|title|topic|ref):(?=.* #) ++"
+    unquoted = rf"""(?im)^({has_colon}|{has_number_sign})((?!["'\[{{])[^\r\n]+)"""
     return re.sub(unquoted, lambda line: line[1] + json.dumps(line[2], ensure_ascii=False), head)
 
 
