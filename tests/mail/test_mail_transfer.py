@@ -258,3 +258,12 @@ def test_a_letters_subject_keeps_what_follows_a_number_sign(as_, project, line, 
     put(project / "ψ/inbox/a.md", f"---\nfrom: scout\nto: lead # a comment\n{line}\n---\nText\n")
     as_("lead").import_from()
     assert [(one.to, one.subject) for one in as_("lead").messages()] == [("lead", subject)]
+
+
+@pytest.mark.parametrize("to", ["to: ann, bob", "to: pc:ann, pc:bob", "to: ann\nTo: bob"])
+def test_a_letter_to_several_agents_is_skipped_with_the_cause(as_, project, to):
+    put(project / "ψ/inbox/a.md", f"---\nfrom: scout\n{to}\n---\nText\n")
+    put(project / "ψ/inbox/b.md", "---\nfrom: scout\nto: lead (cc: ann, bob)\n---\nText\n")
+    ((path, why),) = as_("lead").import_from().skipped
+    assert path.endswith("a.md") and "several recipients" in why
+    assert [one.to for one in as_("lead").messages()] == ["lead"]

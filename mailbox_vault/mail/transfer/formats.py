@@ -27,6 +27,7 @@ _PRIORITY_SYNONYMS = dict.fromkeys(("urgent", "critical"), "high")
 _MAX_SCANNED = 10_000
 _MAX_GIVEN_SUBJECT = 1000
 _MAX_DERIVED_SUBJECT = 100
+_SEVERAL_RECIPIENTS = "it names several recipients; write a letter to each, or one with 'to: all'"
 
 
 class HistoryEntry(NamedTuple):
@@ -159,6 +160,8 @@ def normalize_letter(draft: Draft) -> Draft:
 
     Agents write these freely: `from: laptop:scout`, `to: builder (cc: lead)`, `status: pending`.
     """
+    if "," in draft.to.partition(" (")[0]:
+        raise InvalidError(_SEVERAL_RECIPIENTS)
     normalized = replace(
         draft,
         sender=_bare_name(draft.sender),
@@ -213,6 +216,8 @@ def _split_front_matter(text: str, loose: bool) -> tuple[dict[str, Any], str]:
         raise InvalidError("it has no front matter between two '---' lines")
     head = _mend_white_space(match[1])
     if loose:
+        if len(re.findall(r"(?im)^to *:", head)) > 1:
+            raise InvalidError(_SEVERAL_RECIPIENTS)
         head = _quote_loose_values(head)
     try:
         loaded = yaml.load(head, _Loader)
