@@ -707,8 +707,8 @@ class Vault:
 
         if self.location.has_remote():
             self._notify(
-                "everybody who shares this project's memory gets these orders. For yourself alone, "
-                "in all your projects, use: mailbox orders --user"
+                "everybody who shares this project's memory gets these orders. "
+                "To set orders for yourself alone, in all your projects, add --user."
             )
         mention_cut_orders(self.location, agent, self._notify)
 

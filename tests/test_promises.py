@@ -121,7 +121,9 @@ def test_what_1_3_removed_or_dismissed_stays_so_in_a_new_clone(project, origin):
     assert vault.search("Staging cron") == []
     pairs = [set(concern.ids) for concern in vault.review() if concern.kind == "contradiction"]
     assert {"cregyxg8", "x6aft8ks"} not in pairs and len(vault.search("5173 4174")) == 2
-    put(project / "note.md", "Globex is billed monthly from the Zurich office\n\nInvoices are PDFs.")
+    put(
+        project / "note.md", "Globex is billed monthly from the Zurich office\n\nInvoices are PDFs."
+    )
     vault.import_from("note.md")
     assert vault.search("Zurich") == [] and vault.search("PDFs")
 

@@ -70,7 +70,7 @@ def _say_recall(found: Explanation) -> None:
     loaded = found.loaded or "no memory, only how to use it"
     say(f"At its start, {found.agent} is told {loaded} (about {found.start_tokens:,} tokens).")
     if found.told_at_start():
-        _say_heading("That includes:")
+        _say_heading("Of that, these come nearest:")
     for line in found.told_at_start():
         say(clip(line.text, _MISSED_CHARS))
     if found.told:

@@ -31,7 +31,7 @@ _MOST_FOR_SMALL_TALK = 20
 _ONLY_AT_FIRST = " Later in a session it would need a closer match."
 _AT_THE_START = "The session has it from its start, so it is not told again."
 _WITHDRAWN = "It has been withdrawn."
-_SMALL_TALK = "Nothing is looked up for a prompt with fewer than two telling words."
+_SMALL_TALK = "Nothing is looked up for a prompt with fewer than two key words."
 _SKILL = "Nothing is looked up for a prompt that begins with /mailbox."
 
 

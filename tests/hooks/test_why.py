@@ -82,7 +82,7 @@ def test_limits_of_lines_and_settings_are_named(vault, project):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        (["Redis"], "fewer than two telling words"),
+        (["Redis"], "fewer than two key words"),
         (["Paint the garden fence"], "Nothing that is stored has these words."),
         (["/mailbox search retry queue"], "begins with /mailbox"),
         (["--file", "unknown.py"], "Nothing that is stored names this file."),
@@ -99,7 +99,7 @@ def test_the_command_explains_silence(vault, arguments, said):
 def test_what_the_start_holds_is_not_shown_as_a_miss(vault):
     finding = vault.write("lead", "The retry queue loses jobs when Redis restarts")
     start, _, rest = run_mailbox("why", ASKED).stdout.partition("\n\n")
-    assert f"That includes:\n- [{finding.id}]" in start
+    assert f"these come nearest:\n- [{finding.id}]" in start
     assert rest == "Then it is told nothing more.\n"
 
 
