@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from pathlib import Path
 
 from tests.support import MAILBOX, commit_all, git, put, python_program, run_mailbox
@@ -71,6 +72,7 @@ def work_in(shop):
     """Run `init`, and then play the sessions through the hooks."""
     run_mailbox("init", cwd=shop)
     for number, (prompt, answer) in enumerate(SESSIONS):
+        time.sleep(1)  # answers are ordered by their time in whole seconds
         for name, fields in (
             ("SessionStart", {"source": "startup"}),
             ("UserPromptSubmit", {"prompt": prompt}),
