@@ -132,4 +132,4 @@ def test_a_dismissal_that_was_edited_into_nonsense_hides_nothing(vault, root):
     [third] = write_ttls(vault, 300)
     odd = [line | {"ids": 7}, line | {"ids": [[], third], "dismissed": {}}]
     put(root / "ledger.jsonl", "".join(json.dumps(one) + "\n" for one in odd))
-    assert len(vault.review()) == 2
+    assert len(vault.review()) == 3  # each pair of the three findings
