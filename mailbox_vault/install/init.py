@@ -233,9 +233,9 @@ def _set_auto_sync(location: Location, outcome: Outcome, *, wanted: bool) -> Non
         outcome.changes.append("Memory is synced in the background when a session starts or ends")
     outcome.notes += [
         where_it_goes(remote),
-        "A sync in the background asks for no password, and skips your pre-push hook, which may "
-        "set your edits aside while you work. Failures and incoming orders are shown when your "
-        "next session starts. To stop: mailbox init --no-auto-sync",
+        "A sync in the background asks for no password. It skips your pre-push hook, since such "
+        "a hook may stash your edits while you work. Failures and incoming orders are shown when "
+        "your next session starts. To stop: mailbox init --no-auto-sync",
     ]
 
 

@@ -158,7 +158,7 @@ class Gate:
         if self._has_enough_words(part):
             return f"It shares words with the prompt ({has}), but not its meaning."
         if not held:
-            return "It has none of the prompt's key words."
+            return "It is only loosely related: its own text does not have the prompt's words."
         if not _are_several(held):
             return f"It shares only one word with the prompt ({has}), which may be chance."
         if held <= self._fillers:
