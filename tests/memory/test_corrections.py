@@ -1,6 +1,7 @@
 """Pins, retractions, corrections, and labels that cast doubt."""
 
 import json
+import re
 
 import pytest
 
@@ -33,7 +34,7 @@ def test_a_pin_brings_an_old_finding_to_the_top_until_it_is_unpinned(vault, anci
 def test_a_retracted_finding_leaves_blocks_and_searches_but_not_its_file(vault, ancient, mailbox):
     vault.pin(ancient.id)
     mailbox("retract", ancient.id, "never", "true", "--as", "auditor")
-    assert "900" not in vault.load("scout") + vault.load("scout", "TTL")
+    assert not re.search(r"\b900\b", vault.load("scout") + vault.load("scout", "TTL"))
     assert vault.search("TTL") == []
     assert [found.status for found in vault.search("TTL", withdrawn=True)] == ["retracted"]
     shown = mailbox("show", ancient.id).stdout
@@ -48,7 +49,7 @@ def test_another_agents_correction_takes_the_place_and_the_pin_of_the_wrong_one(
     last = vault.write("auditor", "Lifetime", "600 s", supersedes=first.id)
     block = vault.load("scout")
     assert "(pinned) (from auditor) Lifetime: 600 s" in block
-    assert "900" not in block and "700" not in block
+    assert not re.search(r"\b(900|700)\b", block)  # an id may hold these digits
     assert [found.id for found in vault.search("TTL 900", agent="scout")] == [last.id]
     assert [change.correction for change in vault.show(first.id).history] == [first.id, last.id]
     vault.unpin(last.id)
@@ -77,7 +78,7 @@ def test_an_identical_repeat_gives_the_existing_id_even_years_later(vault, ancie
 def test_repeating_a_retracted_finding_revives_it_only_on_purpose(vault, ancient, mailbox):
     vault.retract(ancient.id)
     assert "--supersedes" in mailbox("write", "scout", "TTL", "It is 900 s.").stderr
-    assert "900" not in vault.load("scout")
+    assert not re.search(r"\b900\b", vault.load("scout"))
     revived = vault.write("scout", "TTL", "It is 900 s.", supersedes=ancient.id)
     assert revived.id != ancient.id and "900" in vault.load("scout")
 
