@@ -57,13 +57,12 @@ def in_finding(record: Record, parts: list[str], location: Location) -> list[Men
     """The paths that a finding's parts name. One that only its fields name goes to the first."""
     recorded = {_without_tops(location, p).replace("\\", "/") for p in _recorded_paths(record)}
     subject = "" if record.is_captured() and not record.is_lesson() else record.entry.subject
-    found = []
-    if record.is_note():  # its first part has its point, wherever else the file is named
-        found = [Mention(path, 0, 0) for path in recorded]
+    # A note's first part has its point, wherever else a file that it lists is named.
+    listed = recorded if record.is_note() else set()
+    found = [Mention(path, 0, 0) for path in listed]
     for number, text in enumerate([f"{subject}\n{parts[0]}", *parts[1:]]):
         paths = _paths_in(_without_tops(location, text), recorded, project_top(location))
-        if record.is_note():
-            paths -= recorded
+        paths -= listed
         found += [Mention(path, number, len(paths)) for path in paths]
     in_text = {mention.path for mention in found}
     return found + [Mention(path, 0, len(recorded)) for path in recorded - in_text]
