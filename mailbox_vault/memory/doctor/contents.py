@@ -114,7 +114,7 @@ def _check_entries(file: str, text: str, *, in_conflict: bool) -> Iterator[Fault
         )
     else:
         yield from reformatted.check(file, entries)
-    if any(entry.ours and not entry.fields and entry.is_readable() for entry in entries):
+    if any(entry.has_damaged_comment() for entry in entries):
         places = ", ".join(
             f"line {number}"
             for number, line in enumerate(text.split("\n"), 1)

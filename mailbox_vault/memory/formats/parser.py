@@ -87,6 +87,10 @@ class Entry:
     def is_readable(self) -> bool:
         return self.flaw not in (TORN, NEWER)
 
+    def has_damaged_comment(self) -> bool:
+        """Whether it is shown, but without the fields that its comment should give."""
+        return self.ours and not self.fields and self.is_readable()
+
     def text(self) -> str:
         """The entry as it can be appended to another file: with a heading and a closing rule."""
         text = self.source.strip("\n")

@@ -168,7 +168,7 @@ class Reader:
                 record = Record(id, file, entry, time, _writers_day(name, time))
                 record.position = position
                 records.append(record)
-                if entry.ours and not entry.fields:
+                if entry.has_damaged_comment():
                     self.problems.setdefault(file, "an entry's comment is damaged")
             elif entry.flaw:
                 self.problems[file] = entry.flaw
